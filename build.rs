@@ -1,0 +1,10 @@
+//! Lets programs linked against a prebuilt RocksDB find it at run time.
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-env-changed=ROCKSDB_LIB_DIR");
+    println!("cargo::rerun-if-env-changed=ROCKSDB_STATIC");
+    if let (Ok(folder), None) = (std::env::var("ROCKSDB_LIB_DIR"), std::env::var_os("ROCKSDB_STATIC")) {
+        println!("cargo::rustc-link-arg=-Wl,-rpath,{folder}");
+    }
+}

@@ -1,0 +1,71 @@
+//! How much memory and how many threads an operation may use.
+
+use crate::error::{Error, Result};
+
+pub(crate) const MIB: usize = 1 << 20;
+
+/// The memory and threads that an operation may use.
+///
+/// Peak resident memory stays within the budget plus 32 MiB for the program itself.
+///
+/// ```
+/// let budget = semlm::Budget::for_queries().with_memory(32 << 20).with_threads(1);
+/// assert_eq!(budget.memory(), 32 << 20);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    memory: usize,
+    threads: usize,
+}
+
+impl Budget {
+    /// The smallest budget, in bytes. Less is raised to this.
+    pub const MIN_MEMORY: usize = 4 * MIB;
+
+    /// 256 MiB, or half of what the machine or cgroup allows if that is less, and all cores.
+    pub fn for_queries() -> Self {
+        Self::within_machine(256 * MIB)
+    }
+
+    /// 1 GiB, or half of what the machine or cgroup allows if that is less, and all cores.
+    pub fn for_writing() -> Self {
+        Self::within_machine(1024 * MIB)
+    }
+
+    fn within_machine(wanted: usize) -> Self {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        let allowed = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { memory: wanted, threads }.with_memory((wanted as u64).min(allowed / 2) as usize)
+    }
+
+    /// This budget with another amount of memory, in bytes.
+    #[must_use]
+    pub fn with_memory(self, bytes: usize) -> Self {
+        Self { memory: bytes.max(Self::MIN_MEMORY), ..self }
+    }
+
+    /// This budget with another number of threads, at least one.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: threads.max(1), ..self }
+    }
+
+    /// The memory, in bytes.
+    pub fn memory(self) -> usize {
+        self.memory
+    }
+
+    /// The number of threads.
+    pub fn threads(self) -> usize {
+        self.threads
+    }
+
+    /// Runs `work` with rayon held to this budget's threads. The pool lasts for the call alone, so a process that
+    /// forks between calls inherits no dead workers.
+    pub(crate) fn parallel<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        pool.map_err(|cause| Error::Usage(format!("cannot start {} threads: {cause}", self.threads)))?.install(work)
+    }
+}

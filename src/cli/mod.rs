@@ -1,0 +1,118 @@
+//! The `semlm` command: argument parsing and printing, over the public API.
+
+mod terminal;
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::{Budget, Error, Result};
+use terminal::Terminal;
+
+/// Language models of events and tokens, trained incrementally into a store and queried from disk.
+#[derive(Parser)]
+#[command(name = "semlm", bin_name = "semlm", version, max_term_width = 110)]
+struct Arguments {
+    #[command(flatten)]
+    shared: SharedFlags,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct SharedFlags {
+    /// Print one JSON object a line
+    #[arg(long, global = true)]
+    json: bool,
+    /// Memory budget, such as 64M or 2G [default: 256M for queries, 1G for writing]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = parse_memory)]
+    memory: Option<usize>,
+    /// Threads to use [default: all cores]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Show no progress or warnings
+    #[arg(long, short, global = true)]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  semlm completions bash > ~/.local/share/bash-completion/completions/semlm")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Command {
+    fn run(self, context: &mut Context) -> Result<()> {
+        match self {
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    shell,
+                    &mut <Arguments as clap::CommandFactory>::command(),
+                    "semlm",
+                    &mut script,
+                );
+                context.terminal.write(&script)
+            }
+        }
+    }
+}
+
+/// What every command runs with.
+struct Context {
+    flags: SharedFlags,
+    terminal: Terminal,
+}
+
+impl Context {
+    fn query_budget(&self) -> Budget {
+        self.overriding(Budget::for_queries())
+    }
+
+    fn writing_budget(&self) -> Budget {
+        self.overriding(Budget::for_writing())
+    }
+
+    fn overriding(&self, default: Budget) -> Budget {
+        default
+            .with_memory(self.flags.memory.unwrap_or(default.memory()))
+            .with_threads(self.flags.threads.map_or(default.threads(), usize::from))
+    }
+}
+
+fn parse_memory(text: &str) -> Result<usize, String> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|bytes| bytes.try_into().ok());
+    match bytes {
+        Some(bytes) if bytes >= Budget::MIN_MEMORY => Ok(bytes),
+        Some(_) => Err(format!("the least is {}M", Budget::MIN_MEMORY >> 20)),
+        None => Err("write a size such as 64M or 2G".into()),
+    }
+}
+
+/// Runs the command with these arguments, the first being the program's name, and returns its exit status:
+/// 0 done, 1 failed, 2 wrong usage.
+pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    let Arguments { shared, command } = match Arguments::try_parse_from(arguments) {
+        Ok(arguments) => arguments,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let mut context = Context { terminal: Terminal::new(shared.json, shared.quiet), flags: shared };
+    let outcome = command.run(&mut context);
+    match outcome.and(context.terminal.flush()) {
+        Ok(()) => 0,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => 0,
+        Err(error) => {
+            context.terminal.fail(&error);
+            if matches!(error, Error::Usage(_)) { 2 } else { 1 }
+        }
+    }
+}

@@ -1,0 +1,13 @@
+//! Language models of events and tokens, trained incrementally into an embedded store and queried from disk.
+
+mod budget;
+pub mod cli;
+mod document;
+mod error;
+mod monitor;
+mod unit;
+
+pub use budget::Budget;
+pub use error::{Error, Place, Result};
+pub use monitor::{Event, Monitor};
+pub use unit::View;

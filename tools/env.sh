@@ -1,0 +1,65 @@
+# Sourced by the scripts beside it: installs what a build needs and points cargo at it.
+# shellcheck shell=bash
+
+semlm_root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+semlm_cache=${SEMLM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/semlm}
+semlm_data=${SEMLM_DATA:-$semlm_root/../shared/data}
+semlm_target=${CARGO_TARGET_DIR:-$semlm_root/target}
+semlm_conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+
+# Installs the Debian packages that are missing. Elsewhere, says what is needed.
+need_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "note: this needs your system's counterparts of: $*" >&2
+    return
+  fi
+  local package missing=() sudo=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  ((EUID == 0)) || sudo=(sudo)
+  "${sudo[@]}" apt-get update -qq >&2
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# need_conda_environment NAME FILE PACKAGE...: makes the environment NAME in the cache, unless it holds FILE.
+need_conda_environment() {
+  local prefix=$semlm_cache/$1 proof=$2
+  shift 2
+  compgen -G "$prefix/$proof" >/dev/null && return
+  rm -rf "$prefix"
+  "$semlm_conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
+}
+
+# A prebuilt RocksDB saves compiling the bundled C++, which takes most of an hour on two cores.
+need_toolchain() {
+  [[ -d $HOME/.cargo/bin ]] && PATH=$PATH:$HOME/.cargo/bin
+  if ! command -v cargo >/dev/null; then
+    echo "error: Rust is not installed; get it from https://rustup.rs" >&2
+    return 1
+  fi
+  need_packages g++ libclang-dev zstd
+  if [[ -z ${ROCKSDB_LIB_DIR:-} && -n $semlm_conda ]]; then
+    need_conda_environment rocksdb 'lib/librocksdb.*' rocksdb=11.8.1
+    export ROCKSDB_LIB_DIR=$semlm_cache/rocksdb/lib
+  fi
+}
+
+# Builds the optimised binary and names it in $semlm.
+need_binary() {
+  need_toolchain
+  cargo build --release --locked --manifest-path "$semlm_root/Cargo.toml" --bin semlm >&2
+  semlm=$semlm_target/release/semlm
+}
+
+# unpacked ewt/ewt-dev: prints the folder of that archive among the corpora, unpacked once into the cache.
+unpacked() {
+  local folder=$semlm_cache/data/${1##*/} staging
+  if [[ ! -d $folder ]]; then
+    mkdir -p "$semlm_cache/data"
+    staging=$(mktemp -d "$folder.XXXXXX")
+    tar --zstd --strip-components=1 -xf "$semlm_data/$1.tar.zst" -C "$staging" && mv "$staging" "$folder"
+  fi
+  echo "$folder"
+}
