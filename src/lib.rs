@@ -1,9 +1,11 @@
 //! Language models of events and tokens, trained incrementally into an embedded store and queried from disk.
 
+mod annotate;
 mod budget;
 pub mod cli;
 mod document;
 mod error;
+mod learn;
 mod monitor;
 mod unit;
 

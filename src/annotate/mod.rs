@@ -1,0 +1,3 @@
+//! Adds the layers that a document lacks.
+
+pub(crate) mod syntax;

@@ -1,0 +1,22 @@
+//! The one linear classifier, over sparse hashed features.
+//!
+//! Describe a case in [`Features`], give the cases to a [`Trainer`], and score new ones with the [`Weights`] that it
+//! returns. A model either chooses among classes that share one description, or ranks candidates that each have their
+//! own.
+
+mod features;
+mod trainer;
+mod weights;
+
+pub(crate) use features::{Features, combine, hash, hash_lowercase};
+pub(crate) use trainer::{Loss, Trainer, Training};
+pub(crate) use weights::{Asset, Weights};
+
+/// A label's index. A ranker has the one class 0.
+pub(crate) type Class = u8;
+
+/// How many classes a model can have.
+pub(crate) const MAX_CLASSES: usize = 255;
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,108 @@
+use super::*;
+use crate::Error;
+
+const LOSSES: [Loss; 2] = [Loss::Hinge, Loss::Likelihood];
+
+fn pair(a: u64, b: u64) -> Features {
+    let mut features = Features::default();
+    features.add(0, [a]);
+    features.add(1, [b]);
+    features.add(2, [a, b]);
+    features
+}
+
+/// Learns the sum of two digits, which only their conjunction tells.
+fn sums(training: &Training) -> Weights {
+    let mut trainer = Trainer::default();
+    for (a, b) in itertools::iproduct!(0..10, 0..10) {
+        trainer.add_classes(&pair(a, b), 0..19, |class| u64::from(class) == a + b);
+    }
+    trainer.train(&Training { epochs: 40, ..*training }).unwrap()
+}
+
+#[test]
+fn hashes_never_change() {
+    assert_eq!(hash("foobar"), 0x8594_4171_f739_67e8);
+    assert_eq!(hash_lowercase("FooBar"), hash("foobar"));
+    assert_eq!(hash_lowercase("ÉTÉ’S"), hash("été's"));
+    assert_eq!(pair(1, hash("a")).indicators, [3795840082, 3383018999, 1955616419]);
+}
+
+#[test]
+fn small_numbers_in_any_order_give_distinct_features() {
+    let mut features = Features::default();
+    for (template, a, b) in itertools::iproduct!(0..16, 0..16, 0..16) {
+        features.add(template, [a, b]);
+    }
+    assert!(itertools::Itertools::all_unique(&mut features.indicators.iter()));
+}
+
+#[test]
+fn classifies_among_the_given_candidates() {
+    for loss in LOSSES {
+        let weights = sums(&Training { loss, ..Training::default() });
+        for (a, b) in itertools::iproduct!(0..10, 0..10) {
+            assert_eq!(weights.classify(&pair(a, b), 0..19), Some((a + b) as Class), "{loss:?}");
+        }
+        assert_eq!(weights.classify(&pair(2, 2), [7]), Some(7));
+        assert_eq!(weights.classify(&pair(2, 2), []), None);
+    }
+}
+
+#[test]
+fn ranking_needs_only_one_of_the_correct_candidates_to_stand_out() {
+    let strength = |value| {
+        let mut features = Features::default();
+        features.add_real(0, [], value);
+        features.add_real(1, [], f32::NAN);
+        features
+    };
+    for loss in LOSSES {
+        let mut trainer = Trainer::default();
+        for _ in 0..50 {
+            // The correct candidates' mean is below the wrong one, and their best above it.
+            for (value, cost) in [(-0.9, 0.0), (0.1, 1.0), (0.0, 0.0), (1.0, 0.0)] {
+                trainer.add_candidate(&strength(value), cost);
+            }
+            trainer.end_case();
+            trainer.add_candidate(&strength(0.5), 0.0);
+            trainer.add_candidate(&strength(0.3), 1.0);
+            trainer.end_case();
+        }
+        trainer.end_case();
+        let weights = trainer.train(&Training { loss, ..Training::default() }).unwrap();
+        assert!(weights.score(&strength(1.0)) > weights.score(&strength(0.1)) + 0.5, "{loss:?}");
+    }
+}
+
+#[test]
+fn the_seed_decides_the_model() {
+    let training = Training::default();
+    assert_eq!(sums(&training), sums(&training));
+    assert_ne!(sums(&training), sums(&Training { seed: 2, ..training }));
+}
+
+#[test]
+fn bytes_give_the_same_weights_back_and_pruning_shrinks_them() {
+    let size = |weights: Weights| {
+        let bytes = weights.to_bytes().unwrap();
+        assert_eq!(Weights::from_bytes(&bytes).unwrap(), weights);
+        bytes.len()
+    };
+    let training = Training { step: 1e-4, ..Training::default() };
+    let empty = size(Trainer::default().train(&training).unwrap());
+    let pruned = size(sums(&Training { prune: 0.2, ..training }));
+    assert!(empty < pruned && pruned < size(sums(&training)));
+}
+
+#[test]
+fn damaged_and_newer_bytes_are_told_apart() {
+    let mut bytes = sums(&Training::default()).to_bytes().unwrap();
+    for length in [0, 1, 9, bytes.len() - 1] {
+        assert!(matches!(Weights::from_bytes(&bytes[..length]), Err(Error::Damaged(_))), "{length}");
+    }
+    bytes[100] ^= 1;
+    assert!(matches!(Weights::from_bytes(&bytes), Err(Error::Damaged(_))));
+    bytes[0] += 1;
+    assert!(matches!(Weights::from_bytes(&bytes), Err(Error::Version(_))));
+}
