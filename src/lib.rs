@@ -3,13 +3,16 @@
 mod annotate;
 mod budget;
 pub mod cli;
+mod corpus;
 mod document;
 mod error;
 mod learn;
+mod limits;
 mod monitor;
 mod unit;
 
 pub use budget::Budget;
+pub use corpus::Format;
 pub use error::{Error, Place, Result};
 pub use monitor::{Event, Monitor};
 pub use unit::View;

@@ -1,0 +1,116 @@
+//! What the column formats share: a token a line, a blank line after each sentence, comments between documents.
+
+use std::iter;
+
+use super::numbered::{Fault, NumberedLines, fault};
+use crate::document::{Document, Token};
+use crate::error::Result;
+use crate::limits::{MAX_DOCUMENT_TOKENS, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
+
+/// Builds one document of a column format.
+pub(super) trait Builder: Default {
+    /// If this comment starts a document, its id, which may be empty.
+    fn document_id(comment: &str) -> Option<String>;
+    fn comment(&mut self, _comment: &str) {}
+    fn row(&mut self, row: &str, line: u64) -> Result<(), Fault>;
+    /// Also called when no row has come since the last call.
+    fn end_sentence(&mut self) -> Result<(), Fault>;
+    fn finish(self) -> Result<Document, Fault>;
+}
+
+pub(super) fn documents<B: Builder>(mut lines: NumberedLines, file: String) -> impl Iterator<Item = Result<Document>> {
+    let mut state = State { file, unnamed: 0, skipping: false };
+    iter::from_fn(move || state.next_document::<B>(&mut lines).transpose())
+}
+
+struct State {
+    file: String,
+    /// How many documents had no id.
+    unnamed: usize,
+    /// Whether the lines at hand are the rest of a malformed document.
+    skipping: bool,
+}
+
+impl State {
+    fn next_document<B: Builder>(&mut self, lines: &mut NumberedLines) -> Result<Option<Document>> {
+        let (mut builder, mut id, mut has_rows) = (B::default(), String::new(), false);
+        while let Some(line) = lines.next_line()? {
+            let step = match line.text() {
+                Ok(text) if text.starts_with('#') => {
+                    let comment = text[1..].trim_start();
+                    match B::document_id(comment) {
+                        Some(_) if has_rows => {
+                            lines.put_back();
+                            break;
+                        }
+                        Some(found) => (id, self.skipping) = (found, false),
+                        None if self.skipping => {}
+                        None => builder.comment(comment),
+                    }
+                    Ok(())
+                }
+                _ if self.skipping => Ok(()),
+                Ok("") => builder.end_sentence(),
+                Ok(row) => {
+                    has_rows = true;
+                    builder.row(row, line.number)
+                }
+                Err(fault) => Err(fault),
+            };
+            if let Err(fault) = step {
+                self.skipping = true;
+                self.name(id);
+                return Err(lines.error(fault));
+            }
+        }
+        if !has_rows {
+            return Ok(None);
+        }
+        let name = self.name(id);
+        let document = builder.end_sentence().and_then(|()| builder.finish()).map_err(|fault| lines.error(fault))?;
+        Ok(Some(Document { name, ..document }))
+    }
+
+    fn name(&mut self, id: String) -> String {
+        if !id.is_empty() {
+            return id;
+        }
+        self.unnamed += 1;
+        if self.unnamed == 1 { self.file.clone() } else { format!("{}#{}", self.file, self.unnamed) }
+    }
+}
+
+/// Where the sentence being read starts.
+pub(super) fn sentence_start(document: &Document) -> usize {
+    document.sentences.last().map_or(0, |sentence| sentence.end)
+}
+
+/// Adds a token to the sentence being read, unless that breaks a limit.
+pub(super) fn push_token(document: &mut Document, token: Token, line: u64) -> Result<(), Fault> {
+    check_length(&token.form, line)?;
+    check_length(&token.lemma, line)?;
+    if document.tokens.len() - sentence_start(document) == MAX_SENTENCE_TOKENS {
+        return fault(line, format!("the sentence has over {MAX_SENTENCE_TOKENS} tokens; end each with a blank line"));
+    }
+    if document.tokens.len() == MAX_DOCUMENT_TOKENS {
+        let advice = "split it with `# newdoc` or `#begin document` lines";
+        return fault(line, format!("the document has over {MAX_DOCUMENT_TOKENS} tokens; {advice}"));
+    }
+    document.tokens.push(token);
+    Ok(())
+}
+
+pub(super) fn check_length(token: &str, line: u64) -> Result<(), Fault> {
+    if token.len() > MAX_TOKEN_BYTES {
+        return fault(
+            line,
+            format!("a token has {} bytes, and the limit is {MAX_TOKEN_BYTES}; remove it", token.len()),
+        );
+    }
+    Ok(())
+}
+
+/// What follows `prefix`, in any letter case.
+pub(super) fn after_keyword<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    text.split_at_checked(prefix.len()).filter(|(start, _)| start.eq_ignore_ascii_case(prefix)).map(|(_, rest)| rest)
+}

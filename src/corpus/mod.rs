@@ -1,0 +1,91 @@
+//! Finding input files, and reading documents from them as a stream.
+
+mod brackets;
+mod columns;
+mod conll2012;
+mod conllu;
+mod conllu_connectives;
+mod constituents;
+mod jsonl;
+mod numbered;
+mod prose;
+mod source;
+
+use std::io::BufRead;
+use std::iter;
+use std::path::Path;
+
+use itertools::Either;
+
+use crate::document::Document;
+use crate::error::{Error, Result};
+use numbered::NumberedLines;
+pub(crate) use prose::paragraphs;
+pub use source::Format;
+pub(crate) use source::{Source, discover};
+
+/// Which fields of a JSONL record hold its name and its prose.
+#[derive(Clone, Debug)]
+pub(crate) struct ReadOptions {
+    pub id_field: String,
+    pub text_field: String,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self { id_field: "id".into(), text_field: "text".into() }
+    }
+}
+
+/// A stream of documents. After a malformed one it goes on with the next.
+pub(crate) type Documents<'a> = Box<dyn Iterator<Item = Result<Document>> + Send + 'a>;
+
+/// The documents in `reader`, which holds the content of `source`.
+pub(crate) fn documents<'a>(reader: impl BufRead + Send + 'a, source: &Source, options: &ReadOptions) -> Documents<'a> {
+    documents_after(0, reader, source, options)
+}
+
+/// As [`documents`], for a reader that has already passed this many lines of `source`.
+pub(crate) fn documents_after<'a>(
+    lines_passed: u64,
+    reader: impl BufRead + Send + 'a,
+    source: &Source,
+    options: &ReadOptions,
+) -> Documents<'a> {
+    let lines = NumberedLines::new(Box::new(reader), source.label(), lines_passed);
+    let name = source.name.clone();
+    match source.format {
+        Format::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines, name)),
+        Format::Conll2012 => Box::new(columns::documents::<conll2012::Conll2012>(lines, name)),
+        Format::Text => Box::new(prose::documents(lines, name)),
+        Format::Jsonl => Box::new(jsonl::documents(lines, name, options.clone())),
+        Format::Sequences => {
+            let cause = "this holds sequences, but documents are needed here; give text, jsonl, conllu or conll2012";
+            Box::new(iter::once(Err(Error::input(source.label(), None, cause))))
+        }
+    }
+}
+
+/// Opens `source` and streams its documents.
+pub(crate) fn open_documents(source: &Source, options: &ReadOptions) -> Documents<'static> {
+    match source.open() {
+        Ok(reader) => documents(reader, source, options),
+        Err(error) => Box::new(iter::once(Err(error))),
+    }
+}
+
+/// Streams the documents of a file, or of every file in a folder.
+pub(crate) fn read_path(path: &Path, format: Option<Format>, options: &ReadOptions) -> Documents<'static> {
+    let options = options.clone();
+    Box::new(discover(path, format).flat_map(move |source| match source {
+        Ok(source) => Either::Left(open_documents(&source, &options)),
+        Err(error) => Either::Right(iter::once(Err(error))),
+    }))
+}
+
+/// The documents in a string.
+#[cfg(test)]
+pub(crate) fn read_str(content: impl AsRef<[u8]>, format: Format) -> Vec<Result<Document>> {
+    let source = Source { path: Some("test".into()), name: "test".into(), format, modified: None };
+    documents(content.as_ref(), &source, &ReadOptions::default()).collect()
+}

@@ -1,0 +1,149 @@
+//! Input formats, and the files that a path stands for.
+
+use std::fmt;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read};
+use std::iter;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::time::SystemTime;
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::error::{AtPath, Error, Result};
+
+const STDIN: &str = "standard input";
+const FORMAT_NAMES: &str = "sequences, conllu, conll2012, text or jsonl";
+
+/// How an input file is laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// A sequence a line, its units split on ASCII whitespace (`.seq`).
+    Sequences,
+    /// CoNLL-U, with any of role columns, `Entity=`, `Conn=` and `PDTB=` (`.conllu`).
+    Conllu,
+    /// The columns of OntoNotes and LitBank (`.conll`, `*_conll`).
+    Conll2012,
+    /// Prose: one document, or one for each of WikiExtractor's `<doc>` blocks (`.txt`, `.md`).
+    Text,
+    /// A JSON object a line, each a document of prose (`.jsonl`).
+    Jsonl,
+}
+
+impl Format {
+    const ALL: [Self; 5] = [Self::Sequences, Self::Conllu, Self::Conll2012, Self::Text, Self::Jsonl];
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Sequences => "sequences",
+            Self::Conllu => "conllu",
+            Self::Conll2012 => "conll2012",
+            Self::Text => "text",
+            Self::Jsonl => "jsonl",
+        }
+    }
+
+    /// The format that a file's name implies, looking past compression and log rotation: `app.seq.2.gz`.
+    fn of(path: &Path) -> Option<Self> {
+        let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
+        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
+        let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '-' | '_'));
+        if name.ends_with("_conll") {
+            return Some(Self::Conll2012);
+        }
+        match name.rsplit_once('.')?.1 {
+            "seq" => Some(Self::Sequences),
+            "conllu" => Some(Self::Conllu),
+            "conll" => Some(Self::Conll2012),
+            "txt" | "md" => Some(Self::Text),
+            "jsonl" => Some(Self::Jsonl),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Format {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let format = Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(name));
+        format.ok_or_else(|| Error::Usage(format!("no format is called {name:?}; use {FORMAT_NAMES}")))
+    }
+}
+
+/// A file to read, or standard input.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Source {
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    /// The path below the folder that was given, or else the file's own name.
+    pub name: String,
+    pub format: Format,
+    pub modified: Option<SystemTime>,
+}
+
+impl Source {
+    /// What messages call it.
+    pub fn label(&self) -> String {
+        self.path.as_ref().map_or_else(|| STDIN.into(), |path| path.display().to_string())
+    }
+
+    /// Its bytes, unpacked if its name ends in `.gz` or `.zst`.
+    pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
+        let Some(path) = &self.path else { return Ok(buffered(io::stdin())) };
+        let file = File::open(path).at(path)?;
+        Ok(match path.extension().map(|extension| extension.to_ascii_lowercase()) {
+            Some(extension) if extension == "gz" => buffered(flate2::read::MultiGzDecoder::new(file)),
+            Some(extension) if extension == "zst" => buffered(zstd::Decoder::new(file).at(path)?),
+            _ => buffered(file),
+        })
+    }
+
+    fn file(path: &Path, name: &Path, format: Format) -> Result<Self> {
+        let modified = fs::metadata(path).at(path)?.modified().ok();
+        Ok(Self { path: Some(path.into()), name: name.to_string_lossy().into(), format, modified })
+    }
+}
+
+fn buffered(reader: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
+    Box::new(BufReader::with_capacity(64 << 10, reader))
+}
+
+/// The sources that `path` stands for: a file, `-`, or a folder's files in sorted order. In a folder, hidden entries
+/// are passed over, and so are files of no known extension unless `format` is given.
+pub(crate) fn discover(path: &Path, format: Option<Format>) -> Box<dyn Iterator<Item = Result<Source>> + Send> {
+    if path == Path::new("-") || !path.is_dir() {
+        return Box::new(iter::once(single(path, format)));
+    }
+    let root = path.to_owned();
+    let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
+    Box::new(entries.filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_file() => {
+            let path = entry.path();
+            Some(Source::file(path, path.strip_prefix(&root).unwrap_or(path), format.or_else(|| Format::of(path))?))
+        }
+        Ok(_) => None,
+        Err(error) => Some(Err(Error::io(error.path().unwrap_or(&root).to_owned(), error.into()))),
+    }))
+}
+
+fn single(path: &Path, format: Option<Format>) -> Result<Source> {
+    let advice = format!("give --format: {FORMAT_NAMES}");
+    if path == Path::new("-") {
+        let format = format.ok_or_else(|| Error::Usage(format!("{STDIN} has no extension to go by; {advice}")))?;
+        return Ok(Source { path: None, name: "stdin".into(), format, modified: None });
+    }
+    fs::metadata(path).at(path)?;
+    let unknown = || Error::input(path.display(), None, format!("its extension names no format; {advice}"));
+    let format = format.or_else(|| Format::of(path)).ok_or_else(unknown)?;
+    Source::file(path, path.file_name().map_or(path, Path::new), format)
+}

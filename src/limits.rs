@@ -1,0 +1,12 @@
+//! The stated limits on input. Whatever is past one is refused before it can fill memory.
+
+use crate::budget::MIB;
+
+/// The longest token or unit, in bytes.
+pub(crate) const MAX_TOKEN_BYTES: usize = 4096;
+/// The most prose in one document, and the longest line of any document, in bytes.
+pub(crate) const MAX_DOCUMENT_BYTES: usize = 32 * MIB;
+/// The most tokens in one document of a column format.
+pub(crate) const MAX_DOCUMENT_TOKENS: usize = 4_000_000;
+/// The most tokens in one sentence of a column format. Finding roles takes time quadratic in this.
+pub(crate) const MAX_SENTENCE_TOKENS: usize = 5000;
