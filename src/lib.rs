@@ -9,6 +9,7 @@ mod error;
 mod learn;
 mod limits;
 mod monitor;
+mod plot;
 mod unit;
 
 pub use budget::Budget;
