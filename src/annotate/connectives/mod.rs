@@ -1,0 +1,86 @@
+//! Explicit connectives in discourse use, and their arguments.
+
+mod attachment;
+mod features;
+mod lexicon;
+
+use crate::Result;
+use crate::annotate::syntax::Syntax;
+use crate::document::{Connective, Document};
+use crate::learn::{Asset, Features, Weights};
+pub(crate) use attachment::{Attachment, arguments};
+use lexicon::{Candidate, Class, candidates};
+
+static WEIGHTS: Asset = Asset::new(include_bytes!("../../../assets/connectives.bin"));
+
+/// The log odds above which a candidate is a connective. F1 is best served by a little less than even odds.
+const THRESHOLD: f32 = -0.4;
+
+/// How many candidates apart the halves of a pair can be.
+const PAIR_REACH: usize = 8;
+
+/// The connectives of a parsed document, in text order, each with its arguments.
+pub(crate) fn annotate(document: &Document, syntax: &Syntax) -> Result<Vec<Connective>> {
+    Ok(find(WEIGHTS.get()?, document, syntax))
+}
+
+/// Gives arguments to the connectives that were supplied without.
+pub(crate) fn complete(document: &Document, syntax: &Syntax, connectives: &mut [Connective]) {
+    for connective in connectives.iter_mut().filter(|connective| connective.arguments.is_none()) {
+        connective.arguments = Some(arguments(document, syntax, &connective.tokens));
+    }
+}
+
+fn find(weights: &Weights, document: &Document, syntax: &Syntax) -> Vec<Connective> {
+    let mut features = Features::default();
+    let (mut connectives, mut kept) = (Vec::new(), Vec::new());
+    for sentence in &document.sentences {
+        kept.clear();
+        kept.extend(candidates(syntax, sentence.clone()).filter(|candidate| {
+            candidate.phrase.class == Class::Opener || {
+                features::describe(document, syntax, candidate, &mut features);
+                weights.score(&features) > THRESHOLD
+            }
+        }));
+        join_pairs(syntax, &kept, &mut connectives);
+    }
+    complete(document, syntax, &mut connectives);
+    connectives
+}
+
+/// Makes one connective of each pair such as *if … then*, and drops the first halves that mean nothing alone.
+fn join_pairs(syntax: &Syntax, kept: &[Candidate], connectives: &mut Vec<Connective>) {
+    let mut is_second_half = vec![false; kept.len()];
+    for (index, first) in kept.iter().enumerate() {
+        if is_second_half[index] {
+            continue;
+        }
+        let completes = |&later: &usize| {
+            !is_second_half[later]
+                && lexicon::second_halves(first.phrase.name).contains(&kept[later].phrase.name)
+                && are_paired(syntax, first, &kept[later])
+        };
+        let mut tokens: Vec<_> = first.span.clone().collect();
+        match (index + 1..kept.len()).take(PAIR_REACH).find(completes) {
+            Some(second) => {
+                is_second_half[second] = true;
+                tokens.extend(kept[second].span.clone());
+            }
+            None if first.phrase.class == Class::Opener => continue,
+            None => {}
+        }
+        connectives.push(Connective { tokens, arguments: None });
+    }
+}
+
+/// Whether the clause of one half depends on the clause of the other.
+fn are_paired(syntax: &Syntax, first: &Candidate, second: &Candidate) -> bool {
+    let [one, other] = [first, second].map(|half| Attachment::of(syntax, half.span.clone()));
+    match first.phrase.class {
+        Class::Opener => other.governor.is_some_and(|governor| syntax.span(governor).contains(&first.span.start)),
+        _ => one.governor == Some(other.host),
+    }
+}
+
+#[cfg(test)]
+mod tests;
