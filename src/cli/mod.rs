@@ -1,5 +1,6 @@
 //! The `semlm` command: argument parsing and printing, over the public API.
 
+mod annotator;
 mod terminal;
 
 use std::ffi::OsString;
@@ -39,6 +40,9 @@ struct SharedFlags {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Train or measure a layer of the annotator
+    #[command(hide = true)]
+    Annotator(annotator::Arguments),
     /// Print a completion script for a shell
     #[command(after_help = "Example:\n  semlm completions bash > ~/.local/share/bash-completion/completions/semlm")]
     Completions {
@@ -50,6 +54,7 @@ enum Command {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(
