@@ -65,7 +65,11 @@ impl Budget {
     /// Runs `work` with rayon held to this budget's threads. The pool lasts for the call alone, so a process that
     /// forks between calls inherits no dead workers.
     pub(crate) fn parallel<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.thread_pool()?.install(work)
+    }
+
+    pub(crate) fn thread_pool(self) -> Result<rayon::ThreadPool> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
-        pool.map_err(|cause| Error::Usage(format!("cannot start {} threads: {cause}", self.threads)))?.install(work)
+        pool.map_err(|cause| Error::Usage(format!("cannot start {} threads: {cause}", self.threads)))
     }
 }

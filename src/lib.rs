@@ -6,10 +6,12 @@ pub mod cli;
 mod corpus;
 mod document;
 mod error;
+mod extract;
 mod learn;
 mod limits;
 mod monitor;
 mod plot;
+mod projection;
 mod unit;
 
 pub use budget::Budget;

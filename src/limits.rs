@@ -10,3 +10,5 @@ pub(crate) const MAX_DOCUMENT_BYTES: usize = 32 * MIB;
 pub(crate) const MAX_DOCUMENT_TOKENS: usize = 4_000_000;
 /// The most tokens in one sentence of a column format. Finding roles takes time quadratic in this.
 pub(crate) const MAX_SENTENCE_TOKENS: usize = 5000;
+/// The largest file of a user's frame map, in bytes.
+pub(crate) const MAX_FRAME_MAP_BYTES: usize = 8 * MIB;

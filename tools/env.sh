@@ -63,3 +63,25 @@ unpacked() {
   fi
   echo "$folder"
 }
+
+# Installs spaCy and its English model into the cache, where semlm finds them, unless a Python already has them.
+need_spacy() {
+  local prefix=$semlm_cache/spacy python
+  for python in "${SEMLM_PYTHON:-$prefix/bin/python}" python3; do
+    "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("en_core_web_sm"))' 2>/dev/null && return
+    if [[ -n ${SEMLM_PYTHON:-} ]]; then
+      echo "error: SEMLM_PYTHON names $SEMLM_PYTHON, which lacks spaCy's en_core_web_sm; install it or unset that" >&2
+      return 1
+    fi
+    # What an interrupted installation left would hide python3.
+    rm -rf "$prefix"
+  done
+  if [[ -n $semlm_conda ]]; then
+    need_conda_environment spacy 'lib/*/site-packages/en_core_web_sm' python=3.11 spacy click spacy-model-en_core_web_sm
+  else
+    need_packages python3-venv
+    python3 -m venv "$prefix"
+    "$prefix/bin/pip" install -q spacy click >&2
+    "$prefix/bin/python" -m spacy download en_core_web_sm >&2
+  fi
+}
