@@ -5,6 +5,7 @@
 //! own.
 
 mod features;
+mod table;
 mod trainer;
 mod weights;
 

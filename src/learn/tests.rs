@@ -106,3 +106,26 @@ fn damaged_and_newer_bytes_are_told_apart() {
     bytes[0] += 1;
     assert!(matches!(Weights::from_bytes(&bytes), Err(Error::Version(_))));
 }
+
+#[test]
+fn the_table_agrees_with_a_plain_map_even_when_keys_crowd_its_last_bucket() {
+    use table::{Cell, Table};
+    let mut random = fastrand::Rng::with_seed(1);
+    for (count, least_key) in [(0, 0), (1, 0), (500, 0), (100, u32::MAX - 300)] {
+        let mut map = std::collections::BTreeMap::new();
+        for _ in 0..count {
+            let row: Vec<_> =
+                (0..random.u8(1..4)).map(|_| Cell { class: random.u8(..), steps: random.i16(..) }).collect();
+            map.insert(random.u32(least_key..), row);
+        }
+        let table = Table::new(map.iter().map(|(&key, row)| (key, row.len() as u8)), map.values().flatten().copied());
+        let keys: Vec<_> = map.keys().flat_map(|&key| [key, key ^ 1]).chain([0]).collect();
+        let mut expected: Vec<_> = keys.iter().filter_map(|key| map.get(key)).flatten().copied().collect();
+        let (mut one_by_one, mut together) = (Vec::new(), Vec::new());
+        keys.iter().for_each(|&key| table.visit(key, |cell| one_by_one.push(cell)));
+        table.visit_all(&keys, |cell| together.push(cell));
+        assert_eq!(one_by_one, expected);
+        [&mut together, &mut expected].into_iter().for_each(|cells| cells.sort_by_key(|cell| (cell.class, cell.steps)));
+        assert_eq!(together, expected);
+    }
+}

@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 
 use super::features::Key;
-use super::weights::Cell;
+use super::table::Cell;
 use super::{Class, Features, MAX_CLASSES, Weights};
 use crate::Result;
 
@@ -167,7 +167,7 @@ impl Trainer {
                 rows.push((key, (cells.len() - start) as u8));
             }
         }
-        Weights::new(training.step, &rows, cells)
+        Weights::new(training.step, rows.into_iter(), cells.into_iter())
     }
 }
 

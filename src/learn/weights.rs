@@ -1,97 +1,56 @@
-//! A trained model: its table in memory, and its bytes.
+//! A trained model: its scores, and its bytes.
 
 use std::sync::OnceLock;
 
 use itertools::Itertools;
 
 use super::features::Key;
+use super::table::{Cell, MAX_CELLS, Table};
 use super::{Class, Features, MAX_CLASSES};
 use crate::{Error, Result};
 
 /// The first byte of saved weights.
 const FORMAT: u8 = 1;
 
-/// A slot has 24 bits for where its row starts.
-const MAX_CELLS: usize = 1 << 24;
-
-/// A feature's weight for one class, in steps.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Cell {
-    pub class: Class,
-    pub steps: i16,
-}
-
-/// A feature and its row of cells, as `start << 8 | length`. An empty slot has the row 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-struct Slot {
-    key: Key,
-    row: u32,
-}
-
 /// Quantised weights. They score the same before saving and after loading.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Weights {
     step: f32,
-    /// Open addressing, at most half full, a power of two long.
-    slots: Vec<Slot>,
-    cells: Vec<Cell>,
+    table: Table,
 }
 
 impl Weights {
     /// `rows` gives ascending keys, each with how many of `cells` are its own.
-    pub(super) fn new(step: f32, rows: &[(Key, u8)], cells: Vec<Cell>) -> Result<Self> {
+    pub(super) fn new(
+        step: f32,
+        rows: impl ExactSizeIterator<Item = (Key, u8)>,
+        cells: impl ExactSizeIterator<Item = Cell>,
+    ) -> Result<Self> {
         if cells.len() >= MAX_CELLS {
             let cause = format!("a classifier holds at most {MAX_CELLS} weights; train it on less data");
             return Err(Error::Unsupported(cause));
         }
-        let mut weights = Self { step, slots: vec![Slot::default(); (rows.len() * 2 + 1).next_power_of_two()], cells };
-        let mut start = 0;
-        for &(key, length) in rows {
-            let index = weights.find(key);
-            weights.slots[index] = Slot { key, row: start << 8 | u32::from(length) };
-            start += u32::from(length);
-        }
-        Ok(weights)
-    }
-
-    /// The key's slot, or the empty one where it belongs. High bits choose it, so loading writes in order.
-    #[inline]
-    fn find(&self, key: Key) -> usize {
-        let mut index = ((u64::from(key) * self.slots.len() as u64) >> 32) as usize;
-        while self.slots[index].key != key && self.slots[index].row != 0 {
-            index = (index + 1) & (self.slots.len() - 1);
-        }
-        index
-    }
-
-    #[inline]
-    fn cells_of(&self, row: u32) -> &[Cell] {
-        &self.cells[(row >> 8) as usize..][..(row & 0xff) as usize]
-    }
-
-    #[inline]
-    fn row(&self, key: Key) -> &[Cell] {
-        self.cells_of(self.slots[self.find(key)].row)
+        Ok(Self { step, table: Table::new(rows, cells) })
     }
 
     /// A ranker's score for one candidate. Scores add up, so features that candidates share can be scored once.
     pub fn score(&self, features: &Features) -> f32 {
-        let mut score = [0.0];
-        self.add_scores(features, &mut score);
-        score[0]
+        let (mut whole, mut real) = (0_i64, 0.0);
+        self.table.visit_all(&features.indicators, |cell| whole += i64::from(cell.steps));
+        for &(key, strength) in &features.reals {
+            self.table.visit(key, |cell| real += f32::from(cell.steps) * strength);
+        }
+        (whole as f32 + real) * self.step
     }
 
     /// Adds each class's score to its place in `scores`.
     pub fn add_scores(&self, features: &Features, scores: &mut [f32]) {
-        let mut add = |key, strength: f32| {
-            for cell in self.row(key) {
-                if let Some(score) = scores.get_mut(usize::from(cell.class)) {
-                    *score += f32::from(cell.steps) * strength;
-                }
-            }
-        };
-        features.indicators.iter().for_each(|&key| add(key, self.step));
-        features.reals.iter().for_each(|&(key, strength)| add(key, self.step * strength));
+        let mut steps = [0.0; MAX_CLASSES + 1];
+        self.table.visit_all(&features.indicators, |cell| steps[usize::from(cell.class)] += f32::from(cell.steps));
+        for &(key, strength) in &features.reals {
+            self.table.visit(key, |cell| steps[usize::from(cell.class)] += f32::from(cell.steps) * strength);
+        }
+        scores.iter_mut().zip(&steps).for_each(|(score, steps)| *score += steps * self.step);
     }
 
     /// The best of these classes; of equals, the first.
@@ -104,17 +63,22 @@ impl Weights {
     /// The format byte, then a checksummed zstd frame of the step, the number of rows, and columns of bytes: four of
     /// the gaps between keys, one of row lengths, one of classes and two of weights. Like bytes compress best together.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let slots = self.slots.iter().filter(|slot| slot.row != 0).sorted_by_key(|slot| slot.key).collect_vec();
-        let keys = std::iter::once(0).chain(slots.iter().map(|slot| slot.key));
-        let gaps = keys.tuple_windows().map(|(previous, key)| (key - previous).to_le_bytes()).collect_vec();
-        let mut plain = [self.step.to_le_bytes(), (slots.len() as u32).to_le_bytes()].concat();
+        let keys = self.table.keys().sorted_unstable().collect_vec();
+        let previous = std::iter::once(&0).chain(&keys);
+        let gaps = keys.iter().zip(previous).map(|(key, previous)| (key - previous).to_le_bytes()).collect_vec();
+        let mut plain = [self.step.to_le_bytes(), (keys.len() as u32).to_le_bytes()].concat();
         for byte in 0..4 {
             plain.extend(gaps.iter().map(|gap| gap[byte]));
         }
-        plain.extend(slots.iter().map(|slot| slot.row as u8));
-        plain.extend(self.cells.iter().map(|cell| cell.class));
+        let mut cells = Vec::new();
+        for key in keys {
+            let start = cells.len();
+            self.table.visit(key, |cell| cells.push(cell));
+            plain.push((cells.len() - start) as u8);
+        }
+        plain.extend(cells.iter().map(|cell| cell.class));
         for byte in 0..2 {
-            plain.extend(self.cells.iter().map(|cell| zigzag(cell.steps).to_le_bytes()[byte]));
+            plain.extend(cells.iter().map(|cell| zigzag(cell.steps).to_le_bytes()[byte]));
         }
         let packed = zstd::bulk::Compressor::new(15).and_then(|mut compressor| {
             compressor.include_checksum(true)?;
@@ -153,7 +117,7 @@ impl Weights {
             class: rest[cell],
             steps: unzigzag(u16::from_le_bytes([rest[total + cell], rest[2 * total + cell]])),
         });
-        Self::new(f32::from_le_bytes(*step), &rows.collect_vec(), cells.collect()).ok()
+        Self::new(f32::from_le_bytes(*step), rows, cells).ok()
     }
 }
 
