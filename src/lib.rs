@@ -14,6 +14,7 @@ mod plot;
 mod projection;
 mod unit;
 
+pub use annotate::resolver::{CorefMeasures, CorefScores};
 pub use budget::Budget;
 pub use corpus::Format;
 pub use error::{Error, Place, Result};

@@ -3,6 +3,7 @@
 pub(crate) mod connectives;
 mod parser;
 mod pipeline;
+pub(crate) mod resolver;
 pub(crate) mod roles;
 pub(crate) mod syntax;
 pub(crate) mod training;

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::Context;
 use crate::Result;
-use crate::annotate::roles;
 use crate::annotate::training::{Corpus, Figures};
+use crate::annotate::{resolver, roles};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm annotator eval roles en_ewt-up-dev.conllu")]
@@ -35,18 +35,21 @@ enum Action {
 #[derive(Clone, Copy, ValueEnum)]
 enum Layer {
     Roles,
+    Coreference,
 }
 
 impl Layer {
     fn train(self, corpus: &Corpus, assets: &Path) -> Result<()> {
         match self {
             Self::Roles => roles::train(corpus, assets),
+            Self::Coreference => resolver::train(corpus, assets),
         }
     }
 
     fn evaluate(self, corpus: &Corpus, assets: Option<&Path>) -> Result<Figures> {
         match self {
             Self::Roles => roles::evaluate(corpus, assets),
+            Self::Coreference => resolver::evaluate(corpus, assets),
         }
     }
 }

@@ -1,0 +1,138 @@
+//! Learns a resolver's weights from annotated chains.
+
+use std::path::Path;
+
+use hashbrown::HashMap;
+
+use super::phrases::Phrases;
+use super::{Choice, Extension, Problem, Resolver, Scorer, annotate};
+use crate::annotate::syntax::Syntax;
+use crate::annotate::training::{Aligned, Corpus, Figures, read_weights, write_weights};
+use crate::document::{Document, Mention};
+use crate::learn::{Loss, Trainer, Training, Weights};
+use crate::{Monitor, Result};
+
+const ASSET: &str = "coref.weights";
+
+/// The template of the features that only partly annotated documents have.
+const PARTLY_ANNOTATED: u32 = 999;
+
+/// What each kind of mistake costs (Durrett and Klein 2013).
+const FALSE_LINK: f32 = 0.5;
+const FALSE_NEW: f32 = 1.5;
+const WRONG_LINK: f32 = 1.0;
+
+/// Writes the weights that are shipped.
+pub(crate) fn train(corpus: &Corpus, assets: &Path) -> Result<()> {
+    let aligned = corpus.aligned();
+    let documents = corpus.gold.iter().cloned().chain(aligned.iter().map(with_gold_chains));
+    write_weights(assets, ASSET, &learn(documents.map(Ok), None, 1, &Monitor::default())?)
+}
+
+/// Scores the weights in `assets`, or those built in, on the parser's trees if there are any.
+pub(crate) fn evaluate(corpus: &Corpus, assets: Option<&Path>) -> Result<Figures> {
+    let weights = assets.map(|assets| read_weights(assets, ASSET)).transpose()?;
+    let resolver = weights.map_or_else(Resolver::default, |weights| Resolver::new(weights, None));
+    let parsed: Vec<_> = corpus.aligned().iter().map(with_gold_chains).collect();
+    let mut scorer = Scorer::default();
+    for document in if corpus.parsed.is_empty() { &corpus.gold } else { &parsed } {
+        let found = annotate(document, &Syntax::new(document), &resolver)?;
+        scorer.add_without_singletons(document.entities.as_deref().unwrap_or_default(), &found);
+    }
+    let scores = scorer.scores();
+    Ok(vec![("muc", scores.muc), ("b3", scores.b3), ("ceafe", scores.ceafe), ("conll", scores.conll)])
+}
+
+fn with_gold_chains(aligned: &Aligned) -> Document {
+    let positions = &aligned.positions;
+    let moved = |Mention { span }: &Mention| {
+        let start = positions[span.start];
+        Mention { span: start..positions[span.end - 1].max(start) + 1 }
+    };
+    let chains = aligned.gold.entities.iter().flatten().map(|chain| chain.iter().map(moved).collect());
+    Document { entities: Some(chains.collect()), ..aligned.parsed.clone() }
+}
+
+/// Learns from parsed documents with their chains. Each phrase is shown with the right entities so far.
+pub(crate) fn learn(
+    documents: impl Iterator<Item = Result<Document>>,
+    extension: Option<&dyn Extension>,
+    seed: u64,
+    monitor: &Monitor,
+) -> Result<Weights> {
+    let mut trainer = Trainer::default();
+    for (done, document) in (0..).zip(documents) {
+        monitor.progress("reading documents", done, None, "")?;
+        let document = document?;
+        Lesson::new(&document, Problem::new(&document, &Syntax::new(&document), extension)?).teach(&mut trainer);
+    }
+    monitor.progress("training", 0, None, "")?;
+    let (loss, defaults) = (Loss::Likelihood, Training::default());
+    trainer.train(&Training { loss, epochs: 5, rate: 0.04, dropout: 0.2, min_count: 8, prune: 0.01, seed, ..defaults })
+}
+
+struct Lesson<'a> {
+    problem: Problem<'a>,
+    /// By phrase.
+    chains: Vec<Option<usize>>,
+    /// Whether only some sorts of entity are marked, as in LitBank, so that an unmarked phrase teaches nothing.
+    is_partial: bool,
+}
+
+impl<'a> Lesson<'a> {
+    fn new(document: &Document, problem: Problem<'a>) -> Self {
+        let chains = align(document, problem.syntax, &problem.phrases);
+        // Annotators who mark singletons and still leave out many nouns were asked for some sorts alone.
+        let gold = document.entities.as_deref().unwrap_or_default();
+        let marks_singletons = 4 * gold.iter().filter(|chain| chain.len() == 1).count() > gold.len();
+        let nouns = problem.phrases.all.iter().zip(&chains).filter(|(phrase, _)| !phrase.form.is_pronoun());
+        let (marked, all) =
+            nouns.fold((0, 0), |(marked, all), (_, chain)| (marked + usize::from(chain.is_some()), all + 1));
+        Self { problem, chains, is_partial: marks_singletons && 3 * marked < 2 * all }
+    }
+
+    fn teach(&self, trainer: &mut Trainer) {
+        self.problem.resolve(|anaphor, choices| {
+            let chain = self.chains[anaphor];
+            if self.is_partial {
+                if chain.is_none() {
+                    return None;
+                }
+                let form = self.problem.phrases.all[anaphor].form;
+                choices[0].features.add(PARTLY_ANNOTATED, [form as u64]);
+            }
+            let is_right = |choice: &&Choice| {
+                chain.is_some() && choice.antecedent.is_some_and(|other| self.chains[other] == chain)
+            };
+            let right = choices.iter().find(is_right).and_then(|choice| choice.antecedent);
+            for choice in &*choices {
+                let cost = match (choice.antecedent, right) {
+                    (None, None) => 0.0,
+                    (None, Some(_)) => FALSE_NEW,
+                    (Some(_), None) => FALSE_LINK,
+                    _ if is_right(&choice) => 0.0,
+                    _ => WRONG_LINK,
+                };
+                trainer.add_candidate(&choice.features, cost);
+            }
+            trainer.end_case();
+            right
+        });
+    }
+}
+
+/// Each phrase's chain: that of the mention with its span, or else of one with its head.
+fn align(document: &Document, syntax: &Syntax, phrases: &Phrases) -> Vec<Option<usize>> {
+    let by_span: HashMap<_, _> = phrases.all.iter().enumerate().map(|(index, phrase)| (&phrase.span, index)).collect();
+    let mut chains = vec![None; phrases.all.len()];
+    for (chain, mentions) in document.entities.iter().flatten().enumerate() {
+        for mention in mentions {
+            if let Some(&index) = by_span.get(&mention.span) {
+                chains[index] = Some(chain);
+            } else if let Some(index) = phrases.headed_by[syntax.head_of(mention.span.clone())] {
+                chains[index as usize].get_or_insert(chain);
+            }
+        }
+    }
+    chains
+}
