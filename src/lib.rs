@@ -12,6 +12,9 @@ mod limits;
 mod monitor;
 mod plot;
 mod projection;
+mod sort;
+mod spool;
+mod storage;
 mod unit;
 
 pub use annotate::resolver::{CorefMeasures, CorefScores};

@@ -1,0 +1,104 @@
+//! The records that say what a store holds: the state of its corpus, and each model's generation.
+
+use std::collections::BTreeMap;
+
+use rocksdb::PrefixRange;
+use serde::{Deserialize, Serialize};
+
+use super::db::{Caching, Db, decode};
+use super::keys::{self, Family};
+use super::run::Run;
+use crate::error::Result;
+use crate::unit::View;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Corpus {
+    /// Counts changes, so that a reader can tell that it has opened all families at the same one.
+    pub revision: u64,
+    pub documents: u64,
+    pub next_document: u64,
+    pub views: BTreeMap<View, ViewJournal>,
+}
+
+impl Corpus {
+    pub fn view(&self, view: View) -> ViewJournal {
+        self.views.get(&view).copied().unwrap_or_default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ViewJournal {
+    pub sequences: u64,
+    pub tokens: u64,
+    /// The end of the journal. Blocks beyond it belong to a change that never finished.
+    pub head: Position,
+}
+
+/// A place in a view's journal.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Position {
+    /// How many sequences had ever been added.
+    pub added: u64,
+    /// How many blocks had ever been removed.
+    pub removed: u64,
+}
+
+/// Each table's runs, oldest first.
+pub(crate) type Tables = BTreeMap<String, Vec<Run>>;
+
+/// One published state of a model. Nothing that it lists ever changes.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Generation {
+    pub number: u64,
+    /// `None` for a model that does not follow this store's corpus.
+    pub training: Option<Training>,
+    pub tables: Tables,
+    /// The model's own record.
+    pub state: Vec<u8>,
+}
+
+/// How far a model has followed the corpus.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Training {
+    pub view: View,
+    pub cursor: Position,
+    /// Whether the model can unlearn, so that removed sequences must be kept until it has.
+    pub unlearns: bool,
+}
+
+impl Generation {
+    pub fn runs(&self) -> impl Iterator<Item = &Run> {
+        self.tables.values().flatten()
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.runs().map(|run| run.bytes).sum::<u64>() + self.state.len() as u64
+    }
+}
+
+impl Db {
+    /// The schema version, or 0 while the store is being created.
+    pub fn schema(&self) -> Result<u32> {
+        let Some(bytes) = self.bytes(Family::Catalog, keys::SCHEMA)? else { return Ok(0) };
+        bytes.try_into().map(u32::from_be_bytes).map_err(|_| self.damaged("the schema version is not four bytes"))
+    }
+
+    pub fn corpus(&self) -> Result<Corpus> {
+        self.record(Family::Catalog, keys::CORPUS)?.ok_or_else(|| self.damaged("the corpus record is missing"))
+    }
+
+    pub fn generation(&self, model: &str) -> Result<Option<Generation>> {
+        self.record(Family::Catalog, &keys::model(model))
+    }
+
+    pub fn generations(&self) -> Result<BTreeMap<String, Generation>> {
+        let mut generations = BTreeMap::new();
+        let mut scan = self.scan(Family::Catalog, PrefixRange(keys::MODEL_PREFIX), Caching::Keep)?;
+        scan.seek(keys::MODEL_PREFIX);
+        while let Some((key, value)) = scan.item()? {
+            generations.insert(String::from_utf8_lossy(&key[keys::MODEL_PREFIX.len()..]).into_owned(), decode(value)?);
+            scan.advance();
+        }
+        Ok(generations)
+    }
+}

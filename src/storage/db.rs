@@ -1,0 +1,124 @@
+//! An open store: reading records, and turning RocksDB's errors into ours.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+
+use rocksdb::{ColumnFamily, DB, DBRawIterator, ErrorKind, Options, ReadOptions};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::keys::Family;
+use super::options::Settings;
+use crate::error::{Error, Result};
+
+/// A record larger than this is damage, not data.
+const MAX_RECORD_BYTES: usize = 1 << 30;
+
+/// A reader's fixed view of a store, or the writer's live one. Clones share it.
+#[derive(Clone)]
+pub(crate) struct Db(pub(super) Arc<Shared>);
+
+pub(super) struct Shared {
+    pub rocks: DB,
+    pub path: PathBuf,
+    pub run_options: Options,
+    pub next_run: AtomicU64,
+}
+
+/// Whether what is read should stay in the cache. A long pass would only push out what others need again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Caching {
+    Keep,
+    Skip,
+}
+
+impl Db {
+    pub(super) fn new(rocks: DB, path: &Path, settings: Settings) -> Self {
+        let run_options = settings.family(Family::Counts);
+        Self(Arc::new(Shared { rocks, path: path.to_owned(), run_options, next_run: AtomicU64::new(0) }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0.path
+    }
+
+    pub(super) fn rocks(&self) -> &DB {
+        &self.0.rocks
+    }
+
+    pub(super) fn family(&self, family: Family) -> Result<&ColumnFamily> {
+        self.rocks().cf_handle(family.name()).ok_or_else(|| self.damaged(format!("no {} family", family.name())))
+    }
+
+    pub(super) fn bytes(&self, family: Family, key: &[u8]) -> Result<Option<Vec<u8>>> {
+        Ok(self.rocks().get_cf(self.family(family)?, key)?)
+    }
+
+    pub(super) fn record<T: DeserializeOwned>(&self, family: Family, key: &[u8]) -> Result<Option<T>> {
+        self.bytes(family, key)?.map(|bytes| decode(&bytes)).transpose()
+    }
+
+    /// An unpositioned iterator over a range of keys.
+    pub(super) fn scan(&self, family: Family, keys: impl rocksdb::IterateBounds, caching: Caching) -> Result<Scan<'_>> {
+        let mut options = ReadOptions::default();
+        options.set_iterate_range(keys);
+        options.fill_cache(caching == Caching::Keep);
+        Ok(Scan(self.rocks().raw_iterator_cf_opt(self.family(family)?, options)))
+    }
+
+    pub(super) fn damaged(&self, what: impl AsRef<str>) -> Error {
+        Error::Damaged(format!("{}: {}", self.path().display(), what.as_ref()))
+    }
+}
+
+/// A RocksDB iterator whose errors cannot pass for its end.
+pub(super) struct Scan<'a>(DBRawIterator<'a>);
+
+impl Scan<'_> {
+    pub fn seek(&mut self, key: &[u8]) {
+        self.0.seek(key);
+    }
+
+    pub fn advance(&mut self) {
+        self.0.next();
+    }
+
+    pub fn item(&self) -> Result<Option<(&[u8], &[u8])>> {
+        match self.0.item() {
+            None => Ok(self.0.status().map(|()| None)?),
+            item => Ok(item),
+        }
+    }
+}
+
+/// A record's bytes.
+pub(crate) fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
+    bincode::serde::encode_to_vec(record, bincode::config::standard())
+        .map_err(|cause| Error::Storage(cause.to_string()))
+}
+
+pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    let unreadable = |cause: &str| Error::Damaged(format!("a {} record {cause}", std::any::type_name::<T>()));
+    match bincode::serde::decode_from_slice(bytes, bincode::config::standard().with_limit::<MAX_RECORD_BYTES>()) {
+        Ok((record, length)) if length == bytes.len() => Ok(record),
+        Ok(_) => Err(unreadable("is too long")),
+        Err(cause) => Err(unreadable(&format!("cannot be read ({cause})"))),
+    }
+}
+
+#[doc(hidden)]
+impl From<rocksdb::Error> for Error {
+    fn from(error: rocksdb::Error) -> Self {
+        let kind = error.kind();
+        let message = error.into_string();
+        // The crate reports a full disk as any other I/O error.
+        if ["No space left", "File too large", "quota exceeded"].iter().any(|cause| message.contains(cause)) {
+            Self::DiskFull(message)
+        } else if kind == ErrorKind::Corruption {
+            Self::Damaged(message)
+        } else {
+            Self::Storage(message)
+        }
+    }
+}

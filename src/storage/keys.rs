@@ -1,0 +1,89 @@
+//! The column families, and every key's bytes. Numbers are big-endian, so keys sort as their numbers do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::unit::View;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Family {
+    Catalog,
+    Documents,
+    Sequences,
+    Vocabulary,
+    Counts,
+    Backoff,
+    Embeddings,
+}
+
+impl Family {
+    /// Written through memtables, and flushed together.
+    pub const RECORDS: [Self; 3] = [Self::Catalog, Self::Documents, Self::Sequences];
+    /// Written only as immutable runs, each in files of its own.
+    pub const RUNS: [Self; 4] = [Self::Vocabulary, Self::Counts, Self::Backoff, Self::Embeddings];
+
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::RECORDS.into_iter().chain(Self::RUNS)
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Catalog => "catalog",
+            Self::Documents => "documents",
+            Self::Sequences => "sequences",
+            Self::Vocabulary => "vocabulary",
+            Self::Counts => "counts",
+            Self::Backoff => "backoff",
+            Self::Embeddings => "embeddings",
+        }
+    }
+}
+
+pub(super) const SCHEMA: &[u8] = b"schema";
+pub(super) const CORPUS: &[u8] = b"corpus";
+pub(super) const NEXT_RUN: &[u8] = b"next-run";
+pub(super) const MODEL_PREFIX: &[u8] = b"model/";
+/// In `documents` and `sequences`: the corpus revision that the family has reached.
+pub(super) const REVISION: &[u8] = b"\xff";
+
+pub(super) fn model(name: &str) -> Vec<u8> {
+    [MODEL_PREFIX, name.as_bytes()].concat()
+}
+
+/// The two halves of a view's journal.
+#[derive(Clone, Copy)]
+pub(super) enum Shelf {
+    /// Numbered by a block's last sequence, so one seek finds the block that holds any sequence.
+    Live = 0,
+    /// Numbered in order of removal.
+    Removed = 1,
+}
+
+pub(super) fn block(shelf: Shelf, view: View, number: u64) -> Vec<u8> {
+    let view: u8 = match view {
+        View::Fc => 0,
+        View::Ec => 1,
+        View::Events => 2,
+        View::Tokens => 3,
+    };
+    [&[shelf as u8, view][..], &number.to_be_bytes()].concat()
+}
+
+pub(super) fn block_number(key: &[u8]) -> Option<u64> {
+    key.get(2..)?.try_into().ok().map(u64::from_be_bytes)
+}
+
+/// The length of what [`run_record`] puts before a record's own key.
+pub(super) const RUN_PREFIX: usize = 9;
+
+/// A run's records are adjacent, and end with its marker.
+pub(super) fn run_record(run: u64, key: &[u8]) -> Vec<u8> {
+    [&run.to_be_bytes()[..], &[0], key].concat()
+}
+
+pub(super) fn run_end(run: u64) -> Vec<u8> {
+    [&run.to_be_bytes()[..], &[1]].concat()
+}
+
+pub(super) fn run_of(key: &[u8]) -> Option<u64> {
+    key.first_chunk().copied().map(u64::from_be_bytes)
+}

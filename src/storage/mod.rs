@@ -1,0 +1,27 @@
+//! The store on disk: typed tables, the journal of sequences and models' generations, over RocksDB.
+//! `schema/README.md` states the bytes.
+
+mod catalog;
+mod db;
+mod journal;
+mod keys;
+#[path = "../../migrations/mod.rs"]
+mod migrations;
+mod open;
+mod options;
+mod run;
+mod table;
+mod writer;
+
+pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training, ViewJournal};
+pub(crate) use db::{Caching, Db, decode, encode};
+pub(crate) use journal::{Appender, Block, Blocks, Change, Extent};
+pub(crate) use keys::Family;
+pub(crate) use migrations::SCHEMA_VERSION;
+pub(crate) use open::Scope;
+pub(crate) use run::{Run, RunCursor, RunWriter};
+pub(crate) use table::{
+    Cursor, Format, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, TableWriter, Texts,
+    numbers,
+};
+pub(crate) use writer::Writer;

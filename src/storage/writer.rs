@@ -1,0 +1,165 @@
+//! The one writer of a store: it publishes generations, and deletes what none lists.
+
+use std::collections::{BTreeSet, HashSet};
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+
+use rocksdb::{DB, FlushOptions, WaitForCompactOptions, WriteBatch};
+
+use super::catalog::Generation;
+use super::db::{Db, encode};
+use super::keys::{self, Family};
+use super::migrations;
+use super::open::{MARKER, no_store, stored_schema};
+use super::options::Settings;
+use crate::budget::{Budget, MIB};
+use crate::error::{AtPath, Error, Result};
+
+/// The folder in a store for files that are being written.
+const STAGING: &str = "staging";
+
+/// Holds the store's lock. Takes up to a quarter of the budget that it is opened with.
+pub(crate) struct Writer {
+    pub(super) db: Db,
+    /// Whether blocks of an unfinished change may lie beyond the journal's head.
+    pub(super) has_loose_blocks: bool,
+    /// Declared after `db`, so that it is released last.
+    _lock: File,
+}
+
+impl Writer {
+    /// Opens an existing store.
+    pub fn open(path: &Path, budget: Budget) -> Result<Self> {
+        let (lock, schema) = lock(path)?;
+        migrations::require_current(path, schema)?;
+        Self::start(path, budget, lock)?.tidied()
+    }
+
+    /// Opens a store, first creating it if the folder is missing or empty.
+    pub fn create(path: &Path, budget: Budget) -> Result<Self> {
+        if !Db::exists(path) {
+            if path.exists() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+                let path = path.display();
+                return Err(Error::Exists(format!("{path} exists and is not a store; name a new or empty folder")));
+            }
+            fs::create_dir_all(path).at(path)?;
+            File::create(path.join(MARKER)).at(path)?;
+        }
+        let (lock, schema) = lock(path)?;
+        if schema > 0 {
+            migrations::require_current(path, schema)?;
+        }
+        let writer = Self::start(path, budget, lock)?;
+        migrations::run(&writer, migrations::STEPS)?;
+        writer.tidied()
+    }
+
+    fn start(path: &Path, budget: Budget, lock: File) -> Result<Self> {
+        let settings = Settings::new(budget.memory() / 8, (budget.memory() / 32).min(32 * MIB));
+        let mut options = settings.database();
+        options.create_if_missing(true);
+        options.create_missing_column_families(true);
+        let rocks = DB::open_cf_descriptors(&options, path, settings.descriptors(Family::all()))?;
+        Ok(Self { db: Db::new(rocks, path, settings), has_loose_blocks: true, _lock: lock })
+    }
+
+    /// Clears away what a killed writer left.
+    fn tidied(self) -> Result<Self> {
+        let staging = self.db.staging();
+        if staging.exists() {
+            fs::remove_dir_all(&staging).at(&staging)?;
+        }
+        fs::create_dir(&staging).at(&staging)?;
+        self.db.0.next_run.store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
+        self.delete_unlisted_runs()?;
+        Ok(self)
+    }
+
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+
+    /// Makes `generation` the model's next one, durably, and returns it with its number. Runs that no published
+    /// generation lists are deleted, so publish every run that is to be kept.
+    pub fn publish(&self, model: &str, mut generation: Generation) -> Result<Generation> {
+        generation.number = self.db.generation(model)?.map_or(0, |last| last.number) + 1;
+        let catalog = self.db.family(Family::Catalog)?;
+        let mut batch = WriteBatch::default();
+        batch.put_cf(catalog, keys::model(model), encode(&generation)?);
+        batch.put_cf(catalog, keys::NEXT_RUN, encode(&self.db.0.next_run.load(Ordering::Relaxed))?);
+        self.change_models(batch)?;
+        Ok(generation)
+    }
+
+    pub fn drop_model(&self, model: &str) -> Result<()> {
+        let mut batch = WriteBatch::default();
+        batch.delete_cf(self.db.family(Family::Catalog)?, keys::model(model));
+        self.change_models(batch)
+    }
+
+    fn change_models(&self, batch: WriteBatch) -> Result<()> {
+        self.write(batch)?;
+        self.forget_passed_removals()?;
+        self.commit()?;
+        self.delete_unlisted_runs()
+    }
+
+    /// RocksDB may flush after any batch, so each must leave the store consistent.
+    pub(super) fn write(&self, batch: WriteBatch) -> Result<()> {
+        Ok(self.db.rocks().write_without_wal(batch)?)
+    }
+
+    /// Makes all that has been written durable, and visible to readers that open from now on.
+    pub fn commit(&self) -> Result<()> {
+        let families = Family::RECORDS.iter().map(|&family| self.db.family(family)).collect::<Result<Vec<_>>>()?;
+        Ok(self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?)
+    }
+
+    /// Deletes the files of runs that were replaced, or never published.
+    pub fn delete_unlisted_runs(&self) -> Result<()> {
+        let listed: HashSet<u64> =
+            self.db.generations()?.values().flat_map(Generation::runs).map(|run| run.id).collect();
+        let files = self.db.rocks().live_files()?;
+        for family in Family::RUNS {
+            let of_family = files.iter().filter(|file| file.column_family_name == family.name());
+            let stored: BTreeSet<u64> = of_family.filter_map(|file| keys::run_of(file.start_key.as_ref()?)).collect();
+            // Each deletion syncs the MANIFEST, so neighbours go in one.
+            let stored = Vec::from_iter(stored);
+            for unlisted in stored.split(|run| listed.contains(run)) {
+                if let (Some(&first), Some(&last)) = (unlisted.first(), unlisted.last()) {
+                    let (from, to) = (keys::run_record(first, &[]), keys::run_end(last));
+                    self.db.rocks().delete_file_in_range_cf(self.db.family(family)?, from, to)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Commits, and lets compactions finish: a store that only short commands write to would otherwise gain files
+    /// for ever.
+    pub fn close(self) -> Result<()> {
+        self.commit()?;
+        Ok(self.db.rocks().wait_for_compact(&WaitForCompactOptions::default())?)
+    }
+}
+
+impl Db {
+    /// Where the writer keeps unfinished and scratch files: on the store's own disk, and emptied at each opening.
+    pub fn staging(&self) -> PathBuf {
+        self.path().join(STAGING)
+    }
+}
+
+/// Takes the writer's lock and reads the schema version, changing nothing.
+fn lock(path: &Path) -> Result<(File, u32)> {
+    if !Db::exists(path) {
+        return Err(no_store(path));
+    }
+    let lock = File::open(path.join(MARKER)).at(path)?;
+    match lock.try_lock() {
+        Ok(()) => Ok((lock, stored_schema(path)?)),
+        Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
+        Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
+    }
+}
