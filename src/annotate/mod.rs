@@ -18,6 +18,7 @@ use crate::extract::{self, Extracted, Gapped, Sequence};
 use crate::monitor::Monitor;
 use crate::unit::View;
 use parser::{Parser, Spacy};
+use resolver::Resolver;
 use syntax::Syntax;
 
 /// Which layers are wanted, besides the trees that each of them needs.
@@ -44,12 +45,18 @@ impl Layers {
 pub(crate) struct Annotator {
     budget: Budget,
     parser: Box<dyn Parser>,
+    resolver: Resolver,
 }
 
 impl Annotator {
     /// `python` is the interpreter that has spaCy, unless `SEMLM_PYTHON` names one. With neither, it is looked for.
     pub fn new(budget: Budget, monitor: &Monitor, python: Option<PathBuf>) -> Self {
-        Self { budget, parser: Box::new(Spacy::new(python, monitor.clone())) }
+        Self { budget, parser: Box::new(Spacy::new(python, monitor.clone())), resolver: Resolver::default() }
+    }
+
+    /// Finds entities with this resolver, in place of the shipped one.
+    pub fn with_resolver(self, resolver: Resolver) -> Self {
+        Self { resolver, ..self }
     }
 
     /// Gives the document trees, and those of `layers` that it lacks.
@@ -63,6 +70,9 @@ impl Annotator {
         }
         if layers.connectives && document.connectives.is_none() {
             document.connectives = Some(connectives::annotate(document, &syntax)?);
+        }
+        if layers.entities && document.entities.is_none() {
+            document.entities = Some(resolver::annotate(document, &syntax, &self.resolver)?);
         }
         Ok(syntax)
     }
