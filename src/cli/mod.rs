@@ -1,6 +1,9 @@
 //! The `semlm` command: argument parsing and printing, over the public API.
 
+mod annotate;
 mod annotator;
+mod extract;
+mod input;
 mod terminal;
 
 use std::ffi::OsString;
@@ -40,6 +43,10 @@ struct SharedFlags {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write documents as CoNLL-U, with senses, roles, coreference and connectives
+    Annotate(annotate::Arguments),
+    /// Print the sequences of documents, one a line
+    Extract(extract::Arguments),
     /// Train or measure a layer of the annotator
     #[command(hide = true)]
     Annotator(annotator::Arguments),
@@ -54,6 +61,8 @@ enum Command {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Annotate(arguments) => arguments.run(context),
+            Self::Extract(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

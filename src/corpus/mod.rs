@@ -5,6 +5,7 @@ mod columns;
 mod conll2012;
 mod conllu;
 mod conllu_connectives;
+mod conllu_writer;
 mod constituents;
 mod jsonl;
 mod numbered;
@@ -15,10 +16,9 @@ use std::io::BufRead;
 use std::iter;
 use std::path::Path;
 
-use itertools::Either;
-
 use crate::document::Document;
 use crate::error::{Error, Result};
+pub(crate) use conllu_writer::AsConllu;
 use numbered::NumberedLines;
 pub(crate) use prose::paragraphs;
 pub use source::Format;
@@ -61,26 +61,29 @@ pub(crate) fn documents_after<'a>(
         Format::Jsonl => Box::new(jsonl::documents(lines, name, options.clone())),
         Format::Sequences => {
             let cause = "this holds sequences, but documents are needed here; give text, jsonl, conllu or conll2012";
-            Box::new(iter::once(Err(Error::input(source.label(), None, cause))))
+            failed(Error::input(source.label(), None, cause))
         }
     }
 }
 
 /// Opens `source` and streams its documents.
 pub(crate) fn open_documents(source: &Source, options: &ReadOptions) -> Documents<'static> {
-    match source.open() {
-        Ok(reader) => documents(reader, source, options),
-        Err(error) => Box::new(iter::once(Err(error))),
-    }
+    source.open().map_or_else(failed, |reader| documents(reader, source, options))
+}
+
+/// The documents of what [`discover`] found.
+pub(crate) fn documents_of(source: Result<Source>, options: &ReadOptions) -> Documents<'static> {
+    source.map_or_else(failed, |source| open_documents(&source, options))
+}
+
+fn failed(error: Error) -> Documents<'static> {
+    Box::new(iter::once(Err(error)))
 }
 
 /// Streams the documents of a file, or of every file in a folder.
 pub(crate) fn read_path(path: &Path, format: Option<Format>, options: &ReadOptions) -> Documents<'static> {
     let options = options.clone();
-    Box::new(discover(path, format).flat_map(move |source| match source {
-        Ok(source) => Either::Left(open_documents(&source, &options)),
-        Err(error) => Either::Right(iter::once(Err(error))),
-    }))
+    Box::new(discover(path, format).flat_map(move |source| documents_of(source, &options)))
 }
 
 /// The documents in a string.

@@ -1,0 +1,31 @@
+//! The flags of every command that reads documents.
+
+use clap::Args;
+
+use super::Context;
+use crate::{Budget, Format, InputOptions};
+
+#[derive(Args)]
+#[command(next_help_heading = "Reading")]
+pub(super) struct InputFlags {
+    /// sequences, conllu, conll2012, text or jsonl [default: by each file's extension]
+    #[arg(long)]
+    format: Option<Format>,
+    /// The field of a JSONL record that names it
+    #[arg(long, value_name = "FIELD", default_value = "id")]
+    id_field: String,
+    /// The field of a JSONL record that holds its prose
+    #[arg(long, value_name = "FIELD", default_value = "text")]
+    text_field: String,
+    /// Report a malformed document and go on
+    #[arg(long)]
+    skip_bad: bool,
+}
+
+impl InputFlags {
+    pub fn options(self, budget: Budget, context: &Context) -> InputOptions {
+        let Self { format, id_field, text_field, skip_bad } = self;
+        let monitor = context.terminal.monitor.clone();
+        InputOptions { format, id_field, text_field, skip_bad, python: None, budget, monitor }
+    }
+}
