@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Context;
 use crate::Result;
 use crate::annotate::training::{Corpus, Figures};
-use crate::annotate::{resolver, roles};
+use crate::annotate::{connectives, resolver, roles};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm annotator eval roles en_ewt-up-dev.conllu")]
@@ -36,6 +36,7 @@ enum Action {
 enum Layer {
     Roles,
     Coreference,
+    Connectives,
 }
 
 impl Layer {
@@ -43,6 +44,7 @@ impl Layer {
         match self {
             Self::Roles => roles::train(corpus, assets),
             Self::Coreference => resolver::train(corpus, assets),
+            Self::Connectives => connectives::train(corpus, assets),
         }
     }
 
@@ -50,6 +52,7 @@ impl Layer {
         match self {
             Self::Roles => roles::evaluate(corpus, assets),
             Self::Coreference => resolver::evaluate(corpus, assets),
+            Self::Connectives => connectives::evaluate(corpus, assets),
         }
     }
 }

@@ -1,3 +1,4 @@
 //! Tests through the public API and the real binary.
 
+mod connectives;
 mod support;

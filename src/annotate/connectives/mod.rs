@@ -3,6 +3,7 @@
 mod attachment;
 mod features;
 mod lexicon;
+mod training;
 
 use crate::Result;
 use crate::annotate::syntax::Syntax;
@@ -10,6 +11,7 @@ use crate::document::{Connective, Document};
 use crate::learn::{Asset, Features, Weights};
 pub(crate) use attachment::{Attachment, arguments};
 use lexicon::{Candidate, Class, candidates};
+pub(crate) use training::{evaluate, train};
 
 static WEIGHTS: Asset = Asset::new(include_bytes!("../../../assets/connectives.bin"));
 
@@ -22,13 +24,6 @@ const PAIR_REACH: usize = 8;
 /// The connectives of a parsed document, in text order, each with its arguments.
 pub(crate) fn annotate(document: &Document, syntax: &Syntax) -> Result<Vec<Connective>> {
     Ok(find(WEIGHTS.get()?, document, syntax))
-}
-
-/// Gives arguments to the connectives that were supplied without.
-pub(crate) fn complete(document: &Document, syntax: &Syntax, connectives: &mut [Connective]) {
-    for connective in connectives.iter_mut().filter(|connective| connective.arguments.is_none()) {
-        connective.arguments = Some(arguments(document, syntax, &connective.tokens));
-    }
 }
 
 fn find(weights: &Weights, document: &Document, syntax: &Syntax) -> Vec<Connective> {
@@ -44,12 +39,13 @@ fn find(weights: &Weights, document: &Document, syntax: &Syntax) -> Vec<Connecti
         }));
         join_pairs(syntax, &kept, &mut connectives);
     }
-    complete(document, syntax, &mut connectives);
-    connectives
+    let with_arguments =
+        |tokens: Vec<usize>| Connective { arguments: Some(arguments(document, syntax, &tokens)), tokens };
+    connectives.into_iter().map(with_arguments).collect()
 }
 
 /// Makes one connective of each pair such as *if … then*, and drops the first halves that mean nothing alone.
-fn join_pairs(syntax: &Syntax, kept: &[Candidate], connectives: &mut Vec<Connective>) {
+fn join_pairs(syntax: &Syntax, kept: &[Candidate], connectives: &mut Vec<Vec<usize>>) {
     let mut is_second_half = vec![false; kept.len()];
     for (index, first) in kept.iter().enumerate() {
         if is_second_half[index] {
@@ -69,7 +65,7 @@ fn join_pairs(syntax: &Syntax, kept: &[Candidate], connectives: &mut Vec<Connect
             None if first.phrase.class == Class::Opener => continue,
             None => {}
         }
-        connectives.push(Connective { tokens, arguments: None });
+        connectives.push(tokens);
     }
 }
 

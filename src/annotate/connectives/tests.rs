@@ -81,12 +81,3 @@ fn a_clause_can_hang_from_its_connective() {
                     stopped/VBD/4/advcl";
     assert_eq!(found(&[sentence]), ["We left <as soon as> it stopped"]);
 }
-
-#[test]
-fn supplied_arguments_are_kept_and_missing_ones_filled() {
-    let document = parsed(&["He/PRP/2/nsubj came/VBD/0/root and/CC/4/cc went/VBD/2/conj"]);
-    let with = |first| Connective { tokens: vec![2], arguments: Some([vec![first], vec![3..4]]) };
-    let mut connectives = [with(1..2), Connective { tokens: vec![2], arguments: None }];
-    complete(&document, &Syntax::new(&document), &mut connectives);
-    assert_eq!(connectives, [with(1..2), with(0..2)]);
-}
