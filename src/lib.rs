@@ -16,6 +16,7 @@ mod projection;
 mod sort;
 mod spool;
 mod storage;
+mod store;
 mod unit;
 
 pub use annotate::resolver::{CorefMeasures, CorefScores};
@@ -24,4 +25,5 @@ pub use corpus::Format;
 pub use error::{Error, Place, Result};
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use monitor::{Event, Monitor};
+pub use store::Store;
 pub use unit::View;

@@ -12,3 +12,5 @@ pub(crate) const MAX_DOCUMENT_TOKENS: usize = 4_000_000;
 pub(crate) const MAX_SENTENCE_TOKENS: usize = 5000;
 /// The largest file of a user's frame map, in bytes.
 pub(crate) const MAX_FRAME_MAP_BYTES: usize = 8 * MIB;
+/// The longest line of `sequences`, in bytes. It also bounds the units of a sequence.
+pub(crate) const MAX_LINE_BYTES: usize = 64 * MIB;

@@ -8,10 +8,11 @@ mod terminal;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
+use std::path::Path;
 
 use clap::{Args, Parser, Subcommand};
 
-use crate::{Budget, Error, Result};
+use crate::{Budget, Error, Result, Store};
 use terminal::Terminal;
 
 /// Language models of events and tokens, trained incrementally into a store and queried from disk.
@@ -85,6 +86,16 @@ struct Context {
 }
 
 impl Context {
+    /// The store or snapshot at `path`, for a command that only reads.
+    fn store_to_read(&self, path: &Path) -> Result<Store> {
+        Ok(Store::open(path)?.with_budget(self.query_budget()).with_monitor(self.terminal.monitor.clone()))
+    }
+
+    /// The store at `path`, for a command that writes. Only those calls that say so create one.
+    fn store_to_write(&self, path: &Path) -> Result<Store> {
+        Ok(Store::create(path)?.with_budget(self.writing_budget()).with_monitor(self.terminal.monitor.clone()))
+    }
+
     fn query_budget(&self) -> Budget {
         self.overriding(Budget::for_queries())
     }

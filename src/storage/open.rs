@@ -41,6 +41,10 @@ impl Db {
         path.join(MARKER).is_file()
     }
 
+    pub fn require(path: &Path) -> Result<()> {
+        if Self::exists(path) { Ok(()) } else { Err(no_store(path)) }
+    }
+
     /// The store as last published. The view never moves: to see more, open another.
     pub fn open(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
         retrying(path, || {
@@ -94,9 +98,7 @@ pub(super) fn no_store(path: &Path) -> Error {
 
 fn open_secondary(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
     // RocksDB would create the folder.
-    if !Db::exists(path) {
-        return Err(no_store(path));
-    }
+    Db::require(path)?;
     let settings = Settings::new(cache_bytes, 0);
     let families = settings.descriptors(Family::all().filter(|&family| scope.includes(family)));
     // The second path is only where a log would go.
