@@ -8,6 +8,10 @@ pub(super) struct Entity {
     pub size: u32,
     pub gender: Gender,
     pub sort: Sort,
+    /// Whether it began as a plural that is no name.
+    pub is_plural: bool,
+    /// The first title that it was given, or 0.
+    pub title: u64,
     /// A bit for each [`Form`] among its mentions.
     pub forms: u32,
     pub first_form: Form,
@@ -50,6 +54,8 @@ impl Entities {
         if antecedent.is_none() {
             self.all.push(Entity {
                 size: 0,
+                is_plural: phrase.is_plural && form != Form::Name,
+                title: 0,
                 gender,
                 sort,
                 forms: 0,
@@ -63,7 +69,11 @@ impl Entities {
         let entity = &mut self.all[id];
         entity.size += 1;
         entity.gender = entity.gender.or(gender);
-        entity.sort = if phrase.gender == Gender::Unknown { entity.sort.or(sort) } else { Sort::Person };
+        let makes_person = gender != Gender::Unknown && entity.sort != Sort::Animal;
+        entity.sort = if makes_person { Sort::Person } else { entity.sort.or(sort) };
+        if entity.title == 0 {
+            entity.title = phrase.title;
+        }
         entity.forms |= 1 << form as u32;
         entity.latest = index;
         let fullness = |name: &Phrase| 2 * phrases.names(name).len() + usize::from(name.title != 0);

@@ -1,5 +1,6 @@
 //! The resolver's own features. Stored weights hold the templates' numbers: only append.
 
+use super::agreement::Overlap;
 use super::entities::{Entities, Entity};
 use super::lexicon::{Form, Sort};
 use super::phrases::{Phrase, Phrases};
@@ -35,45 +36,6 @@ enum Match {
     None,
 }
 
-/// How an anaphor's words stand to its antecedent's.
-#[derive(Clone, Copy, PartialEq)]
-enum Overlap {
-    Neither,
-    OnlyAntecedent,
-    OnlyAnaphor,
-    Same,
-    Fewer,
-    More,
-    Partial,
-    Disjoint,
-}
-
-impl Overlap {
-    fn of(antecedent: &[u64], anaphor: &[u64]) -> Self {
-        let shared = anaphor.iter().filter(|word| antecedent.contains(word)).count();
-        match (antecedent.len(), anaphor.len()) {
-            (0, 0) => Self::Neither,
-            (_, 0) => Self::OnlyAntecedent,
-            (0, _) => Self::OnlyAnaphor,
-            _ if shared == 0 => Self::Disjoint,
-            (earlier, later) if shared == later => {
-                if shared >= earlier {
-                    Self::Same
-                } else {
-                    Self::Fewer
-                }
-            }
-            (earlier, _) if shared >= earlier => Self::More,
-            _ => Self::Partial,
-        }
-    }
-
-    /// For a word that may be missing, as 0.
-    fn of_word(antecedent: u64, anaphor: u64) -> Self {
-        Self::of(&[antecedent][..usize::from(antecedent != 0)], &[anaphor][..usize::from(anaphor != 0)])
-    }
-}
-
 /// 0, 1, 2, 3, then a step for each doubling.
 fn bucket(count: usize) -> u32 {
     if count < 4 { count as u32 } else { (count.ilog2() + 2).min(10) }
@@ -93,16 +55,6 @@ fn family(form: Form) -> u8 {
 }
 
 impl Scene<'_> {
-    /// Links that no score can justify. One of them would join two characters for the rest of a novel.
-    pub fn forbids(&self, antecedent: usize, anaphor: usize) -> bool {
-        let (entity, phrase) = (self.entities.of(antecedent), &self.phrases.all[anaphor]);
-        let has_other_name = |name: usize| {
-            let names = Overlap::of(self.phrases.names(&self.phrases.all[name]), self.phrases.names(phrase));
-            entity.sort == Sort::Person && phrase.sort == Sort::Person && names == Overlap::Disjoint
-        };
-        entity.gender.opposes(phrase.gender) || entity.name.is_some_and(has_other_name)
-    }
-
     /// For the choice that the phrase starts an entity, or refers to nothing.
     pub fn describe_new(&self, anaphor: usize, features: &mut Features) {
         let (syntax, phrase) = (self.syntax, &self.phrases.all[anaphor]);
@@ -285,10 +237,10 @@ impl Scene<'_> {
         let possessor = |phrase: &Phrase| {
             let head = phrase.possessor?;
             let index = phrases.headed_by[head]? as usize;
-            Some((phrases.all[index].form, phrases.all[index].key, self.entities.id_of(index)))
+            Some((phrases.all[index].form, self.entities.id_of(index)))
         };
         let possessors = match (possessor(earlier), possessor(later)) {
-            (Some(a), Some(b)) => 3 + u8::from(a.0 == b.0) + u8::from(a.1 == b.1),
+            (Some(a), Some(b)) => 3 + u8::from(a.0 == b.0) + 2 * u8::from(a.1 == b.1),
             (a, b) => u8::from(a.is_some()) + 2 * u8::from(b.is_some()),
         };
         let latest = bucket(later.sentence.abs_diff(phrases.all[entity.latest].sentence));
@@ -299,7 +251,7 @@ impl Scene<'_> {
             319: [Overlap::of_word(earlier.numeral, later.numeral), family],
             320: [possessors, matched],
             321: [matched, family, bucket(later.span.len()), bucket(earlier.span.len())],
-            322: [Overlap::of_word(name.map_or(0, |name| name.title), later.title), names],
+            322: [Overlap::of_word(entity.title, later.title), names],
             323: [Overlap::of(phrases.names(earlier), phrases.names(later)), matched, later.sort],
             324: [family, latest],
             325: [form, earlier.form, same_number, modifiers == Overlap::Same || modifiers == Overlap::Neither],

@@ -63,6 +63,7 @@ pub(super) struct Entry {
     /// Its gender as a given name.
     pub given_name: Gender,
     pub is_title: bool,
+    pub is_ordinal: bool,
     pub is_speech_verb: bool,
 }
 
@@ -81,6 +82,7 @@ pub(super) fn look_up(lemma: u64) -> Entry {
                     "place" => entry.sort = Sort::Place,
                     "time" => entry.sort = Sort::Time,
                     "animal" => entry.sort = Sort::Animal,
+                    "ordinal" => entry.is_ordinal = true,
                     "title" => entry.is_title = true,
                     "speech" => entry.is_speech_verb = true,
                     "male-name" => entry.given_name = Gender::Male,

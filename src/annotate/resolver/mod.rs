@@ -1,6 +1,7 @@
 //! Coreference. Each possible mention, from left to right, ranks a bounded number of earlier ones against the choice
 //! of starting a new entity. Features describe the pair, and what is known so far of the earlier one's entity.
 
+mod agreement;
 mod candidates;
 mod entities;
 mod features;
@@ -79,7 +80,7 @@ struct Choice {
 
 fn best(weights: &Weights, choices: &[Choice]) -> Option<usize> {
     /// The measures reward a link that is somewhat less likely than not.
-    const LINK_BONUS: f32 = 0.5;
+    const LINK_BONUS: f32 = 0.6;
     let score = |choice: &Choice| weights.score(&choice.features) + choice.antecedent.map_or(0.0, |_| LINK_BONUS);
     choices.iter().map(|choice| (score(choice), choice.antecedent)).max_by(|a, b| a.0.total_cmp(&b.0))?.1
 }
@@ -115,7 +116,9 @@ impl<'a> Problem<'a> {
                 let antecedent = pair.antecedent as usize;
                 let entity = entities.id_of(antecedent);
                 let is_offered = |choice: &Choice| choice.antecedent.and_then(|other| entities.id_of(other)) == entity;
-                if choices[1..count].iter().any(is_offered) || scene.forbids(antecedent, anaphor) {
+                if choices[1..count].iter().any(is_offered)
+                    || agreement::forbids(&self.phrases, &entities, antecedent, anaphor)
+                {
                     continue;
                 }
                 choices.resize_with(choices.len().max(count + 1), Choice::default);

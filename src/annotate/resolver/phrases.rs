@@ -208,6 +208,7 @@ impl Phrases {
                 }
                 Relation::Poss => (phrase.form, phrase.possessor) = (Form::Possessed, Some(child)),
                 Relation::Nummod => phrase.numeral = dependent.form,
+                Relation::Amod if look_up(dependent.form).is_ordinal => phrase.numeral = dependent.form,
                 Relation::Nmod if phrase.complement == 0 => phrase.complement = dependent.lemma,
                 Relation::Appos if dependent.pos == Pos::Propn && name.is_none() => {
                     (name, phrase.alias) = (Some(child), word.lemma);

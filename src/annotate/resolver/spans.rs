@@ -64,13 +64,17 @@ fn heads_mention(document: &Document, syntax: &Syntax, index: usize) -> bool {
 
 /// Whether a compound's first part is a title or a given name, or within the same named entity as its head.
 fn is_part_of_name(document: &Document, syntax: &Syntax, index: usize) -> bool {
-    let Some(head) = syntax[index].head.filter(|&head| syntax[head].pos == Pos::Propn) else { return false };
+    let next = document.tokens.get(index + 1);
+    if next.is_some_and(|next| next.ner.starts_with("I-") || next.xpos == "HYPH") {
+        return true;
+    }
+    if syntax[index].head.is_none_or(|head| syntax[head].pos != Pos::Propn) {
+        return false;
+    }
     let entry = look_up(name_word(document, syntax, index));
-    let is_person = document.tokens[head].ner.ends_with("PERSON");
-    entry.is_title
-        || entry.given_name != Gender::Unknown
-        || is_person
-        || document.tokens[index].form.len() <= 2 && document.tokens[index].form.ends_with('.')
+    let form = &document.tokens[index].form;
+    let is_initial = form.len() <= 2 && form.ends_with('.');
+    entry.is_title || entry.given_name != Gender::Unknown || is_initial
 }
 
 /// A word of a name, the same for *Mr.* and *Mr*.

@@ -68,7 +68,7 @@ pub(crate) fn learn(
     }
     monitor.progress("training", 0, None, "")?;
     let (loss, defaults) = (Loss::Likelihood, Training::default());
-    trainer.train(&Training { loss, epochs: 5, rate: 0.04, dropout: 0.2, min_count: 8, prune: 0.01, seed, ..defaults })
+    trainer.train(&Training { loss, epochs: 8, rate: 0.025, dropout: 0.2, min_count: 8, prune: 0.01, seed, ..defaults })
 }
 
 struct Lesson<'a> {
