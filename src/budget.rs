@@ -1,5 +1,9 @@
 //! How much memory and how many threads an operation may use.
 
+use std::ops::Range;
+
+use rayon::prelude::*;
+
 use crate::error::{Error, Result};
 
 pub(crate) const MIB: usize = 1 << 20;
@@ -72,4 +76,26 @@ impl Budget {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
         pool.map_err(|cause| Error::Usage(format!("cannot start {} threads: {cause}", self.threads)))
     }
+}
+
+/// The threads of the pool that this runs in, or 1 outside [`Budget::parallel`], where rayon would start its global pool.
+pub(crate) fn threads_here() -> usize {
+    if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 }
+}
+
+/// Runs two things, at once if there are threads for it.
+pub(crate) fn both<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    if threads_here() > 1 { rayon::join(a, b) } else { (a(), b()) }
+}
+
+/// Cuts `0..items` into a range for each thread, none shorter than `least` unless it is the only one, and returns
+/// what `work` makes of each, in order.
+pub(crate) fn map_parts<T: Send>(
+    items: usize,
+    least: usize,
+    work: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let parts = (items / least).clamp(1, threads_here());
+    let part = |part| work(items * part / parts..items * (part + 1) / parts);
+    if parts == 1 { Ok(vec![part(0)?]) } else { (0..parts).into_par_iter().with_max_len(1).map(part).collect() }
 }

@@ -9,7 +9,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use records::{Layout, RecordReader, RecordSorter, Records, SortedRecords, bits_for};
-pub(crate) use strings::{SortedStrings, StringSorter};
+pub(crate) use strings::{SortedStrings, StringSorter, rank_of};
 
 /// Where a sort may spill, and how much memory it may take before it does.
 #[derive(Clone, Debug)]
@@ -40,9 +40,9 @@ pub(crate) fn sort_in_parallel<T: Send>(items: &mut [T], compare: impl Fn(&T, &T
         let compare = &compare;
         rayon::join(|| sort(less, threads / 2, *compare), || sort(more, threads - threads / 2, *compare));
     }
-    // Outside a pool, rayon would start its global one.
-    let threads = if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 };
-    sort(items, threads.min(items.len() / 8192), compare);
+    if !items.is_sorted_by(|a, b| compare(a, b).is_le()) {
+        sort(items, crate::budget::threads_here().min(items.len() / 8192), compare);
+    }
 }
 
 /// Makes room for `more` items by doubling, but not beyond `limit` unless they need it.

@@ -26,9 +26,14 @@ impl Framing for LengthFirst {
     }
 
     fn rank(self, key: &[u8]) -> u64 {
-        let padded = || std::array::from_fn(|index| key.get(index).copied().unwrap_or(0));
-        u64::from_be_bytes(key.first_chunk().copied().unwrap_or_else(padded))
+        rank_of(key)
     }
+}
+
+/// A string's first eight bytes, as a number that orders strings wherever it differs.
+pub(crate) fn rank_of(string: &[u8]) -> u64 {
+    let padded = || std::array::from_fn(|index| string.get(index).copied().unwrap_or(0));
+    u64::from_be_bytes(string.first_chunk().copied().unwrap_or_else(padded))
 }
 
 pub(crate) struct StringSorter {

@@ -22,6 +22,6 @@ pub(crate) use open::Scope;
 pub(crate) use run::{Run, RunCursor, RunWriter};
 pub(crate) use table::{
     Cursor, Format, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, TableWriter, Texts,
-    numbers,
+    compare_keys, numbers,
 };
 pub(crate) use writer::Writer;

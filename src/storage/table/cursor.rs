@@ -28,7 +28,7 @@ struct RunReader<'a, F: Format> {
 
 /// `a.cmp(b)` without the call to `memcmp`, which costs more than the few items that it takes to tell keys apart.
 #[inline(always)]
-fn compare<T: Ord>(a: &[T], b: &[T]) -> Ordering {
+pub(crate) fn compare_keys<T: Ord>(a: &[T], b: &[T]) -> Ordering {
     match a.iter().zip(b).find(|(a, b)| a != b) {
         Some((a, b)) => a.cmp(b),
         None => a.len().cmp(&b.len()),
@@ -48,9 +48,9 @@ impl<F: Format> RunReader<'_, F> {
             self.load_page(Some(target))?;
         }
         loop {
-            match self.key().map(|key| compare(key, target)) {
-                Some(Ordering::Less) if compare(&self.last, target).is_lt() => self.load_page(Some(target))?,
-                Some(Ordering::Less) if self.page.seek(target) => return Ok(compare(self.page.key(), target).is_eq()),
+            match self.key().map(|key| compare_keys(key, target)) {
+                Some(Ordering::Less) if compare_keys(&self.last, target).is_lt() => self.load_page(Some(target))?,
+                Some(Ordering::Less) if self.page.seek(target) => return Ok(compare_keys(self.page.key(), target).is_eq()),
                 Some(Ordering::Less) => return Err(malformed_page()),
                 order => return Ok(order == Some(Ordering::Equal)),
             }
@@ -81,7 +81,7 @@ impl<F: Format> RunReader<'_, F> {
         if let Some((last, bytes)) = pages.record()? {
             self.last.clear();
             F::read_key(last, &mut self.last);
-            if target.is_some_and(|target| compare(&self.last, target).is_lt()) {
+            if target.is_some_and(|target| compare_keys(&self.last, target).is_lt()) {
                 return Err(malformed_page());
             }
             self.page.load(bytes)?;
@@ -148,7 +148,7 @@ impl<'a, F: Format> Cursor<'a, F> {
     fn pass_front(&mut self) -> Result<()> {
         let Some([front, older @ ..]) = self.front.and_then(|front| self.runs.get_mut(front..)) else { return Ok(()) };
         for run in older {
-            if run.key().is_some_and(|key| compare(key, front.page.key()).is_eq()) {
+            if run.key().is_some_and(|key| compare_keys(key, front.page.key()).is_eq()) {
                 run.advance()?;
             }
         }
@@ -161,7 +161,7 @@ impl<'a, F: Format> Cursor<'a, F> {
         loop {
             let mut least: Option<(usize, &[F::Item])> = None;
             for (index, run) in self.runs.iter().enumerate() {
-                if let Some(key) = run.key().filter(|key| least.is_none_or(|(_, least)| compare(key, least).is_lt())) {
+                if let Some(key) = run.key().filter(|key| least.is_none_or(|(_, least)| compare_keys(key, least).is_lt())) {
                     least = Some((index, key));
                 }
             }

@@ -13,7 +13,7 @@ mod varint;
 
 use std::marker::PhantomData;
 
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::{Cursor, compare_keys};
 pub(crate) use gram_page::{GramPage, GramPageBuilder, Grams, MAX_GRAM};
 pub(crate) use text_page::Texts;
 

@@ -1,0 +1,55 @@
+//! What is stored for an n-gram.
+
+use crate::storage::Numbers;
+
+/// An adjusted count, then the n-gram's successors: how many have an adjusted count of 1, of 2 and of more, how far
+/// the last exceed 3 in all, and the adjusted counts of those that were pruned.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Entry(pub Numbers);
+
+const COUNT: usize = 0;
+const EXCESS: usize = 4;
+const PRUNED: usize = 5;
+
+impl Entry {
+    #[inline]
+    pub fn count(&self) -> u64 {
+        self.0[COUNT]
+    }
+
+    #[inline]
+    pub fn with_count(mut self, count: u64) -> Self {
+        self.0[COUNT] = count;
+        self
+    }
+
+    /// The numbers of successors with an adjusted count of 1, of 2 and of more.
+    #[inline]
+    pub fn successors(&self) -> [f64; 3] {
+        [self.0[1] as f64, self.0[2] as f64, self.0[3] as f64]
+    }
+
+    #[inline]
+    pub fn pruned(&self) -> f64 {
+        self.0[PRUNED] as f64
+    }
+
+    /// The sum of the successors' adjusted counts.
+    #[inline]
+    pub fn total(&self) -> f64 {
+        let [once, twice, more] = self.successors();
+        once + 2.0 * twice + 3.0 * more + self.0[EXCESS] as f64 + self.pruned()
+    }
+
+    /// Notes that one successor's adjusted count went from `old` to `new`.
+    #[inline]
+    pub fn change_successor(&mut self, old: u64, new: u64) {
+        // Class 0 is no successor at all, and falls on the count, which is put back.
+        let count = self.count();
+        let [old_class, new_class] = [old, new].map(|count| count.min(3) as usize);
+        self.0[old_class] = self.0[old_class].wrapping_sub(1);
+        self.0[new_class] = self.0[new_class].wrapping_add(1);
+        self.0[EXCESS] = self.0[EXCESS].wrapping_sub(old.saturating_sub(3)).wrapping_add(new.saturating_sub(3));
+        self.0[COUNT] = count;
+    }
+}
