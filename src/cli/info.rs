@@ -1,0 +1,89 @@
+//! `info` and `vocab`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use indicatif::{HumanBytes, HumanCount};
+use itertools::Itertools;
+use serde_json::json;
+
+use super::Context;
+use crate::{ModelInfo, ModelKind, Result, Store, StoreInfo};
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm info news.store")]
+pub(super) struct Arguments {
+    /// The store, or a snapshot
+    store: PathBuf,
+}
+
+impl Arguments {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let store = context.store_to_read(&self.store)?;
+        let info = store.info()?;
+        if context.terminal.json {
+            return context.terminal.emit(&info, String::new);
+        }
+        let terminal = &mut context.terminal;
+        terminal.line(format_args!("{}: schema {}, {} documents", self.store.display(), info.schema, HumanCount(info.documents)))?;
+        for (view, size) in &info.views {
+            terminal.line(format_args!("view {view}: {} sequences, {} units", HumanCount(size.sequences), HumanCount(size.tokens)))?;
+        }
+        info.models.values().try_for_each(|model| terminal.line(format_args!("model {}", describe(model))))?;
+        terminal.line(format_args!("try: {}", next_step(&store, &self.store, &info)?))
+    }
+}
+
+/// One line about a model.
+pub(super) fn describe(model: &ModelInfo) -> String {
+    let facts = [
+        Some(model.view.map_or_else(|| model.kind.to_string(), |view| format!("{} on {view}", model.kind))),
+        model.order.map(|order| format!("order {order}")),
+        model.dim.map(|dim| format!("{dim} wide")),
+        model.view.map(|_| format!("{} units", HumanCount(model.vocabulary))),
+        (!model.ngrams.is_empty()).then(|| format!("{} n-grams", HumanCount(model.ngrams.iter().sum()))),
+        (!model.uses.is_empty()).then(|| format!("using {}", model.uses.join(" and "))),
+        Some(HumanBytes(model.bytes).to_string()),
+        Some(format!("generation {}", model.generation)),
+        model.needs_fresh.then(|| "learned from removed documents: needs train --fresh".into()),
+        (model.stale && !model.needs_fresh).then(|| "behind the corpus: train it again".into()),
+    ];
+    format!("{}: {}", model.name, facts.into_iter().flatten().join(", "))
+}
+
+/// A command that suits what the store holds.
+fn next_step(store: &Store, path: &Path, info: &StoreInfo) -> Result<String> {
+    let path = path.to_string_lossy();
+    let model = info.models.values().filter(|model| model.vocabulary > 0).min_by_key(|model| model.kind != ModelKind::Ngram);
+    let words = match (model, info.views.iter().find(|(_, size)| size.sequences > 0)) {
+        (Some(model), _) => {
+            let unit = store.model(&model.name)?.common_unit()?.unwrap_or_default();
+            let (command, query) = if model.kind == ModelKind::Vectors { ("similar", unit) } else { ("predict", unit + " _") };
+            vec![command.into(), path.into(), model.name.clone(), query]
+        }
+        (None, Some((view, _))) => vec!["train".into(), path.into(), "trigram".into(), "--view".into(), view.to_string()],
+        (None, None) => vec!["ingest".into(), path.into(), "PATH".into()],
+    };
+    Ok(format!("semlm {}", shell_words::join(words)))
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm vocab news.store trigram Arrest")]
+pub(super) struct VocabArguments {
+    /// The store, or a snapshot
+    store: PathBuf,
+    /// The model's name
+    name: String,
+    /// List only the units that start with this
+    prefix: Option<String>,
+}
+
+impl VocabArguments {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let model = context.store_to_read(&self.store)?.model(&self.name)?;
+        model.for_each_unit(self.prefix.as_deref().unwrap_or(""), |token, count| {
+            let entry = json!({ "token": token, "count": count });
+            context.terminal.emit(&entry, || format!("{token}\t{count}")).map(|()| true)
+        })
+    }
+}

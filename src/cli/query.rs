@@ -1,0 +1,198 @@
+//! `score` and `predict`.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::terminal::Terminal;
+use super::{Context, batches};
+use crate::unit::GAP;
+use crate::{Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions};
+
+/// Longer lists of fillers are printed as they are ranked, not held.
+const MAX_HELD_FILLERS: usize = 1000;
+const QUERIES_AT_ONCE: usize = 256;
+
+/// The model that a query goes to.
+#[derive(Args)]
+pub(super) struct ModelArguments {
+    /// The store, or a snapshot
+    store: PathBuf,
+    /// The model's name
+    name: String,
+}
+
+impl ModelArguments {
+    pub fn open(&self, context: &Context) -> Result<Model> {
+        context.store_to_read(&self.store)?.model(&self.name)
+    }
+}
+
+/// Each line's units: as written, or read from English.
+fn units<'a>(model: &Model, lines: &[&'a str], is_english: bool, keeps_gap: bool) -> Result<Vec<Cow<'a, str>>> {
+    let read = |(index, &line): (usize, &&'a str)| {
+        if !is_english {
+            return Ok(line.into());
+        }
+        let units = model.units_of_text(line).map_err(|error| match error {
+            Error::Input { place, cause } => Error::input(place.source, index as u64 + 1, cause),
+            other => other,
+        })?;
+        Ok(units.iter().filter(|&unit| keeps_gap || unit != GAP).join(" ").into())
+    };
+    lines.iter().enumerate().map(read).collect()
+}
+
+#[derive(Args)]
+#[command(after_help = "Each line of output is log10 of the probability, a tab, and the number of unknown units.
+
+Examples:
+  semlm score news.store trigram chains.seq
+  echo 'They robbed a bank, but were arrested.' | semlm score news.store trigram --text --per-token")]
+pub(super) struct ScoreArguments {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// A sequence a line [default: standard input]
+    file: Option<PathBuf>,
+    /// Give the first unit no context, in place of <s>
+    #[arg(long)]
+    no_start: bool,
+    /// Leave out the probability of </s>
+    #[arg(long)]
+    no_end: bool,
+    /// Show each unit's probability too
+    #[arg(long)]
+    per_token: bool,
+    /// Read English, not units
+    #[arg(long)]
+    text: bool,
+}
+
+impl ScoreArguments {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let model = self.model.open(context)?;
+        let options = ScoreOptions { no_start: self.no_start, no_end: self.no_end, per_token: self.per_token };
+        let batch_bytes = context.query_budget().memory() / 16;
+        batches::for_each(self.file.as_deref().unwrap_or(Path::new("-")), batch_bytes, |lines| {
+            let print = |score: Score| context.terminal.emit(&score, || plain_score(&score));
+            if self.text {
+                model.for_each_score(&units(&model, lines, true, false)?, &options, print)?;
+            } else {
+                model.for_each_score(lines, &options, print)?;
+            }
+            context.terminal.flush()
+        })
+    }
+}
+
+fn plain_score(score: &Score) -> String {
+    let total = format!("{:.6}\t{}", score.log10, score.unknown);
+    let Some(tokens) = &score.tokens else { return total };
+    format!("{total}\t{}", tokens.iter().format_with(" ", |unit, f| f(&format_args!("{}={:.4}", unit.token, unit.log10))))
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:
+  semlm predict news.store trigram 'rob.01 but _ .' --frames
+  semlm predict news.store trigram --text 'They robbed a bank, but _.'
+  semlm predict news.store words '<s> the _ of' --top 30")]
+pub(super) struct PredictArguments {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// Units with _ for the gap, which is otherwise at the end [default: each line of standard input]
+    query: Option<String>,
+    /// How many fillers to list; 0 lists all
+    #[arg(long, value_name = "K", default_value_t = PredictOptions::default().top)]
+    top: usize,
+    /// List frames alone
+    #[arg(long)]
+    frames: bool,
+    /// Read English, where _ stands for a missing clause
+    #[arg(long)]
+    text: bool,
+}
+
+impl PredictArguments {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let model = self.model.open(context)?;
+        let terminal = &mut context.terminal;
+        if let Some(query) = &self.query {
+            return self.answer(&model, &[query], terminal).map_err(|error| match error {
+                Error::Input { cause, .. } => Error::input("the query", None, cause),
+                other => other,
+            });
+        }
+        batches::for_each(Path::new("-"), 1 << 20, |lines| {
+            for (index, queries) in lines.chunks(QUERIES_AT_ONCE).enumerate() {
+                self.answer(&model, queries, terminal).map_err(|error| error.lines_later(index * QUERIES_AT_ONCE))?;
+            }
+            terminal.flush()
+        })
+    }
+
+    fn answer(&self, model: &Model, queries: &[&str], terminal: &mut Terminal) -> Result<()> {
+        let options = PredictOptions { top: self.top, frames: self.frames };
+        let units = units(model, queries, self.text, true)?;
+        let is_held = (1..=MAX_HELD_FILLERS).contains(&self.top);
+        let mut held = if is_held { model.predict_batch(&units, &options)? } else { Vec::new() }.into_iter();
+        for (index, (query, units)) in queries.iter().zip(&units).enumerate() {
+            let heading = Heading { query, units: self.text.then_some(units) };
+            let mut list = List { terminal, heading: Some(heading), is_one_of_many: self.query.is_none() };
+            match held.next() {
+                Some(fillers) => fillers.into_iter().try_for_each(|filler| list.push(&filler)),
+                None => model.for_each_prediction(units, &options, |filler| list.push(&filler)),
+            }
+            .map_err(|error| error.lines_later(index))?;
+            list.finish()?;
+        }
+        Ok(())
+    }
+}
+
+#[derive(Serialize)]
+struct Heading<'a> {
+    query: &'a str,
+    /// What an English query was read as.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    units: Option<&'a str>,
+}
+
+/// Prints one query's fillers as they come.
+struct List<'a> {
+    terminal: &'a mut Terminal,
+    /// Until it is printed, which waits for the query to prove sound.
+    heading: Option<Heading<'a>>,
+    is_one_of_many: bool,
+}
+
+impl List<'_> {
+    /// Prints the heading, unless it has been. Returns whether it did.
+    fn start(&mut self) -> Result<bool> {
+        let Some(heading) = self.heading.take() else { return Ok(false) };
+        if self.terminal.json {
+            let object = serde_json::json!(heading).to_string();
+            self.terminal.write(&object.as_bytes()[..object.len() - 1])?;
+            self.terminal.write(br#","predictions":["#)?;
+        } else if self.is_one_of_many || heading.units.is_some() {
+            self.terminal.line(format_args!("# {}", heading.units.unwrap_or(heading.query)))?;
+        }
+        Ok(true)
+    }
+
+    fn push(&mut self, filler: &Prediction) -> Result<()> {
+        let is_first = self.start()?;
+        if !self.terminal.json {
+            return self.terminal.line(format_args!("{}\t{:.6}", filler.token, filler.weight));
+        }
+        self.terminal.write(if is_first { b"" } else { b"," })?;
+        self.terminal.write_json(filler)
+    }
+
+    fn finish(mut self) -> Result<()> {
+        self.start()?;
+        self.terminal.write(if self.terminal.json { b"]}\n" } else { b"" })
+    }
+}

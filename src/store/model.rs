@@ -1,0 +1,150 @@
+//! A handle on one generation of a language model.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use super::record::{ModelKind, Record, require_model};
+use super::{ModelInfo, Store};
+use crate::annotate::Annotator;
+use crate::budget::Budget;
+use crate::error::{Error, Result};
+use crate::lexicon::Lexicon;
+use crate::monitor::Monitor;
+use crate::ngram::NgramModel;
+use crate::scoring::Scorer;
+use crate::sort::{Room, StringSorter};
+use crate::storage::{Db, Scope, decode};
+use crate::unit::View;
+
+/// One generation of a language model, read from disk through a bounded cache.
+///
+/// It keeps answering as it did when it was opened, whatever is written to the store. [`refreshed`](Self::refreshed)
+/// gives the newest generation. Clones share the cache, and any thread may query.
+///
+/// ```
+/// # fn main() -> semlm::Result<()> {
+/// # let folder = tempfile::tempdir().unwrap();
+/// # let (path, corpus) = (folder.path().join("store"), folder.path().join("corpus.seq"));
+/// # std::fs::write(&corpus, "the cat sat\nthe cat ran\na dog ran\n").unwrap();
+/// let store = semlm::Store::create(path)?;
+/// store.ingest(&[corpus], &Default::default())?;
+/// store.train("trigram", &Default::default())?;
+///
+/// let model = store.model("trigram")?;
+/// let fillers = model.predict("the _ sat", &Default::default())?;
+/// assert_eq!(fillers[0].token, "cat");
+/// assert!(model.score("the cat sat", &Default::default())?.log10 > -2.0);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct Model(pub(super) Arc<Opened>);
+
+pub(super) struct Opened {
+    pub store: Store,
+    pub budget: Budget,
+    pub info: ModelInfo,
+    pub lexicon: Lexicon,
+    pub engine: Engine,
+    /// Reads English queries.
+    annotator: OnceLock<Annotator>,
+}
+
+/// What computes a model's answers.
+pub(super) enum Engine {
+    Ngram(NgramModel),
+}
+
+impl Store {
+    /// The newest generation of a language model.
+    pub fn model(&self, name: &str) -> Result<Model> {
+        self.model_in(&self.reader(Scope::Models)?, name, self.query_budget())
+    }
+
+    /// A model of an open store. The store's cache takes a quarter of the budget, the model keeps up to another
+    /// quarter, and a query may take the rest.
+    pub(super) fn model_in(&self, db: &Db, name: &str, budget: Budget) -> Result<Model> {
+        let generation = require_model(db, name)?;
+        let info = ModelInfo::new(name, &generation, &db.corpus()?)?;
+        let record = Record::of(&generation)?.into_language(name)?;
+        let lexicon = Lexicon { db: db.clone(), tables: generation.tables, state: record.lexicon };
+        let engine = match record.settings.kind {
+            ModelKind::Ngram => Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?),
+            kind => return Err(Error::Unsupported(format!("{kind} models cannot be queried"))),
+        };
+        Ok(Model(Arc::new(Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() })))
+    }
+}
+
+impl Model {
+    /// What it is.
+    pub fn info(&self) -> &ModelInfo {
+        &self.0.info
+    }
+
+    /// The view that it models.
+    pub fn view(&self) -> View {
+        self.0.lexicon.state.projection.view()
+    }
+
+    /// Whether it gives probabilities. A PMI model only ranks.
+    pub fn has_probabilities(&self) -> bool {
+        self.scorer().is_ok_and(Scorer::has_probabilities)
+    }
+
+    /// The newest generation of the same model.
+    pub fn refreshed(&self) -> Result<Self> {
+        self.0.store.model(&self.0.info.name)
+    }
+
+    /// Whether it knows this unit, after mapping it as it maps queries.
+    pub fn contains(&self, unit: &str) -> Result<bool> {
+        Ok(self.0.lexicon.ids(&[unit])?[0].is_some())
+    }
+
+    /// Visits the units that start with `prefix` and their counts, the most frequent first, while `visit` returns true.
+    pub fn for_each_unit(&self, prefix: &str, mut visit: impl FnMut(&str, u64) -> Result<bool>) -> Result<()> {
+        let mut sorter = StringSorter::new(self.room());
+        self.0.lexicon.for_each(prefix, |token, _, count| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]))?;
+        let mut is_wanted = true;
+        sorter.finish()?.for_each(|record| {
+            if is_wanted && let Some((count, token)) = record.split_first_chunk() {
+                is_wanted = visit(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count))?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The units that English text gives in this model's view, to be scored or predicted from. `_` stands for a
+    /// missing clause, and gives the gap. Every view but `tokens` needs spaCy.
+    pub fn units_of_text(&self, text: &str) -> Result<Vec<String>> {
+        let annotator = self.0.annotator.get_or_init(|| Annotator::new(self.0.budget, self.monitor(), None));
+        annotator.query_units(text, self.view())
+    }
+
+    pub(super) fn scorer(&self) -> Result<&dyn Scorer> {
+        match &self.0.engine {
+            Engine::Ngram(model) => Ok(model),
+        }
+    }
+
+    pub(super) fn monitor(&self) -> &Monitor {
+        &self.0.store.monitor
+    }
+
+    /// What one query may take. A reader has no place in the store for scratch files.
+    pub(super) fn room(&self) -> Room {
+        Room::new(&std::env::temp_dir(), self.0.budget.memory() / 2)
+    }
+
+    /// Runs `work` on the budget's threads, unless it is so light that starting them would cost more.
+    pub(super) fn run<T: Send>(&self, is_light: bool, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if is_light && self.0.info.kind.counts() { work() } else { self.0.budget.parallel(work) }
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Model").field(&self.0.info).finish()
+    }
+}
