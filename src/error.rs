@@ -86,6 +86,14 @@ impl Error {
         Self::Input { place: Place { source: source.to_string(), line: line.into() }, cause: cause.into() }
     }
 
+    /// This error, with the line of its place, if it has one, so many further on.
+    pub(crate) fn lines_later(mut self, lines: usize) -> Self {
+        if let Self::Input { place: Place { line: Some(line), .. }, .. } = &mut self {
+            *line += lines as u64;
+        }
+        self
+    }
+
     pub(crate) fn io(path: impl AsRef<Path>, source: io::Error) -> Self {
         let path = path.as_ref().to_owned();
         match source.kind() {

@@ -29,4 +29,8 @@ pub use error::{Error, Place, Result};
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use monitor::{Event, Monitor};
 pub use store::Store;
+pub use store::{
+    Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
+    ViewInfo,
+};
 pub use unit::View;

@@ -14,3 +14,8 @@ pub(crate) const MAX_SENTENCE_TOKENS: usize = 5000;
 pub(crate) const MAX_FRAME_MAP_BYTES: usize = 8 * MIB;
 /// The longest line of `sequences`, in bytes. It also bounds the units of a sequence.
 pub(crate) const MAX_LINE_BYTES: usize = 64 * MIB;
+/// The widest vector.
+pub(crate) const MAX_DIMENSIONS: usize = 16_384;
+/// The most units of context on each side.
+pub(crate) const MAX_WINDOW: usize = 1000;
+pub(crate) const MAX_EPOCHS: usize = 100_000;

@@ -54,7 +54,12 @@ pub(super) fn for_each(path: &Path, batch_bytes: usize, mut answer: impl FnMut(&
 }
 
 /// Answers whole lines, as far as they are text, and returns how many there were.
-fn answer_lines(bytes: &[u8], before: usize, label: &str, answer: &mut impl FnMut(&[&str]) -> Result<()>) -> Result<usize> {
+fn answer_lines(
+    bytes: &[u8],
+    before: usize,
+    label: &str,
+    answer: &mut impl FnMut(&[&str]) -> Result<()>,
+) -> Result<usize> {
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| before == 0).unwrap_or(bytes);
     let (text, is_text) = match str::from_utf8(bytes) {
         Ok(text) => (text, true),

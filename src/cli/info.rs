@@ -25,9 +25,18 @@ impl Arguments {
             return context.terminal.emit(&info, String::new);
         }
         let terminal = &mut context.terminal;
-        terminal.line(format_args!("{}: schema {}, {} documents", self.store.display(), info.schema, HumanCount(info.documents)))?;
+        terminal.line(format_args!(
+            "{}: schema {}, {} documents",
+            self.store.display(),
+            info.schema,
+            HumanCount(info.documents)
+        ))?;
         for (view, size) in &info.views {
-            terminal.line(format_args!("view {view}: {} sequences, {} units", HumanCount(size.sequences), HumanCount(size.tokens)))?;
+            terminal.line(format_args!(
+                "view {view}: {} sequences, {} units",
+                HumanCount(size.sequences),
+                HumanCount(size.tokens)
+            ))?;
         }
         info.models.values().try_for_each(|model| terminal.line(format_args!("model {}", describe(model))))?;
         terminal.line(format_args!("try: {}", next_step(&store, &self.store, &info)?))
@@ -54,14 +63,18 @@ pub(super) fn describe(model: &ModelInfo) -> String {
 /// A command that suits what the store holds.
 fn next_step(store: &Store, path: &Path, info: &StoreInfo) -> Result<String> {
     let path = path.to_string_lossy();
-    let model = info.models.values().filter(|model| model.vocabulary > 0).min_by_key(|model| model.kind != ModelKind::Ngram);
+    let model =
+        info.models.values().filter(|model| model.vocabulary > 0).min_by_key(|model| model.kind != ModelKind::Ngram);
     let words = match (model, info.views.iter().find(|(_, size)| size.sequences > 0)) {
         (Some(model), _) => {
             let unit = store.model(&model.name)?.common_unit()?.unwrap_or_default();
-            let (command, query) = if model.kind == ModelKind::Vectors { ("similar", unit) } else { ("predict", unit + " _") };
+            let (command, query) =
+                if model.kind == ModelKind::Vectors { ("similar", unit) } else { ("predict", unit + " _") };
             vec![command.into(), path.into(), model.name.clone(), query]
         }
-        (None, Some((view, _))) => vec!["train".into(), path.into(), "trigram".into(), "--view".into(), view.to_string()],
+        (None, Some((view, _))) => {
+            vec!["train".into(), path.into(), "trigram".into(), "--view".into(), view.to_string()]
+        }
         (None, None) => vec!["ingest".into(), path.into(), "PATH".into()],
     };
     Ok(format!("semlm {}", shell_words::join(words)))

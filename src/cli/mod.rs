@@ -2,9 +2,13 @@
 
 mod annotate;
 mod annotator;
+mod batches;
 mod extract;
+mod info;
 mod input;
+mod query;
 mod terminal;
+mod train;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -48,6 +52,18 @@ enum Command {
     Annotate(annotate::Arguments),
     /// Print the sequences of documents, one a line
     Extract(extract::Arguments),
+    /// Create a model, or bring it up to date
+    Train(train::Arguments),
+    /// Give the probability of each line
+    Score(query::ScoreArguments),
+    /// Rank the fillers of a gap
+    Predict(query::PredictArguments),
+    /// List a model's units by frequency
+    Vocab(info::VocabArguments),
+    /// Delete a model
+    Drop(train::DropArguments),
+    /// Show what a store holds
+    Info(info::Arguments),
     /// Train or measure a layer of the annotator
     #[command(hide = true)]
     Annotator(annotator::Arguments),
@@ -64,6 +80,12 @@ impl Command {
         match self {
             Self::Annotate(arguments) => arguments.run(context),
             Self::Extract(arguments) => arguments.run(context),
+            Self::Train(arguments) => arguments.run(context),
+            Self::Score(arguments) => arguments.run(context),
+            Self::Predict(arguments) => arguments.run(context),
+            Self::Vocab(arguments) => arguments.run(context),
+            Self::Drop(arguments) => arguments.run(context),
+            Self::Info(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
@@ -120,9 +142,20 @@ fn parse_memory(text: &str) -> Result<usize, String> {
     }
 }
 
+/// By default glibc keeps freed blocks of up to 32 MiB, so that one stage's buffers would count against the next.
+fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this only sets a threshold of the allocator, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+    }
+}
+
 /// Runs the command with these arguments, the first being the program's name, and returns its exit status:
 /// 0 done, 1 failed, 2 wrong usage.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    return_freed_memory();
     let Arguments { shared, command } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {

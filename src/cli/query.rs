@@ -91,7 +91,10 @@ impl ScoreArguments {
 fn plain_score(score: &Score) -> String {
     let total = format!("{:.6}\t{}", score.log10, score.unknown);
     let Some(tokens) = &score.tokens else { return total };
-    format!("{total}\t{}", tokens.iter().format_with(" ", |unit, f| f(&format_args!("{}={:.4}", unit.token, unit.log10))))
+    format!(
+        "{total}\t{}",
+        tokens.iter().format_with(" ", |unit, f| f(&format_args!("{}={:.4}", unit.token, unit.log10)))
+    )
 }
 
 #[derive(Args)]

@@ -32,8 +32,12 @@ impl Terminal {
         if !self.json {
             return self.line(plain());
         }
-        serde_json::to_writer(&mut self.stdout, value).map_err(io::Error::from).at(STDOUT)?;
+        self.write_json(value)?;
         self.write(b"\n")
+    }
+
+    pub fn write_json(&mut self, value: &impl Serialize) -> Result<()> {
+        serde_json::to_writer(&mut self.stdout, value).map_err(io::Error::from).at(STDOUT)
     }
 
     pub fn line(&mut self, text: impl Display) -> Result<()> {

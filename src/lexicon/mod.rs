@@ -9,6 +9,7 @@ mod interner;
 mod postings;
 mod tokenised;
 mod update;
+mod verify;
 
 use std::ops::Range;
 
@@ -114,7 +115,10 @@ impl Sequences {
         self.ranges().map(|range| &self.ids[range])
     }
 
-    fn append(mut self, other: Self) -> Self {
+    pub fn append(mut self, other: Self) -> Self {
+        if self.ends.is_empty() {
+            return other;
+        }
         self.ends.extend(other.ends.iter().map(|end| end + self.ids.len()));
         self.ids.extend(other.ids);
         self

@@ -158,7 +158,11 @@ impl<I: Iterator<Item = Result<Signed>>> Reading<'_, I> {
 
 impl Tokenised {
     /// Takes three quarters of the job's room while it reads, and keeps a quarter.
-    pub fn read(job: &Job, projection: &Projection, blocks: impl Iterator<Item = Result<Signed>> + Send) -> Result<Self> {
+    pub fn read(
+        job: &Job,
+        projection: &Projection,
+        blocks: impl Iterator<Item = Result<Signed>> + Send,
+    ) -> Result<Self> {
         let (source, tokens) = (Mutex::new((blocks.fuse(), 0, 0)), Mutex::new(StringSorter::new(job.room.part(4))));
         let reading = Reading { source, tokens, next_slot: AtomicU64::new(0), job, projection };
         let threads = (job.room.bytes / 2 / MIN_THREAD_BYTES).clamp(1, crate::budget::threads_here());

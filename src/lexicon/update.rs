@@ -43,7 +43,8 @@ impl NameSorter {
 
     pub fn write(self, db: &Db) -> Result<Option<Run>> {
         let mut writer = NAMES.writer(db);
-        let push = |record: &[u8]| writer.push(&record[..record.len() - 2], &numbers([record[record.len() - 1].into()]));
+        let push =
+            |record: &[u8]| writer.push(&record[..record.len() - 2], &numbers([record[record.len() - 1].into()]));
         self.0.finish()?.for_each(push)?;
         writer.finish()
     }
@@ -58,7 +59,10 @@ fn changed_count(count: u64, change: i64) -> Result<u64> {
 }
 
 /// The blocks that the job adds, and those that it removes if the model unlearns.
-pub(super) fn changed_blocks<'a>(job: &Job<'a>, unlearns: bool) -> Result<impl Iterator<Item = Result<Signed>> + use<'a>> {
+pub(super) fn changed_blocks<'a>(
+    job: &Job<'a>,
+    unlearns: bool,
+) -> Result<impl Iterator<Item = Result<Signed>> + use<'a>> {
     let (from, to, holdout) = (job.span.start, job.span.end, job.holdout);
     let signed = |removed| move |block: Result<Block>| Ok(Signed { block: block?, removed });
     let added = job.db.live_blocks(job.view, from.added..to.added)?.map(signed(false));
@@ -90,7 +94,11 @@ impl Lexicon {
     pub(super) fn resolve(&self, text: Tokenised, next: &Self) -> Result<Resolved> {
         let [mut old, mut new] = [self, next].map(|lexicon| TOKENS.cursor(&lexicon.db, &lexicon.tables, Caching::Keep));
         text.resolve(|token, _| {
-            Ok(Meaning { old_id: self.checked(old.get(token)?[1])?, new_id: next.checked(new.get(token)?[1])?, hash: 0 })
+            Ok(Meaning {
+                old_id: self.checked(old.get(token)?[1])?,
+                new_id: next.checked(new.get(token)?[1])?,
+                hash: 0,
+            })
         })
     }
 
@@ -128,7 +136,8 @@ impl Lexicon {
                 tokens.push(token, &numbers([count, new_id.into()]))?;
             }
             let as_unknown = |id, count| if id == UNKNOWN_ID { count } else { 0 };
-            state.unknown = state.unknown.wrapping_add(as_unknown(new_id, count)).wrapping_sub(as_unknown(old_id, old_count));
+            state.unknown =
+                state.unknown.wrapping_add(as_unknown(new_id, count)).wrapping_sub(as_unknown(old_id, old_count));
             if old_id != new_id {
                 let enters = old_id == UNKNOWN_ID;
                 state.units = if enters { state.units + 1 } else { state.units.saturating_sub(1) };

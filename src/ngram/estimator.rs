@@ -33,7 +33,8 @@ pub(super) struct Estimator {
 impl Estimator {
     /// `units` leaves out `<unk>` and `</s>`, which count in V.
     pub fn new(state: &NgramState, units: u64) -> Self {
-        let of_order = |order: usize| state.orders.get(order).and_then(Discounts::estimate).unwrap_or(Discounts::FALLBACK);
+        let of_order =
+            |order: usize| state.orders.get(order).and_then(Discounts::estimate).unwrap_or(Discounts::FALLBACK);
         let discounts: [Discounts; MAX_ORDER + 1] = std::array::from_fn(of_order);
         let [once, twice, more @ ..] = state.orders[0].0.map(|ngrams| ngrams as f64);
         let unigram_scale = 1.0 / state.unigram_total as f64;

@@ -227,7 +227,8 @@ impl NgramModel {
 
     fn decode_units(&self, first: u32, unigrams: &mut Cursor<Grams>) -> Result<UnitBlock> {
         let length = BLOCK_UNITS.min((self.lexicon.state.id_bound - first) as usize);
-        let mut units = UnitBlock { probabilities: vec![0.0; length], scales: vec![0.0; length], backoffs: vec![1.0; length] };
+        let mut units =
+            UnitBlock { probabilities: vec![0.0; length], scales: vec![0.0; length], backoffs: vec![1.0; length] };
         if first == UNKNOWN_ID {
             units.set(0, self.estimator.unigram(UNKNOWN_ID, Numbers::default()));
         }

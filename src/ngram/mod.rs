@@ -92,7 +92,9 @@ impl Scorer for NgramModel {
     }
 
     fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
-        gaps.iter().enumerate().try_for_each(|(index, &gap)| self.weigh_gap(gap, &mut |first, weights| sink(index, first, weights)))
+        gaps.iter()
+            .enumerate()
+            .try_for_each(|(index, &gap)| self.weigh_gap(gap, &mut |first, weights| sink(index, first, weights)))
     }
 
     fn bytes_per_token(&self) -> usize {

@@ -1,8 +1,8 @@
 //! One order's part of an update: a sorted pass that meets the changes with the stored entries.
 
+use super::MAX_ORDER;
 use super::entry::Entry;
 use super::spool::{EntryReader, EntrySpool};
-use super::MAX_ORDER;
 use crate::error::{Error, Result};
 use crate::lexicon::Job;
 use crate::sort::{Layout, RecordReader, RecordSorter, Room, SortedRecords, bits_for};
@@ -48,7 +48,8 @@ impl Changes<'_> {
             Some((0, ups)) => {
                 let layout = self.steps.layout;
                 let has_downs = self.steps.peek().is_some_and(|next| {
-                    layout.field(next, key.len()) == 1 && (0..key.len()).all(|at| layout.field(next, at) == key[at].into())
+                    layout.field(next, key.len()) == 1
+                        && (0..key.len()).all(|at| layout.field(next, at) == u64::from(key[at]))
                 });
                 let downs = if has_downs { self.steps.next_equal(key)?.map_or(0, |(_, downs)| downs) } else { 0 };
                 self.steps_read += ups + downs;
@@ -107,7 +108,9 @@ pub(super) fn for_each_touched(
 #[inline(always)]
 pub(super) fn changed(old: Entry, change: i64, context: Option<Entry>) -> Result<Entry> {
     let count = old.count().checked_add_signed(change);
-    Ok(context.unwrap_or(old).with_count(count.ok_or_else(|| Error::Damaged("a removed n-gram was never counted".into()))?))
+    Ok(context
+        .unwrap_or(old)
+        .with_count(count.ok_or_else(|| Error::Damaged("a removed n-gram was never counted".into()))?))
 }
 
 /// Keeps the contexts of an order's n-grams in step with them, for the pass of the order below.

@@ -75,7 +75,7 @@ impl NgramModel {
         records.sort();
 
         let width = 2 * self.order;
-        let findings = Findings { numbers: bytemuck::zeroed_vec(batch.ids.len() * width), width };
+        let findings = Findings { numbers: (0..batch.ids.len() * width).map(|_| AtomicU32::new(0)).collect(), width };
         map_parts(records.len(), MIN_PART, |part| self.look_up(&records, part, &findings))?;
         drop(records);
 
@@ -105,17 +105,20 @@ impl NgramModel {
             previous = key;
             if shared == 0 {
                 let node = self.estimator.unigram(key[0], unigrams.get(&key[..1])?);
-                (numbers[SCALE], numbers[own(1)], numbers[backoff(1)]) = (node.scale as f32, node.kept as f32, node.backoff as f32);
+                (numbers[SCALE], numbers[own(1)], numbers[backoff(1)]) =
+                    (node.scale as f32, node.kept as f32, node.backoff as f32);
             }
             // If the keys agree beyond what the previous one found, this one finds no more.
             if shared <= found {
                 found = shared.max(1);
                 for order in found + 1..=self.order {
-                    let is_possible = found == order - 1 && key[order - 1] != if order == 2 { END_ID } else { START_ID };
+                    let is_possible =
+                        found == order - 1 && key[order - 1] != if order == 2 { END_ID } else { START_ID };
                     let node = if is_possible { self.estimator.node(order, ngrams.get(&key[..order])?) } else { None };
                     found += usize::from(node.is_some());
                     let node = node.unwrap_or(Node::UNSEEN);
-                    (numbers[own(order)], numbers[backoff(order)]) = ((node.kept * scales[order - 1]) as f32, node.backoff as f32);
+                    (numbers[own(order)], numbers[backoff(order)]) =
+                        ((node.kept * scales[order - 1]) as f32, node.backoff as f32);
                     scales[order] = node.scale;
                 }
             }

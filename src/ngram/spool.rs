@@ -30,7 +30,8 @@ impl EntrySpool {
 
     pub fn into_reader(mut self) -> Result<EntryReader> {
         self.flush()?;
-        let mut reader = EntryReader { pages: self.pages, at: 0, bytes: Vec::new(), page: GramPage::default(), is_done: false };
+        let mut reader =
+            EntryReader { pages: self.pages, at: 0, bytes: Vec::new(), page: GramPage::default(), is_done: false };
         reader.next_page()?;
         Ok(reader)
     }

@@ -72,7 +72,9 @@ fn count(edit: Edit, order: usize, steps: &mut Steps) -> Result<()> {
             keys(ids, order).try_for_each(|key| steps.push(&key[..order], is_down))
         }
         Edit::Rewrite { before, after } => {
-            for (old, new) in keys(before, order).zip(keys(after, order)).filter(|(old, new)| old[..order] != new[..order]) {
+            for (old, new) in
+                keys(before, order).zip(keys(after, order)).filter(|(old, new)| old[..order] != new[..order])
+            {
                 steps.push(&old[..order], true)?;
                 steps.push(&new[..order], false)?;
             }
@@ -91,7 +93,12 @@ struct Passes<'a> {
 
 impl Passes<'_> {
     /// The pass of an order from 2 up. Returns its changed entries, and the next pass's steps and contexts.
-    fn higher_order(&mut self, order: usize, steps: Steps, contexts: EntryReader) -> Result<(EntryReader, Steps, EntryReader)> {
+    fn higher_order(
+        &mut self,
+        order: usize,
+        steps: Steps,
+        contexts: EntryReader,
+    ) -> Result<(EntryReader, Steps, EntryReader)> {
         let (job, words) = (self.job, &self.lexicon.state);
         let steps = steps.finish()?;
         let mut stored = NGRAMS.cursor(job.db, &self.lexicon.tables, Caching::Keep);
@@ -145,7 +152,8 @@ impl Passes<'_> {
         if let Some(sorter) = self.successors.take() {
             let sorted = sorter.finish()?;
             let (mut reader, mut own_contexts) = (sorted.reader()?, Contexts::new(1, &job.room));
-            let [mut stored, mut unigrams] = [SUCCESSORS, UNIGRAMS].map(|table| table.cursor(job.db, tables, Caching::Keep));
+            let [mut stored, mut unigrams] =
+                [SUCCESSORS, UNIGRAMS].map(|table| table.cursor(job.db, tables, Caching::Keep));
             while let Some([first, second, once, twice, more, excess, count]) = reader.next()? {
                 let key = [first as u32, second as u32];
                 own_contexts.of(&key, &mut unigrams)?.change_successor(Entry(stored.get(&key)?).count(), count);

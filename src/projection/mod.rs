@@ -70,6 +70,10 @@ impl Projection {
         !self.frames.is_empty()
     }
 
+    pub fn has_frames_of(&self, other: &Self) -> bool {
+        self.frames == other.frames
+    }
+
     /// The model's token for `unit`, or `None` if the model drops it. A token is its own projection.
     pub fn apply<'a>(&self, unit: &'a str) -> Option<Cow<'a, str>> {
         if has_frames(self.view) {

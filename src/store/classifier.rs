@@ -22,13 +22,22 @@ impl Store {
     }
 
     /// Publishes a classifier, as the next generation of any of its kind and name.
-    pub(super) fn put_classifier(&self, name: &str, kind: ModelKind, uses: Vec<String>, bytes: &[u8]) -> Result<ModelInfo> {
+    pub(super) fn put_classifier(
+        &self,
+        name: &str,
+        kind: ModelKind,
+        uses: Vec<String>,
+        bytes: &[u8],
+    ) -> Result<ModelInfo> {
         let writer = self.writer()?;
         self.check_classifier_name(name, kind)?;
         let mut run = RunWriter::new(writer.db(), Family::Embeddings);
-        (0u32..).zip(bytes.chunks(PIECE_BYTES)).try_for_each(|(number, piece)| run.put(&number.to_be_bytes(), piece))?;
+        (0u32..)
+            .zip(bytes.chunks(PIECE_BYTES))
+            .try_for_each(|(number, piece)| run.put(&number.to_be_bytes(), piece))?;
         let tables = Tables::from([(WEIGHTS.into(), Vec::from_iter(run.finish()?))]);
-        let generation = Generation { tables, state: encode(&Record::Classifier { kind, uses })?, ..Generation::default() };
+        let generation =
+            Generation { tables, state: encode(&Record::Classifier { kind, uses })?, ..Generation::default() };
         let info = ModelInfo::new(name, &writer.publish(name, generation)?, &writer.db().corpus()?)?;
         writer.close()?;
         Ok(info)

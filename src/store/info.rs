@@ -88,7 +88,8 @@ impl ModelInfo {
             ngrams: Vec::new(),
             bytes: generation.bytes(),
             stale: training.is_some_and(|(training, head)| training.cursor != head),
-            needs_fresh: training.is_some_and(|(training, head)| !training.unlearns && training.cursor.removed != head.removed),
+            needs_fresh: training
+                .is_some_and(|(training, head)| !training.unlearns && training.cursor.removed != head.removed),
             updatable: training.is_some(),
             order: None,
             min_count: None,
@@ -120,8 +121,10 @@ impl Store {
     pub fn info(&self) -> Result<StoreInfo> {
         let db = self.reader(Scope::Catalog)?;
         let corpus = db.corpus()?;
-        let views = corpus.views.iter().map(|(&view, of)| (view, ViewInfo { sequences: of.sequences, tokens: of.tokens }));
-        let describe = |(name, generation): (String, _)| Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?));
+        let views =
+            corpus.views.iter().map(|(&view, of)| (view, ViewInfo { sequences: of.sequences, tokens: of.tokens }));
+        let describe =
+            |(name, generation): (String, _)| Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?));
         let models = db.generations()?.into_iter().map(describe).collect::<Result<_>>()?;
         Ok(StoreInfo { schema: db.schema()?, documents: corpus.documents, views: views.collect(), models })
     }
@@ -132,7 +135,8 @@ impl Store {
         require_model(writer.db(), name)?;
         writer.drop_model(name)?;
         for (user, generation) in writer.db().generations()? {
-            if matches!(Record::of(&generation)?, Record::Classifier { uses, .. } if uses.iter().any(|used| used == name)) {
+            if matches!(Record::of(&generation)?, Record::Classifier { uses, .. } if uses.iter().any(|used| used == name))
+            {
                 self.monitor.warn(format!("{user} takes features from {name}, and needs training again"));
             }
         }

@@ -1,5 +1,22 @@
 //! The public API: a [`Store`], and what can be done with it.
 
+mod classifier;
+mod info;
+mod model;
+mod model_upkeep;
+mod predict;
+mod record;
+mod score;
+mod train;
+mod train_options;
+
+pub use info::{ModelInfo, StoreInfo, ViewInfo};
+pub use model::Model;
+pub use predict::{PredictOptions, Prediction};
+pub use record::ModelKind;
+pub use score::{Score, ScoreOptions, TokenScore};
+pub use train_options::TrainOptions;
+
 use std::path::{Path, PathBuf};
 
 use crate::budget::Budget;

@@ -8,13 +8,13 @@ use super::{ModelInfo, Store};
 use crate::annotate::Annotator;
 use crate::budget::Budget;
 use crate::error::{Error, Result};
-use crate::lexicon::Lexicon;
+use crate::lexicon::{FIRST_ID, Lexicon};
 use crate::monitor::Monitor;
 use crate::ngram::NgramModel;
 use crate::scoring::Scorer;
 use crate::sort::{Room, StringSorter};
 use crate::storage::{Db, Scope, decode};
-use crate::unit::View;
+use crate::unit::{self, View};
 
 /// One generation of a language model, read from disk through a bounded cache.
 ///
@@ -69,7 +69,9 @@ impl Store {
         let record = Record::of(&generation)?.into_language(name)?;
         let lexicon = Lexicon { db: db.clone(), tables: generation.tables, state: record.lexicon };
         let engine = match record.settings.kind {
-            ModelKind::Ngram => Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?),
+            ModelKind::Ngram => {
+                Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?)
+            }
             kind => return Err(Error::Unsupported(format!("{kind} models cannot be queried"))),
         };
         Ok(Model(Arc::new(Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() })))
@@ -113,6 +115,13 @@ impl Model {
             }
             Ok(())
         })
+    }
+
+    /// One of the commonest units, a frame if there is one, to show in an example.
+    pub(crate) fn common_unit(&self) -> Result<Option<String>> {
+        let names = self.0.lexicon.names(&Vec::from_iter(FIRST_ID..FIRST_ID + 60))?.into_iter();
+        let is_plain = |name: &String| name.starts_with(char::is_alphanumeric);
+        Ok(names.filter(is_plain).min_by_key(|name| self.view() != View::Tokens && !unit::is_frame(name)))
     }
 
     /// The units that English text gives in this model's view, to be scored or predicted from. `_` stands for a

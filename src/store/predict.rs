@@ -80,7 +80,10 @@ impl Model {
         self.run(queries.len() < 2, || {
             self.with_gaps(&queries, |gaps| {
                 let predict_part = |part: std::ops::Range<usize>| {
-                    gaps[part].chunks(GAPS_AT_ONCE).map(|gaps| self.best_fillers(gaps, options)).collect::<Result<Vec<_>>>()
+                    gaps[part]
+                        .chunks(GAPS_AT_ONCE)
+                        .map(|gaps| self.best_fillers(gaps, options))
+                        .collect::<Result<Vec<_>>>()
                 };
                 Ok(map_parts(gaps.len(), 1, predict_part)?.into_iter().flatten().flatten().collect())
             })
@@ -99,7 +102,8 @@ impl Model {
 
     pub(super) fn with_gaps<T>(&self, queries: &[&str], work: impl FnOnce(&[Gap]) -> Result<T>) -> Result<T> {
         let wrong = |index: usize, cause: String| Error::input("query", index as u64 + 1, cause);
-        let misplaced = |index| wrong(index, format!("{START} may only begin a query, and {END} only end it, after the gap"));
+        let misplaced =
+            |index| wrong(index, format!("{START} may only begin a query, and {END} only end it, after the gap"));
         let mut halves = Vec::with_capacity(2 * queries.len());
         for (index, query) in queries.iter().enumerate() {
             halves.extend(sides(query).map_err(|cause| wrong(index, cause))?);
@@ -118,7 +122,7 @@ impl Model {
 
     fn best_fillers(&self, gaps: &[Gap], options: &PredictOptions) -> Result<Vec<Vec<Prediction>>> {
         self.monitor().check()?;
-        let sorted = |gap| {
+        let sorted = |gap: Gap| {
             let mut fillers = Vec::new();
             self.ranked_fillers(gap, options, |filler| {
                 fillers.push(filler);
@@ -144,7 +148,12 @@ impl Model {
         bests.into_iter().zip(gaps).map(name).collect()
     }
 
-    fn ranked_fillers(&self, gap: Gap, options: &PredictOptions, mut visit: impl FnMut(Prediction) -> Result<()>) -> Result<()> {
+    fn ranked_fillers(
+        &self,
+        gap: Gap,
+        options: &PredictOptions,
+        mut visit: impl FnMut(Prediction) -> Result<()>,
+    ) -> Result<()> {
         let scorer = self.scorer()?;
         let mut ranking = Ranking::new(self.room().part(crate::budget::threads_here()), scorer.nothing());
         scorer.fill(&[gap], &mut |_, first, weights| ranking.add(first, weights))?;
@@ -159,7 +168,12 @@ impl Model {
     }
 
     /// Those of the fillers that are to be listed. `sum` is of all weights.
-    fn named(&self, fillers: &[(u32, f64)], sum: f64, options: &PredictOptions) -> Result<impl Iterator<Item = Prediction>> {
+    fn named(
+        &self,
+        fillers: &[(u32, f64)],
+        sum: f64,
+        options: &PredictOptions,
+    ) -> Result<impl Iterator<Item = Prediction>> {
         let (ids, weights): (Vec<u32>, Vec<f64>) = fillers.iter().copied().filter(|&(id, _)| id != UNKNOWN_ID).unzip();
         let (is_probability, frames) = (self.has_probabilities(), options.frames);
         let total = if is_probability { sum } else { 1.0 };

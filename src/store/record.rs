@@ -71,7 +71,9 @@ impl FromStr for ModelKind {
     /// Reads the name of a trainable kind.
     fn from_str(name: &str) -> Result<Self> {
         let kind = Self::TRAINABLE.iter().find(|kind| kind.name().eq_ignore_ascii_case(name)).copied();
-        kind.ok_or_else(|| Error::Usage(format!("no model kind is called {name:?}; use ngram, pmi, skipgram, cbow or lbl")))
+        kind.ok_or_else(|| {
+            Error::Usage(format!("no model kind is called {name:?}; use ngram, pmi, skipgram, cbow or lbl"))
+        })
     }
 }
 
@@ -105,7 +107,10 @@ pub(super) struct LanguageRecord {
 pub(super) enum Record {
     Language(Box<LanguageRecord>),
     /// `uses` names the models that give it features.
-    Classifier { kind: ModelKind, uses: Vec<String> },
+    Classifier {
+        kind: ModelKind,
+        uses: Vec<String>,
+    },
 }
 
 impl Record {
@@ -116,9 +121,9 @@ impl Record {
     pub fn into_language(self, name: &str) -> Result<LanguageRecord> {
         match self {
             Self::Language(record) => Ok(*record),
-            Self::Classifier { kind, .. } => {
-                Err(Error::Unsupported(format!("{name} is a classifier, not a language model; see `semlm {kind} --help`")))
-            }
+            Self::Classifier { kind, .. } => Err(Error::Unsupported(format!(
+                "{name} is a classifier, not a language model; see `semlm {kind} --help`"
+            ))),
         }
     }
 }

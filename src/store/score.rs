@@ -113,7 +113,9 @@ impl Model {
         let scorer = self.scorer()?;
         if !scorer.has_probabilities() {
             let (name, kind) = (&self.0.info.name, self.0.info.kind);
-            return Err(Error::Unsupported(format!("{name} is a {kind} model, which has no probabilities; use predict")));
+            return Err(Error::Unsupported(format!(
+                "{name} is a {kind} model, which has no probabilities; use predict"
+            )));
         }
         let most_tokens = self.room().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
         let mut done = 0;

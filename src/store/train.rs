@@ -61,12 +61,18 @@ impl<'a> Trainee<'a> {
 
     /// Fails if the vocabulary has counted nothing.
     pub fn require_sequences(&self) -> Result<()> {
-        if self.lexicon.state.sequences > 0 { Ok(()) } else { Err(nothing_to_train_on(self.view(), " that are not held out")) }
+        if self.lexicon.state.sequences > 0 {
+            Ok(())
+        } else {
+            Err(nothing_to_train_on(self.view(), " that are not held out"))
+        }
     }
 }
 
 fn nothing_to_train_on(view: View, qualifier: &str) -> Error {
-    Error::Unsupported(format!("the view {view} is empty: it has no sequences{qualifier} to train on; ingest some first"))
+    Error::Unsupported(format!(
+        "the view {view} is empty: it has no sequences{qualifier} to train on; ingest some first"
+    ))
 }
 
 /// The view of a new model that names none.
@@ -108,7 +114,8 @@ impl Store {
         let record = Record::of(&generation)?.into_language(name)?;
         let (view, kind) = (record.lexicon.projection.view(), record.settings.kind);
         if options.fresh && (options.redefines(view) || generation.training.is_none()) {
-            let kind = options.kind.unwrap_or(if ModelKind::TRAINABLE.contains(&kind) { kind } else { ModelKind::Ngram });
+            let kind =
+                options.kind.unwrap_or(if ModelKind::TRAINABLE.contains(&kind) { kind } else { ModelKind::Ngram });
             return Ok(Trainee::new(writer, name, options.define(options.view.unwrap_or(view), kind)?));
         }
         let difference = options.difference(&record)?;

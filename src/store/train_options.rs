@@ -126,7 +126,11 @@ impl TrainOptions {
 
     /// The first option that is set and says something else than the stored model, as a flag.
     pub(super) fn difference(&self, stored: &LanguageRecord) -> Result<Option<String>> {
-        fn differs<T: PartialEq + std::fmt::Display>(flag: &str, given: Option<T>, stored: Option<T>) -> Option<String> {
+        fn differs<T: PartialEq + std::fmt::Display>(
+            flag: &str,
+            given: Option<T>,
+            stored: Option<T>,
+        ) -> Option<String> {
             given.filter(|given| stored.as_ref() != Some(given)).map(|given| match stored {
                 Some(stored) => format!("--{flag} {stored}, not {given}"),
                 None => format!("no --{flag}"),

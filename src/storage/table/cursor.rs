@@ -50,7 +50,9 @@ impl<F: Format> RunReader<'_, F> {
         loop {
             match self.key().map(|key| compare_keys(key, target)) {
                 Some(Ordering::Less) if compare_keys(&self.last, target).is_lt() => self.load_page(Some(target))?,
-                Some(Ordering::Less) if self.page.seek(target) => return Ok(compare_keys(self.page.key(), target).is_eq()),
+                Some(Ordering::Less) if self.page.seek(target) => {
+                    return Ok(compare_keys(self.page.key(), target).is_eq());
+                }
                 Some(Ordering::Less) => return Err(malformed_page()),
                 order => return Ok(order == Some(Ordering::Equal)),
             }
@@ -161,7 +163,9 @@ impl<'a, F: Format> Cursor<'a, F> {
         loop {
             let mut least: Option<(usize, &[F::Item])> = None;
             for (index, run) in self.runs.iter().enumerate() {
-                if let Some(key) = run.key().filter(|key| least.is_none_or(|(_, least)| compare_keys(key, least).is_lt())) {
+                if let Some(key) =
+                    run.key().filter(|key| least.is_none_or(|(_, least)| compare_keys(key, least).is_lt()))
+                {
                     least = Some((index, key));
                 }
             }

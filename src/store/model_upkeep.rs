@@ -1,0 +1,39 @@
+//! What `compact`, `verify` and `snapshot` need to know about each kind of model.
+
+use super::record::{ModelKind, Record};
+use crate::error::Result;
+use crate::lexicon::{Lexicon, POSTINGS};
+use crate::ngram;
+use crate::storage::{Db, Generation, Writer};
+
+/// A language model's kind, vocabulary and own record; `None` for a classifier.
+fn language_parts(db: &Db, generation: &Generation) -> Result<Option<(ModelKind, Lexicon, Vec<u8>)>> {
+    let Record::Language(record) = Record::of(generation)? else { return Ok(None) };
+    let lexicon = Lexicon { db: db.clone(), tables: generation.tables.clone(), state: record.lexicon };
+    Ok(Some((record.settings.kind, lexicon, record.state)))
+}
+
+/// Folds each of a model's tables into one run, and publishes that if it changed anything.
+pub(super) fn fold_model(writer: &Writer, name: &str, generation: Generation) -> Result<()> {
+    let Some((kind, mut lexicon, _)) = language_parts(writer.db(), &generation)? else { return Ok(()) };
+    lexicon.fold()?;
+    if kind == ModelKind::Ngram {
+        ngram::fold(&mut lexicon)?;
+    }
+    if lexicon.tables != generation.tables {
+        writer.publish(name, Generation { tables: lexicon.tables, ..generation })?;
+    }
+    Ok(())
+}
+
+/// Checks that a model's tables agree with each other and with its record.
+pub(super) fn verify_model(db: &Db, generation: &Generation) -> Result<()> {
+    let Some((_, lexicon, _)) = language_parts(db, generation)? else { return Ok(()) };
+    lexicon.verify()
+}
+
+/// A model without what only training needs.
+pub(super) fn ship_model(mut generation: Generation) -> Generation {
+    generation.tables.remove(POSTINGS.name);
+    Generation { training: None, ..generation }
+}
