@@ -94,3 +94,6 @@ pub(crate) fn read_str(content: impl AsRef<[u8]>, format: Format) -> Vec<Result<
     let source = Source { path: Some("test".into()), name: "test".into(), format, modified: None };
     documents(content.as_ref(), &source, &ReadOptions::default()).collect()
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,4 +1,6 @@
 //! Tests through the public API and the real binary.
 
 mod connectives;
+mod language;
 mod support;
+mod views;

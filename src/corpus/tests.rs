@@ -1,0 +1,250 @@
+use std::io::Read;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::*;
+use crate::annotate::{Annotator, Layers};
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
+use crate::{Budget, Monitor, View, extract};
+
+const SAMPLES: [(Format, &str); 4] = [
+    (Format::Conllu, include_str!("../../samples/robbery.conllu")),
+    (Format::Conll2012, include_str!("../../samples/robbery.conll")),
+    (Format::Text, include_str!("../../samples/wiki.txt")),
+    (Format::Jsonl, include_str!("../../samples/news.jsonl")),
+];
+
+fn read(content: impl AsRef<[u8]>, format: Format) -> Vec<Document> {
+    read_str(content, format).into_iter().collect::<Result<_>>().unwrap()
+}
+
+/// Each document's name, or its error.
+fn outcomes(content: impl AsRef<[u8]>, format: Format) -> Vec<String> {
+    let describe = |outcome: Result<Document>| outcome.map_or_else(|error| error.to_string(), |document| document.name);
+    read_str(content, format).into_iter().map(describe).collect()
+}
+
+/// CoNLL-U from rows of `ID HEAD MISC` and any role columns, joined by commas.
+fn conllu(rows: &str) -> String {
+    let line = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        [id, head, ref rest @ ..] if id != "#" => {
+            format!("{id}\tw\tw\tVERB\tVB\t_\t{head}\tdep\t_\t{}\n", rest.join("\t"))
+        }
+        _ => format!("{}\n", row.trim()),
+    };
+    rows.split(", ").map(line).collect()
+}
+
+fn chains(document: &Document) -> Vec<Vec<(usize, usize)>> {
+    let spans = |chain: &Vec<crate::document::Mention>| chain.iter().map(|m| (m.span.start, m.span.end)).collect();
+    document.entities.iter().flatten().map(spans).collect()
+}
+
+#[test]
+fn files_read_alike_however_they_were_saved() {
+    for (format, clean) in SAMPLES {
+        let expected = read(clean, format);
+        let variants = [
+            format!("\u{feff}{clean}"),
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', " \n"),
+            clean.trim_end().into(),
+            format!("\n\n{}\n\n", clean.replace("\n\n", "\n\n\n")),
+        ];
+        for variant in variants {
+            assert_eq!(read(&variant, format), expected, "{variant:?}");
+        }
+    }
+}
+
+#[test]
+fn a_fingerprint_follows_content_and_not_the_name() {
+    let fingerprint = |content: &str| read(content, Format::Conllu)[0].fingerprint();
+    let sample = SAMPLES[0].1;
+    assert_eq!(fingerprint(sample), fingerprint(&sample.replace("id = robbery", "id = other")));
+    for (old, new) in
+        [("\tmen\t", "\tboys\t"), ("rob.01", "rob.02"), ("ARGM-MNR", "_"), ("(1)|", "(4)|"), ("Conn=B", "Conn=O")]
+    {
+        assert_ne!(fingerprint(sample), fingerprint(&sample.replace(old, new)), "{old}");
+    }
+    // Stores hold fingerprints, so a release that changed them would add every document again.
+    assert_eq!(format!("{:032x}", fingerprint(sample)), "f610e6307ac1336def17b89f3b672ca7");
+}
+
+#[test]
+fn mentions_nest_skip_and_carry_fields() {
+    let rows = "1-2 _ _, 1 0 Entity=(e1-person-1(e2[1/2]-thing), 2 1 Entity=(e1-person)e1), 2.1 _ Entity=(e3)(e4, \
+                3 1 Entity=e4), 4 1 Entity=(e2[2/2]-thing)(person-7-Byron), , 1 0 Entity=(place-7)";
+    let document = &read(conllu(rows), Format::Conllu)[0];
+    assert_eq!(document.sentences, [0..4, 4..5]);
+    assert_eq!(chains(document), [vec![(0, 2), (1, 2)], vec![(0, 4)], vec![(2, 3)], vec![(3, 4), (4, 5)]]);
+}
+
+#[test]
+fn layers_are_missing_until_the_input_shows_them() {
+    let has = |rows: &str| {
+        let document = &read(conllu(rows), Format::Conllu)[0];
+        [document.parsed, document.predicates.is_some(), document.entities.is_some(), document.connectives.is_some()]
+    };
+    assert_eq!(has("1 _ _"), [false; 4]);
+    assert_eq!(has("1 0 _"), [true, false, false, false]);
+    assert_eq!(has("# global.Entity = eid, 1 0 Conn=O _"), [true; 4]);
+}
+
+#[test]
+fn explicit_relations_give_connectives_with_their_arguments() {
+    let relations = "PDTB=Explicit:A:but:3:1-2:4;Explicit:B:but:3:1-2:4;Implicit:C:so:_:1:2;Explicit:D:if:_:1:2";
+    let document = &read(conllu(&format!("1 0 _, 2 1 _, , 1 0 {relations}, 2 1 _")), Format::Conllu)[0];
+    let [connective] = document.connectives.as_deref().unwrap() else { panic!("{document:?}") };
+    assert_eq!(connective.tokens, [2]);
+    assert_eq!(connective.arguments.iter().flatten().flatten().collect::<Vec<_>>(), [&(0..2), &(3..4)]);
+}
+
+#[test]
+fn faults_name_their_line_and_the_next_document_is_read() {
+    for (rows, message) in [
+        ("1 0 _, 2 3 _, 3 2 _", "test:4: HEAD 2 makes a cycle"),
+        ("1 0 _, 2 9 _", "test:3: HEAD is 9, but the sentence has 2 tokens"),
+        ("1 0 _, 2 x _", "test:3: HEAD is \"x\""),
+        ("1 0 _, 2 _ _", "test:2: only some tokens"),
+        ("1 0 _, 1 0 _", "test:3: ID is \"1\" where 2 should come"),
+        ("1 0 _, short", "test:3: CoNLL-U has 10 columns separated by tabs, and this line has 1"),
+        ("1 0 _, 2 1 Entity=(5", "test:3: a mention of entity 5 opens but never closes"),
+        ("1 0 Entity=5)", "test:2: a mention of entity 5 closes but never opened"),
+        ("1 0 _ go.01", "test:2: the sentence has 1 predicates and 0 role columns"),
+        ("1 0 _ go.01 V _, 2 1 _ _ _ ARG0", "test:3: the sentence has 1 predicates and 2 role columns"),
+        ("1 0 PDTB=Explicit:A:but:1:1:2-9", "test:2: PDTB= points past"),
+    ] {
+        let found =
+            outcomes(conllu(&format!("# newdoc id = bad, {rows}, , # newdoc id = good, 1 0 _")), Format::Conllu);
+        assert!(found.len() == 2 && found[0].starts_with(message) && found[1] == "good", "{rows}: {found:?}");
+    }
+}
+
+#[test]
+fn invalid_utf8_costs_only_its_document() {
+    for (format, sample) in SAMPLES {
+        let mut content = [sample, sample].concat().into_bytes();
+        let line = sample.lines().nth(2).unwrap();
+        let end_of_third_line = sample.match_indices('\n').nth(2).unwrap().0;
+        content.insert(end_of_third_line - line.len() / 2, 0xe9);
+        let found = outcomes(content, format);
+        assert_eq!(found.len(), 2 * read(sample, format).len(), "{found:?}");
+        assert_eq!(found.iter().filter(|outcome| outcome.starts_with("test:3: this is not UTF-8")).count(), 1);
+    }
+}
+
+#[test]
+fn documents_without_ids_take_the_name_of_their_file() {
+    let found = outcomes(conllu("1 0 _, , # newdoc, 1 0 _, , # newdoc_id = x, 1 0 _"), Format::Conllu);
+    assert_eq!(found, ["test", "test#2", "x"]);
+    assert_eq!(outcomes("{\"text\": \"a\"}\n{\"id\": 7, \"text\": \"b\"}", Format::Jsonl), ["test", "7"]);
+}
+
+#[test]
+fn conll2012_has_parts_nested_roles_and_litbank_rows() {
+    let content = "#begin document (a/b); part 000\n\
+        a 0 0 Men NNS (TOP(S(NP(NP*) - - - - * (ARG0*) (ARG1* (0|(1)\n\
+        a 0 1 who WP (SBAR(WHNP*) - - - - * (R-ARG0*) * -\n\
+        a 0 2 ran VBD (S(VP*)))) run 02 - - * (V*) (C-ARG1*)) 0)\n\
+        a 0 3 fell VBD (VP*))) fall 01 - - * * (V*) -\n\n#end document\n\
+        #begin document (a/b); part 1\n\
+        a\t1\t0\tSir\t_\t_\t_\t_\t_\t_\t_\t_\t(4\na\t1\t1\t#\t_\t_\t_\t_\t_\t_\t_\t_\t\na\t1\t2\tElliot\t_\t_\t_\t_\t_\t_\t_\t_\t4)\n";
+    let [first, second] = &read(content, Format::Conll2012)[..] else { panic!() };
+    let roles = |index: usize| -> Vec<_> {
+        first.predicates.as_ref().unwrap()[index].arguments.iter().map(|a| (a.role.as_str(), a.head)).collect()
+    };
+    assert_eq!(roles(0), [("ARG0", 0), ("R-ARG0", 1)]);
+    assert_eq!(roles(1), [("ARG1", 0), ("C-ARG1", 2)]);
+    assert_eq!(first.tokens.iter().map(|token| token.head).collect::<Vec<_>>(), [Some(3), Some(2), Some(0), None]);
+    assert_eq!((first.parsed, second.parsed, second.name.as_str()), (true, false, "a/b"));
+    assert_eq!(chains(second), [[(0, 3)]]);
+}
+
+#[test]
+fn prose_is_unwrapped_but_long_lines_and_headings_stay_apart() {
+    let long = "word ".repeat(40);
+    let content = format!("# Title\nShe  ran\nHome.\n- one\n- two\n\n{long}\nHeading\n");
+    let expected = format!("# Title\nShe ran Home.\n- one\n- two\n{}\nHeading\n", long.trim());
+    assert_eq!(read(content, Format::Text)[0].text, expected);
+    assert_eq!(outcomes("<doc id=\"1\">\na\n<doc id=\"2\">\nb\n</doc>", Format::Text)[1..], ["2"]);
+    assert!(outcomes("<doc id=\"1\">\na\n", Format::Text)[0].starts_with("test:1: this <doc> has no </doc>"));
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    assert!(outcomes("a".repeat(MAX_TOKEN_BYTES + 1), Format::Text)[0].starts_with("test:1: a token has 4097 bytes"));
+    assert_eq!(outcomes("語".repeat(MAX_TOKEN_BYTES), Format::Text), ["test"]);
+    let sentence: String = (1..=MAX_SENTENCE_TOKENS + 1).map(|id| conllu(&format!("{id} 0 _"))).collect();
+    assert!(outcomes(sentence, Format::Conllu)[0].starts_with("test:5001: the sentence has over"));
+
+    let long_line = std::io::repeat(b'a').take(2 * MAX_DOCUMENT_BYTES as u64).chain(&b"\n{\"text\": \"a\"}\n["[..]);
+    let source = Source { path: None, name: "stdin".into(), format: Format::Jsonl, modified: None };
+    let found: Vec<_> = documents(std::io::BufReader::new(long_line), &source, &ReadOptions::default()).collect();
+    let [Err(first), Ok(_), Err(third)] = &found[..] else { panic!("{found:?}") };
+    assert!(first.to_string().starts_with("standard input:1: the line is over 32 MiB"));
+    assert!(third.to_string().starts_with("standard input:3: this is no JSON object"));
+}
+
+#[test]
+fn what_is_written_is_read_back() {
+    let rows = "1 0 Conn=B-conn|Entity=(1(2) go.01 V _, 2 1 Conn=B-conn|Entity=1)(1|NER=B-ORG _ ARG0|ARG1 ARG0, \
+                3 1 Conn=B-conn|ConnBack=2|Entity=(3(2) run.02 _ V, 4 1 Conn=I-conn|Entity=3)1)|SpaceAfter=No _ _ _";
+    let documents = read(conllu(rows), Format::Conllu);
+    assert_eq!(documents[0].connectives.as_ref().unwrap()[0].tokens, [0, 2, 3]);
+    assert_eq!(read(AsConllu(&documents[0]).to_string(), Format::Conllu), documents);
+}
+
+/// Whatever a reader accepts, the layers above it must take too.
+fn read_and_use(content: &[u8], format: Format) {
+    let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
+    for mut document in read_str(content, format).into_iter().flatten() {
+        assert_eq!(document.sentences.iter().cloned().flatten().count(), document.tokens.len());
+        if document.parsed {
+            annotator.annotate(&mut document, Layers::ALL).unwrap();
+        }
+        let extracted = extract::views(&document, None, View::ALL);
+        for sequence in extracted.views.iter().flat_map(|(_, sequences)| sequences) {
+            assert!(!sequence.is_empty());
+            assert!(sequence.iter().all(|unit| unit.split_ascii_whitespace().eq([unit])), "{sequence:?}");
+        }
+        AsConllu(&document).to_string();
+    }
+}
+
+#[test]
+fn no_truncation_causes_a_panic() {
+    for (format, sample) in SAMPLES {
+        (0..sample.len()).for_each(|end| read_and_use(&sample.as_bytes()[..end], format));
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1500, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn no_bytes_cause_a_panic(content: Vec<u8>, sample in 0..SAMPLES.len()) {
+        read_and_use(&content, SAMPLES[sample].0);
+    }
+
+    #[test]
+    fn no_change_to_a_word_or_cell_causes_a_panic(
+        sample in 0..SAMPLES.len(),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), CELL), 1..4),
+    ) {
+        let (format, sample) = SAMPLES[sample];
+        let mut cells: Vec<_> = sample.split_inclusive(char::is_whitespace).filter(|cell| *cell != " ").map(String::from).collect();
+        for (index, text) in edits {
+            let cell = index.get_mut(&mut cells);
+            cell.replace_range(..cell.len() - 1, &text);
+        }
+        read_and_use(cells.concat().as_bytes(), format);
+    }
+}
+
+const CELL: &str = concat!(
+    r"[0-9]|1[0-5]|99999999999999999999|[-_*()|.é\n]{0,3}|cop|pobj|prep|attr|conj|ROOT|be|VERB|R-|C-V|ARGM-PRD|_up\.|",
+    r"(Entity=)?\(?[12](\[[12]/2\])?\)?|Conn=[BI]|Conn=B\|ConnBack=[0-9]|PDTB=Explicit:a:b(:[0-9](-[0-9])?){3}|",
+    r"(\((S|NP|VP|SBAR|ARG0))?\*\){0,2}"
+);
