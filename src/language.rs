@@ -3,10 +3,11 @@
 use std::iter;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::annotate::{Annotator, Layers};
-use crate::corpus::{self, AsConllu, Format, ReadOptions, Source};
+use crate::corpus::{self, AsConllu, Format, Lines, ReadOptions, Source};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::projection::{FrameNames, Projection};
@@ -158,9 +159,31 @@ pub(crate) fn extract_through(
         let sequences = extracted.views.into_iter().flat_map(|(_, sequences)| sequences);
         Ok(sequences.filter_map(|units| project(projection, &extracted.name, units)).collect::<Vec<_>>())
     };
-    input.each_document(input.sources(paths), &annotator, work, |sequences| {
-        sequences.into_iter().try_for_each(&mut each)
-    })
+    let is_sequences = |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == Format::Sequences);
+    let mut sources = input.sources(paths).peekable();
+    while sources.peek().is_some() {
+        let documents = sources.peeking_take_while(|source| !is_sequences(source));
+        input.each_document(documents, &annotator, work, |sequences| sequences.into_iter().try_for_each(&mut each))?;
+        while let Some(source) = sources.next_if(is_sequences) {
+            project_lines(projection, &source?, input, &mut each)?;
+        }
+    }
+    Ok(())
+}
+
+fn project_lines(
+    projection: &Projection,
+    source: &Source,
+    input: &InputOptions,
+    mut each: impl FnMut(ExtractedSequence) -> Result<()>,
+) -> Result<()> {
+    let mut lines = Lines::new(source.open()?, source.label());
+    while let Some(line) = lines.next_line().transpose() {
+        input.monitor.check()?;
+        let units = input.tolerate(line)?.map_or("", |line| line.text).split_ascii_whitespace();
+        project(projection, &source.name, units).map_or(Ok(()), &mut each)?;
+    }
+    Ok(())
 }
 
 fn project(

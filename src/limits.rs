@@ -4,7 +4,7 @@ use crate::budget::MIB;
 
 /// The longest token or unit, in bytes.
 pub(crate) const MAX_TOKEN_BYTES: usize = 4096;
-/// The most prose in one document, and the longest line of any document, in bytes.
+/// The most prose in one document, in bytes.
 pub(crate) const MAX_DOCUMENT_BYTES: usize = 32 * MIB;
 /// The most tokens in one document of a column format.
 pub(crate) const MAX_DOCUMENT_TOKENS: usize = 4_000_000;

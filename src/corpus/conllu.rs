@@ -42,7 +42,7 @@ impl Builder for Conllu {
     }
 
     fn row(&mut self, row: &str, line: u64) -> Result<(), Fault> {
-        let mut cells = row.split(['\t']).map(str::trim_ascii);
+        let mut cells = cells(row);
         let mut standard = [""; 10];
         let found = standard.iter_mut().zip(&mut cells).map(|(slot, cell)| *slot = cell).count();
         if found < standard.len() {
@@ -188,6 +188,16 @@ impl Conllu {
         }
         Ok(())
     }
+}
+
+/// Cells are a few bytes long, so a plain scan is faster than `str::split`.
+fn cells(row: &str) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    row.as_bytes().split(|&byte| byte == b'\t').map(move |cell| {
+        let text = &row[start..][..cell.len()];
+        start += cell.len() + 1;
+        text.trim_ascii()
+    })
 }
 
 fn value(cell: &str) -> &str {

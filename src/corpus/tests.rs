@@ -5,7 +5,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::annotate::{Annotator, Layers};
-use crate::limits::{MAX_DOCUMENT_BYTES, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
+use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
 use crate::{Budget, Monitor, View, extract};
 
 const SAMPLES: [(Format, &str); 4] = [
@@ -55,6 +55,7 @@ fn files_read_alike_however_they_were_saved() {
         for variant in variants {
             assert_eq!(read(&variant, format), expected, "{variant:?}");
         }
+        assert!(outcomes(clean.replace('\n', "\r"), format)[0].starts_with("test:1: lines end in CR alone"));
     }
 }
 
@@ -176,14 +177,16 @@ fn prose_is_unwrapped_but_long_lines_and_headings_stay_apart() {
 fn input_past_a_limit_is_refused() {
     assert!(outcomes("a".repeat(MAX_TOKEN_BYTES + 1), Format::Text)[0].starts_with("test:1: a token has 4097 bytes"));
     assert_eq!(outcomes("語".repeat(MAX_TOKEN_BYTES), Format::Text), ["test"]);
+    let prose = format!("{}\n", "a".repeat(1023)).repeat(MAX_DOCUMENT_BYTES / 1024 + 1);
+    assert!(outcomes(prose, Format::Text)[0].starts_with("test:32769: the document is over 32 MiB"));
     let sentence: String = (1..=MAX_SENTENCE_TOKENS + 1).map(|id| conllu(&format!("{id} 0 _"))).collect();
     assert!(outcomes(sentence, Format::Conllu)[0].starts_with("test:5001: the sentence has over"));
 
-    let long_line = std::io::repeat(b'a').take(2 * MAX_DOCUMENT_BYTES as u64).chain(&b"\n{\"text\": \"a\"}\n["[..]);
+    let long_line = std::io::repeat(b'a').take(MAX_LINE_BYTES as u64 + 1).chain(&b"\n{\"text\": \"a\"}\n["[..]);
     let source = Source { path: None, name: "stdin".into(), format: Format::Jsonl, modified: None };
     let found: Vec<_> = documents(std::io::BufReader::new(long_line), &source, &ReadOptions::default()).collect();
     let [Err(first), Ok(_), Err(third)] = &found[..] else { panic!("{found:?}") };
-    assert!(first.to_string().starts_with("standard input:1: the line is over 32 MiB"));
+    assert!(first.to_string().starts_with("standard input:1: the line is over 64 MiB"));
     assert!(third.to_string().starts_with("standard input:3: this is no JSON object"));
 }
 

@@ -76,8 +76,11 @@ fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> Str
     };
     let argument = |role: &str| predicate.arguments.iter().find(|argument| argument.role == role);
     let negation = argument("ARGM-NEG").map(|_| "not".into());
-    let adjective =
-        syntax[verb].head.filter(|&head| syntax[verb].relation == Relation::Cop && syntax[head].pos == Pos::Adj);
+    let adjective = syntax[verb].head.filter(|&head| {
+        syntax[verb].relation == Relation::Cop
+            && syntax[head].pos == Pos::Adj
+            && syntax.child(head, Relation::Case).is_none()
+    });
     let secondary = adjective.or_else(|| argument("ARGM-PRD").map(|argument| super::roles::head(syntax, argument)));
     for word in [negation, particle, secondary.map(|head| lemma_word(document, head))].into_iter().flatten() {
         unit.extend(["(", &word, ")"]);

@@ -81,3 +81,31 @@ fn entities(document: &Document, syntax: &Syntax, gaps: &[usize]) -> Vec<Vec<Men
     entities.sort_by_key(|mentions| mentions.first().map(|mention| mention.span.start));
     entities
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::annotate::Annotator;
+    use crate::{Budget, Monitor, View};
+
+    #[test]
+    fn a_missing_clause_becomes_a_gap() {
+        let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
+        for (query, view, expected) in [
+            ("She was _, then.", View::Tokens, "She was _ , then ."),
+            ("Mara was robbed by two men, but _", View::Fc, "rob.01 but _"),
+            ("Mara was robbed by two men, but _.", View::Fc, "rob.01 but _ ."),
+            ("It happened. _. The police arrested him.", View::Fc, "happen.01 . _ . arrest.01 ."),
+            ("Mara was robbed by two men, but _", View::Ec, "rob.01#ARG1 but _"),
+            ("Tom robbed a bank and _. The police arrested him.", View::Ec, "rob.01#ARG0 and _ arrest.01#ARG1"),
+            ("Tom robbed a bank and _. The police arrested him.", View::Events, "rob#subj _ arrest#obj"),
+            ("The police arrested him", View::Fc, "arrest.01"),
+            ("_", View::Ec, "_"),
+            ("", View::Fc, ""),
+        ] {
+            match annotator.query_units(query, view) {
+                Err(error) if error.to_string().contains("No module named 'spacy'") => eprintln!("skipped: {error}"),
+                units => assert_eq!(units.unwrap().join(" "), expected, "{query}"),
+            }
+        }
+    }
+}

@@ -35,7 +35,7 @@ fn plain_text_gives_the_three_sequences() {
     let Some(python) = spacy() else { return };
     let sandbox = Sandbox::new();
     sandbox.write("texts/a.txt", EXAMPLE);
-    sandbox.write("texts/b.txt", "They didn’t _like_\r\nit.");
+    sandbox.write("texts/b.txt", "They didn’t _like_\r\nit. Nobody hoped.");
     let unparsed = ["We", "can", "not", "e-mail", "New York"].iter().zip(1..);
     sandbox.write(
         "texts/c.conllu",
@@ -49,7 +49,7 @@ fn plain_text_gives_the_three_sequences() {
     assert_contains(&annotated, "# text = We can not e-mail New York\n");
     sandbox.write("all.conllu", annotated);
     let extract = |view: &str| sandbox.run(&format!("extract all.conllu --view {view}"));
-    assert!(extract("fc").starts_with("rob.01 but arrest.01 .\nlike.01(not) .\n"), "{}", extract("fc"));
+    assert!(extract("fc").starts_with("rob.01 but arrest.01 .\nlike.01(not) . hope.01 .\n"), "{}", extract("fc"));
     assert_eq!(extract("ec"), "rob.01#ARG1 but arrest.01#ARG1\n");
     assert_eq!(extract("events"), "rob#obj arrest#obj\n");
 }

@@ -36,16 +36,13 @@ const GIVING_UP: &str = "She she PRON PRP 4 nsubj Entity=(1) _ _ ARG0 ARG0; did 
 
 #[test]
 fn frames_are_augmented_and_compounded() {
-    // The sentence before the connective holds no frame.
-    assert_eq!(extract(GIVING_UP, "--view fc"), "want.01(not)-give.08(up) . be.01(not)(happy) .");
-    let adjacent = GIVING_UP.replace("Yes yes INTJ UH 0 root _ _;;", "");
-    assert_eq!(extract(&adjacent, "--view fc"), "want.01(not)-give.08(up) . as_a_result be.01(not)(happy) .");
-    assert_eq!(extract(&adjacent, "--view ec"), "want.01(not)-give.08(up)#ARG0 as_a_result be.01(not)(happy)#ARG1");
+    assert_eq!(extract(GIVING_UP, "--view fc"), "want.01(not)-give.08(up) . as_a_result be.01(not)(happy) .");
+    assert_eq!(extract(GIVING_UP, "--view ec"), "want.01(not)-give.08(up)#ARG0 as_a_result be.01(not)(happy)#ARG1");
     assert_eq!(
-        extract(&adjacent, "--view ec --no-connectives"),
+        extract(GIVING_UP, "--view ec --no-connectives"),
         "want.01(not)-give.08(up)#ARG0 be.01(not)(happy)#ARG1"
     );
-    assert_eq!(extract(&adjacent, "--view events"), "want#subj be#subj");
+    assert_eq!(extract(GIVING_UP, "--view events"), "want#subj be#subj");
 }
 
 #[test]
@@ -54,6 +51,23 @@ fn the_token_inside_a_compound_is_no_unit() {
         drink drink VERB VB 1 conj _ drink.01 _ V; at at ADP IN 5 case _ _ _ _; home home NOUN NN 3 obl _ _ _ ARGM-LOC";
     assert_eq!(extract(rows, "--view fc"), "eat.01-drink.01(at) .");
     assert_eq!(extract(rows, "--view fc --framenet"), "Ingestion-Ingestion(at) .");
+}
+
+#[test]
+fn an_adjective_after_a_preposition_does_not_complete_the_copula() {
+    let rows = "Be be AUX VB 3 cop _ be.01 V; with with ADP IN 3 case _ _ _; many many ADJ JJ 0 root _ _ ARG2";
+    assert_eq!(extract(rows, "--view fc"), "be.01(with) .");
+}
+
+#[test]
+fn sequences_are_only_projected() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/a.seq", "rob.01  but arrest.01(not) .\n\nbut\n");
+    sandbox.write("in/b.conllu", conllu(OWNERS));
+    sandbox.write("in/c.seq", "a <s> b\nput.01");
+    let chains = sandbox.run("extract in --view fc --framenet --no-connectives --skip-bad");
+    assert_eq!(chains, "Robbery Arrest(not) .\nMake_noise Departing . Sleep .\nPlacing\n");
+    assert_contains(&sandbox.error("annotate in"), "a.seq: this holds sequences");
 }
 
 #[test]

@@ -31,9 +31,10 @@ fn cut(text: &str) -> usize {
     sentence.filter(|&start| start > 0).or_else(|| text[..limit].rfind(' ')).unwrap_or(limit)
 }
 
-/// Drops the marks of `_emphasis_`, `**emphasis**` and `# headings`, and frees dashes from the words around them, to
-/// which the tokeniser would leave some joined.
+/// Drops the marks of `_emphasis_`, `**emphasis**` and `# headings` and what WikiExtractor leaves, and frees dashes
+/// from the words around them, to which the tokeniser would leave some joined.
 fn without_markup(paragraph: &str) -> String {
+    let paragraph = &paragraph.replace("<br>", " ").replace(" ()", "");
     let unmarked = paragraph.trim_start_matches('#').strip_prefix(' ').unwrap_or(paragraph);
     let mut plain = String::with_capacity(unmarked.len());
     let mut rest = unmarked;
@@ -60,7 +61,7 @@ mod tests {
 
     #[test]
     fn markup_goes_and_words_stay() {
-        let pieces = of("## A _very_ **well-made** snake_case\n* * *\n\"Stop!\"--she ran—fast.\n");
+        let pieces = of("## A _very_ **well-made** ()<br>snake_case\n* * *\n\"Stop!\"--she ran—fast.\n");
         assert_eq!(pieces, ["A very well-made snake_case", "\"Stop!\" -- she ran — fast."]);
     }
 

@@ -10,6 +10,7 @@ import sys
 sys.path = [folder for folder in sys.path if folder]
 
 import json
+import re
 import signal
 from collections.abc import Iterator
 
@@ -18,7 +19,7 @@ signal.signal(signal.SIGINT, signal.SIG_IGN)
 answers, sys.stdout = sys.stdout, sys.stderr
 
 import spacy
-from spacy.tokens import Doc, Span
+from spacy.tokens import Doc, Span, Token
 
 Row = tuple[str, str, str, str, str, int, str, str, bool]
 
@@ -29,13 +30,33 @@ TREEBANK = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{"
 NORMS = {"n't": "not", "'ll": "will", "'re": "are", "'m": "am", "'ve": "have", "ca": "can", "wo": "will"}
 
 nlp = spacy.load("en_core_web_sm")
+lookups = nlp.get_pipe("lemmatizer").lookups
+VERBS = set(lookups.get_table("lemma_index")["verb"])
+IRREGULAR = lookups.get_table("lemma_exc")["verb"]
+ENDINGS = lookups.get_table("lemma_rules")["verb"]
+# Such a verb doubles its last letter before an ending, so "hoped" is no form of "hop".
+DOUBLING = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")
+
+
+def lemma(token: Token) -> str:
+    """The model's lemma, mended where it drops a verb's silent e or leaves its ending on."""
+    word, found = token.lower_, token.lemma_
+    if token.tag_ not in ("VBD", "VBG", "VBN", "VBZ"):
+        return found
+    candidates = []
+    if word in (found + "ed", found + "ing") and DOUBLING.fullmatch(found):
+        candidates = [found + "e"]
+    elif word == found.lower() and word not in VERBS:
+        regular = (word.removesuffix(old) + new for old, new in ENDINGS if word.endswith(old))
+        candidates = [*IRREGULAR.get(word, []), *regular]
+    return next((candidate for candidate in candidates if candidate in VERBS), found)
 
 
 def rows(sentence: Span, text: str) -> list[Row]:
     return [
         (
             text[token.idx : token.idx + len(token)],
-            token.lemma_,
+            lemma(token),
             token.pos_,
             token.tag_,
             str(token.morph),
