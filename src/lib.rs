@@ -6,6 +6,7 @@ pub mod cli;
 mod corpus;
 mod document;
 mod error;
+mod eval;
 mod extract;
 mod language;
 mod learn;
@@ -26,9 +27,11 @@ pub use annotate::resolver::{CorefMeasures, CorefScores};
 pub use budget::Budget;
 pub use corpus::Format;
 pub use error::{Error, Place, Result};
+pub use eval::Task;
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use monitor::{Event, Monitor};
 pub use store::Store;
+pub use store::{ClozeScores, EvalOptions, Evaluation};
 pub use store::{
     Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
     ViewInfo,

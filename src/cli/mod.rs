@@ -3,6 +3,7 @@
 mod annotate;
 mod annotator;
 mod batches;
+mod eval;
 mod extract;
 mod info;
 mod input;
@@ -58,6 +59,8 @@ enum Command {
     Score(query::ScoreArguments),
     /// Rank the fillers of a gap
     Predict(query::PredictArguments),
+    /// Measure perplexity and narrative cloze on test documents
+    Eval(eval::Arguments),
     /// List a model's units by frequency
     Vocab(info::VocabArguments),
     /// Delete a model
@@ -83,6 +86,7 @@ impl Command {
             Self::Train(arguments) => arguments.run(context),
             Self::Score(arguments) => arguments.run(context),
             Self::Predict(arguments) => arguments.run(context),
+            Self::Eval(arguments) => arguments.run(context),
             Self::Vocab(arguments) => arguments.run(context),
             Self::Drop(arguments) => arguments.run(context),
             Self::Info(arguments) => arguments.run(context),

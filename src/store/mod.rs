@@ -1,6 +1,7 @@
 //! The public API: a [`Store`], and what can be done with it.
 
 mod classifier;
+mod evaluate;
 mod info;
 mod model;
 mod model_upkeep;
@@ -10,6 +11,7 @@ mod score;
 mod train;
 mod train_options;
 
+pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
 pub use info::{ModelInfo, StoreInfo, ViewInfo};
 pub use model::Model;
 pub use predict::{PredictOptions, Prediction};

@@ -1,0 +1,101 @@
+//! The file of `--per-item` and `--items`: a JSON object for each gap.
+
+use std::io::{BufRead, Write};
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::Outcome;
+use super::test_set::{Case, Question, TestSet};
+use crate::corpus::{Lines, normalise};
+use crate::error::{AtPath, Error, Result};
+
+#[derive(Serialize, Deserialize)]
+struct Item<Text> {
+    #[serde(default)]
+    document: Text,
+    /// Counts the test sequences from 1. The gaps of one sequence share it.
+    sequence: Option<u64>,
+    gap: usize,
+    target: Option<Text>,
+    #[serde(skip_deserializing)]
+    rank: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    choices: Option<Vec<String>>,
+    units: Vec<Text>,
+}
+
+pub(crate) struct ItemWriter<'a, W> {
+    pub file: W,
+    path: &'a Path,
+    sequences: u64,
+}
+
+impl<'a, W: Write> ItemWriter<'a, W> {
+    pub fn new(file: W, path: &'a Path) -> Self {
+        Self { file, path, sequences: 0 }
+    }
+
+    pub fn write(&mut self, &Outcome { case, answers, .. }: &Outcome) -> Result<()> {
+        self.sequences += 1;
+        for (question, answer) in case.questions.iter().zip(answers) {
+            let item = Item {
+                document: case.document.as_str(),
+                sequence: Some(self.sequences),
+                gap: question.gap,
+                target: Some(case.target(question)),
+                rank: answer.standing.map(|standing| standing.rank()),
+                choices: question.choices.clone(),
+                units: case.units().collect(),
+            };
+            serde_json::to_writer(&mut self.file, &item).map_err(std::io::Error::from).at(self.path)?;
+            self.file.write_all(b"\n").at(self.path)?;
+        }
+        Ok(())
+    }
+}
+
+/// An item's sequence number, and its case with one question.
+fn parse(line: &[u8]) -> Result<(Option<u64>, Case), String> {
+    let Item::<String> { document, sequence, gap, target, choices, units, .. } = serde_json::from_slice(line)
+        .map_err(|cause| format!("not an item ({cause}); each line needs units and gap, as --per-item writes them"))?;
+    let found = units.get(gap).ok_or_else(|| format!("gap {gap} is not among {} units; count from 0", units.len()))?;
+    if let Some(target) = target.filter(|target| target != found) {
+        return Err(format!("the unit at gap {gap} is {found:?}, not the target {target:?}; count from 0"));
+    }
+    if choices.as_ref().is_some_and(|choices| !choices.contains(found)) {
+        return Err(format!("the target {found:?} is not among the choices; add it"));
+    }
+    let mut text = units.iter().join(" ").into_bytes();
+    let text = normalise(&mut text)?;
+    if !text.split(' ').eq(&units) || text.is_empty() {
+        return Err("a unit is empty, holds whitespace, or is <s> or </s>; give the plain units".into());
+    }
+    Ok((sequence, Case { document, text: text.into(), questions: vec![Question { gap, choices }] }))
+}
+
+/// Adds the sequences of a file of items to `set`, with their gaps. Returns whether they are multiple-choice.
+pub(crate) fn read_items(reader: impl BufRead, label: &str, set: &mut TestSet) -> Result<bool> {
+    let mut lines = Lines::new(reader, label);
+    let (mut open, mut has_choices) = (None::<(Option<u64>, Case)>, None);
+    while lines.advance()? {
+        if lines.bytes().is_empty() {
+            continue;
+        }
+        let wrong = |cause: String| Error::input(label, lines.position().lines, cause);
+        let (number, case) = parse(lines.bytes()).map_err(wrong)?;
+        let is_choice = case.questions[0].choices.is_some();
+        if *has_choices.get_or_insert(is_choice) != is_choice {
+            return Err(wrong("some items have choices and some have none; keep each task in its own file".into()));
+        }
+        match &mut open {
+            Some((held_number, held)) if number.is_some() && *held_number == number && held.text == case.text => {
+                held.questions.extend(case.questions);
+            }
+            _ => open.replace((number, case)).map_or(Ok(()), |(_, whole)| set.push(&whole))?,
+        }
+    }
+    let (_, last) = open.ok_or_else(|| Error::input(label, None, "it has no items; write some with --per-item"))?;
+    set.push(&last).map(|()| has_choices == Some(true))
+}
