@@ -31,6 +31,7 @@ pub use eval::Task;
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use monitor::{Event, Monitor};
 pub use store::Store;
+pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
 pub use store::{ClozeScores, EvalOptions, Evaluation};
 pub use store::{
     Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,

@@ -68,6 +68,11 @@ impl Monitor {
         Arc::clone(&self.stopped)
     }
 
+    /// A monitor with the same observer, for work that must finish even after a stop.
+    pub(crate) fn unstoppable(&self) -> Self {
+        Self { observer: self.observer.clone(), stopped: Arc::default() }
+    }
+
     pub(crate) fn warn(&self, text: impl AsRef<str>) {
         self.emit(Event::Warning(text.as_ref()));
     }

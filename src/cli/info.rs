@@ -15,11 +15,27 @@ use crate::{ModelInfo, ModelKind, Result, Store, StoreInfo};
 pub(super) struct Arguments {
     /// The store, or a snapshot
     store: PathBuf,
+    /// List the documents: a line for each, with its name, date and sequences
+    #[arg(long)]
+    documents: bool,
 }
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let store = context.store_to_read(&self.store)?;
+        if self.documents {
+            return store.documents(|document| {
+                context.terminal.emit(&document, || {
+                    let sizes = document.sequences.iter().map(|(view, sequences)| format!("{view} {sequences}"));
+                    format!(
+                        "{}\t{}\t{}",
+                        document.name.replace(char::is_control, " "),
+                        document.date_text(),
+                        sizes.format(", ")
+                    )
+                })
+            });
+        }
         let info = store.info()?;
         if context.terminal.json {
             return context.terminal.emit(&info, String::new);

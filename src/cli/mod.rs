@@ -3,6 +3,7 @@
 mod annotate;
 mod annotator;
 mod batches;
+mod corpus;
 mod eval;
 mod extract;
 mod info;
@@ -49,6 +50,10 @@ struct SharedFlags {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Add documents or sequences to a store
+    Ingest(corpus::Ingest),
+    /// Take documents out of a store, by name or by age
+    Remove(corpus::Remove),
     /// Write documents as CoNLL-U, with senses, roles, coreference and connectives
     Annotate(annotate::Arguments),
     /// Print the sequences of documents, one a line
@@ -81,6 +86,8 @@ enum Command {
 impl Command {
     fn run(self, context: &mut Context) -> Result<()> {
         match self {
+            Self::Ingest(arguments) => arguments.run(context),
+            Self::Remove(arguments) => arguments.run(context),
             Self::Annotate(arguments) => arguments.run(context),
             Self::Extract(arguments) => arguments.run(context),
             Self::Train(arguments) => arguments.run(context),
@@ -167,6 +174,9 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
+    // Past a file-size limit, a write then fails as on a full disk.
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let mut context = Context { terminal: Terminal::new(shared.json, shared.quiet), flags: shared };
     let outcome = command.run(&mut context);
     match outcome.and(context.terminal.flush()) {

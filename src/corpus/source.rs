@@ -46,7 +46,7 @@ impl Format {
     }
 
     /// The format that a file's name implies, looking past compression and log rotation: `app.seq.2.gz`.
-    fn of(path: &Path) -> Option<Self> {
+    pub(crate) fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
         let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '-' | '_'));
@@ -99,12 +99,26 @@ impl Source {
     /// Its bytes, unpacked if its name ends in `.gz` or `.zst`.
     pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
         let Some(path) = &self.path else { return Ok(buffered(io::stdin())) };
-        let file = File::open(path).at(path)?;
-        Ok(match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "gz" => buffered(flate2::read::MultiGzDecoder::new(file)),
-            Some(extension) if extension == "zst" => buffered(zstd::Decoder::new(file).at(path)?),
-            _ => buffered(file),
+        self.unpack(File::open(path).at(path)?)
+    }
+
+    /// As [`open`](Self::open), for a caller that has opened the file.
+    pub fn unpack(&self, file: File) -> Result<Box<dyn BufRead + Send>> {
+        Ok(if self.has_extension("gz") {
+            buffered(flate2::read::MultiGzDecoder::new(file))
+        } else if self.has_extension("zst") {
+            buffered(zstd::Decoder::new(file).at(self.label())?)
+        } else {
+            buffered(file)
         })
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.has_extension("gz") || self.has_extension("zst")
+    }
+
+    fn has_extension(&self, wanted: &str) -> bool {
+        self.path.as_deref().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
     }
 
     fn file(path: &Path, name: &Path, format: Format) -> Result<Self> {

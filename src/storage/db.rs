@@ -24,6 +24,8 @@ pub(super) struct Shared {
     pub path: PathBuf,
     pub run_options: Options,
     pub next_run: AtomicU64,
+    /// The writer's tally of dead data in the corpus, in units.
+    pub dead: AtomicU64,
 }
 
 /// Whether what is read should stay in the cache. A long pass would only push out what others need again.
@@ -36,7 +38,7 @@ pub(crate) enum Caching {
 impl Db {
     pub(super) fn new(rocks: DB, path: &Path, settings: Settings) -> Self {
         let run_options = settings.family(Family::Counts);
-        Self(Arc::new(Shared { rocks, path: path.to_owned(), run_options, next_run: AtomicU64::new(0) }))
+        Self(Arc::new(Shared { rocks, path: path.to_owned(), run_options, next_run: 0.into(), dead: 0.into() }))
     }
 
     pub fn path(&self) -> &Path {

@@ -39,6 +39,13 @@ pub(crate) struct Extent {
     pub sequences: Range<u64>,
 }
 
+impl Extent {
+    /// How many sequences it has.
+    pub fn len(&self) -> u64 {
+        self.sequences.end.saturating_sub(self.sequences.start)
+    }
+}
+
 impl Block {
     fn decode(value: &[u8]) -> Result<Self> {
         let parse = || {
@@ -172,7 +179,11 @@ impl Writer {
     }
 
     fn delete_blocks(&self, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<()> {
-        let Some((first, _)) = self.db.blocks(shelf, view, numbers.clone())?.next_numbered()? else { return Ok(()) };
+        let mut blocks = self.db.blocks(shelf, view, numbers.clone())?;
+        let Some((first, block)) = blocks.next_numbered()? else { return Ok(()) };
+        for block in std::iter::once(Ok(block)).chain(blocks) {
+            self.db.add_dead(block?.size().1);
+        }
         let mut batch = WriteBatch::default();
         let (from, to) = (keys::block(shelf, view, first), keys::block(shelf, view, numbers.end));
         batch.delete_range_cf(self.db.family(Family::Sequences)?, from, to);
@@ -181,7 +192,8 @@ impl Writer {
 }
 
 impl<'a> Change<'a> {
-    pub(super) fn db(&self) -> &Db {
+    /// The store without this change.
+    pub fn db(&self) -> &Db {
         &self.writer.db
     }
 
@@ -208,11 +220,12 @@ impl<'a> Change<'a> {
             let journal = self.corpus.views.entry(view).or_default();
             journal.sequences = journal.sequences.saturating_sub(sequences);
             journal.tokens = journal.tokens.saturating_sub(units);
+            db.add_dead(units + sequences);
             let removal = journal.head.removed;
             journal.head.removed += 1;
             if block.first < counted {
                 let value = Block::encode(block.first, block.lot, &block.text);
-                self.put_block(keys::block(Shelf::Removed, view, removal), &value)?;
+                self.put_block(keys::block(Shelf::Removed, view, removal), value)?;
             }
             let key = keys::block(Shelf::Live, view, number);
             match withdrawn {
@@ -227,7 +240,7 @@ impl<'a> Change<'a> {
         Ok(())
     }
 
-    fn put_block(&mut self, key: Vec<u8>, value: &[u8]) -> Result<()> {
+    fn put_block(&mut self, key: Vec<u8>, value: Vec<u8>) -> Result<()> {
         self.blocks.put_cf(self.writer.db.family(Family::Sequences)?, key, value);
         if self.blocks.size_in_bytes() > MAX_HELD_BYTES { self.write_blocks() } else { Ok(()) }
     }
@@ -274,6 +287,17 @@ impl Appender<'_, '_> {
         if self.text.len() >= BLOCK_BYTES { self.end_block() } else { Ok(()) }
     }
 
+    /// Adds a block of another store as it is.
+    pub fn copy(&mut self, block: Block) -> Result<()> {
+        self.end_block()?;
+        (self.held_sequences, self.held_units) = block.size();
+        self.text = block.text;
+        let lot = self.lot.replace(block.lot);
+        self.end_block()?;
+        self.lot = lot;
+        Ok(())
+    }
+
     /// Ends the block here, so that what follows can be withdrawn apart from what came before.
     pub fn end_block(&mut self) -> Result<()> {
         if self.held_sequences == 0 {
@@ -289,7 +313,7 @@ impl Appender<'_, '_> {
         let value = Block::encode(first, lot, &self.text);
         self.text.clear();
         self.text.shrink_to(2 * BLOCK_BYTES);
-        self.change.put_block(key, &value)
+        self.change.put_block(key, value)
     }
 
     pub fn finish(mut self) -> Result<Extent> {

@@ -1,5 +1,7 @@
 //! The column families, and every key's bytes. Numbers are big-endian, so keys sort as their numbers do.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::unit::View;
@@ -41,12 +43,57 @@ impl Family {
 pub(super) const SCHEMA: &[u8] = b"schema";
 pub(super) const CORPUS: &[u8] = b"corpus";
 pub(super) const NEXT_RUN: &[u8] = b"next-run";
+pub(super) const DEAD: &[u8] = b"dead";
 pub(super) const MODEL_PREFIX: &[u8] = b"model/";
 /// In `documents` and `sequences`: the corpus revision that the family has reached.
 pub(super) const REVISION: &[u8] = b"\xff";
 
 pub(super) fn model(name: &str) -> Vec<u8> {
     [MODEL_PREFIX, name.as_bytes()].concat()
+}
+
+/// The parts of the `documents` family. A key is the section's byte, what it is found by, and a number.
+#[derive(Clone, Copy)]
+pub(super) enum Section {
+    Documents = 0,
+    DocumentsByName = 1,
+    DocumentsByDate = 2,
+    DocumentsByFeed = 3,
+    Feeds = 4,
+    // These end with the feed's number inverted, so the newest comes first.
+    FeedsByName = 5,
+    FeedsByFirstLine = 6,
+    FeedsByInode = 7,
+}
+
+impl Section {
+    pub fn key(self, found_by: &[u8], number: u64) -> Vec<u8> {
+        [&[self as u8], found_by, &number.to_be_bytes()].concat()
+    }
+
+    /// All keys that start with `prefix`.
+    pub fn range(self, prefix: &[u8]) -> Range<Vec<u8>> {
+        const PAST_ANY_KEY: [u8; 41] = [0xff; 41];
+        [&[self as u8], prefix].concat()..[&[self as u8], prefix, &PAST_ANY_KEY].concat()
+    }
+}
+
+pub(super) fn last_number(key: &[u8]) -> u64 {
+    key.last_chunk().copied().map_or(0, u64::from_be_bytes)
+}
+
+/// A name may be long, so keys hold its hash.
+pub(super) fn name(name: &str) -> [u8; 16] {
+    xxhash_rust::xxh3::xxh3_128(name.as_bytes()).to_be_bytes()
+}
+
+pub(super) fn identity(document: &str, fingerprint: u128) -> Vec<u8> {
+    [name(document), fingerprint.to_be_bytes()].concat()
+}
+
+/// With the sign bit flipped, dates before 1970 sort first.
+pub(super) fn date(milliseconds: i64) -> [u8; 8] {
+    (milliseconds ^ i64::MIN).to_be_bytes()
 }
 
 /// The two halves of a view's journal.

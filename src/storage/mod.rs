@@ -3,18 +3,23 @@
 
 mod catalog;
 mod db;
+mod documents;
+mod feeds;
 mod journal;
 mod keys;
 #[path = "../../migrations/mod.rs"]
 mod migrations;
 mod open;
 mod options;
+mod reclaim;
 mod run;
 mod table;
 mod writer;
 
 pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training, ViewJournal};
 pub(crate) use db::{Caching, Db, decode, encode};
+pub(crate) use documents::{Date, Origin, StoredDocument};
+pub(crate) use feeds::{Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use journal::{Appender, Block, Blocks, Change, Extent};
 pub(crate) use keys::Family;
 pub(crate) use migrations::SCHEMA_VERSION;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use rocksdb::{DB, FlushOptions, WaitForCompactOptions, WriteBatch};
 
@@ -24,8 +24,41 @@ pub(crate) struct Writer {
     pub(super) db: Db,
     /// Whether blocks of an unfinished change may lie beyond the journal's head.
     pub(super) has_loose_blocks: bool,
-    /// Declared after `db`, so that it is released last.
+    // Fields are dropped in order: RocksDB closes, an unused new store is deleted, and then the lock is released.
+    tentative: Option<Tentative>,
     _lock: File,
+}
+
+/// Deletes a new store to which nothing was committed.
+struct Tentative {
+    path: PathBuf,
+    /// How many folders were made for it.
+    new_folders: usize,
+    is_kept: AtomicBool,
+}
+
+impl Tentative {
+    fn delete(&self) -> std::io::Result<()> {
+        for entry in self.path.read_dir()? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() {
+                fs::remove_dir_all(entry.path())?;
+            } else if entry.file_name() != MARKER {
+                fs::remove_file(entry.path())?;
+            }
+        }
+        fs::remove_file(self.path.join(MARKER))?;
+        self.path.ancestors().take(self.new_folders).try_for_each(fs::remove_dir)
+    }
+}
+
+impl Drop for Tentative {
+    fn drop(&mut self) {
+        if !*self.is_kept.get_mut() {
+            // The error that led here matters more.
+            let _ = self.delete();
+        }
+    }
 }
 
 impl Writer {
@@ -36,8 +69,9 @@ impl Writer {
         Self::start(path, budget, lock)?.tidied()
     }
 
-    /// Opens a store, first creating it if the folder is missing or empty.
+    /// Opens a store, first creating it if the folder is missing or empty. A new store lasts only if it is committed to.
     pub fn create(path: &Path, budget: Budget) -> Result<Self> {
+        let new_folders = path.ancestors().take_while(|folder| !folder.exists() && *folder != "").count();
         if !Db::exists(path) {
             if path.exists() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
                 let path = path.display();
@@ -49,10 +83,13 @@ impl Writer {
         let (lock, schema) = lock(path)?;
         if schema > 0 {
             migrations::require_current(path, schema)?;
+            return Self::start(path, budget, lock)?.tidied();
         }
-        let writer = Self::start(path, budget, lock)?;
-        migrations::run(&writer, migrations::STEPS)?;
-        writer.tidied()
+        let tentative = Tentative { path: path.to_owned(), new_folders, is_kept: false.into() };
+        let mut writer = Self::start(path, budget, lock)?;
+        let created = migrations::run(&writer, migrations::STEPS);
+        writer.tentative = Some(tentative);
+        created.and_then(|()| writer.tidied())
     }
 
     fn start(path: &Path, budget: Budget, lock: File) -> Result<Self> {
@@ -61,7 +98,7 @@ impl Writer {
         options.create_if_missing(true);
         options.create_missing_column_families(true);
         let rocks = DB::open_cf_descriptors(&options, path, settings.descriptors(Family::all()))?;
-        Ok(Self { db: Db::new(rocks, path, settings), has_loose_blocks: true, _lock: lock })
+        Ok(Self { db: Db::new(rocks, path, settings), has_loose_blocks: true, tentative: None, _lock: lock })
     }
 
     /// Clears away what a killed writer left.
@@ -72,8 +109,13 @@ impl Writer {
         }
         fs::create_dir(&staging).at(&staging)?;
         self.db.0.next_run.store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
+        self.db.0.dead.store(self.stored_dead()?, Ordering::Relaxed);
         self.delete_unlisted_runs()?;
         Ok(self)
+    }
+
+    fn stored_dead(&self) -> Result<u64> {
+        Ok(self.db.record(Family::Catalog, keys::DEAD)?.unwrap_or(0))
     }
 
     pub fn db(&self) -> &Db {
@@ -112,8 +154,18 @@ impl Writer {
 
     /// Makes all that has been written durable, and visible to readers that open from now on.
     pub fn commit(&self) -> Result<()> {
+        let dead = self.db.0.dead.load(Ordering::Relaxed);
+        if dead != self.stored_dead()? {
+            let mut batch = WriteBatch::default();
+            batch.put_cf(self.db.family(Family::Catalog)?, keys::DEAD, encode(&dead)?);
+            self.write(batch)?;
+        }
         let families = Family::RECORDS.iter().map(|&family| self.db.family(family)).collect::<Result<Vec<_>>>()?;
-        Ok(self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?)
+        self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?;
+        if let Some(tentative) = &self.tentative {
+            tentative.is_kept.store(true, Ordering::Relaxed);
+        }
+        Ok(())
     }
 
     /// Deletes the files of runs that were replaced, or never published.
@@ -140,6 +192,7 @@ impl Writer {
     /// for ever.
     pub fn close(self) -> Result<()> {
         self.commit()?;
+        self.reclaim()?;
         Ok(self.db.rocks().wait_for_compact(&WaitForCompactOptions::default())?)
     }
 }

@@ -1,18 +1,23 @@
 //! The public API: a [`Store`], and what can be done with it.
 
 mod classifier;
+mod documents;
 mod evaluate;
 mod info;
+mod ingest;
 mod model;
 mod model_upkeep;
 mod predict;
 mod record;
+mod remove;
 mod score;
 mod train;
 mod train_options;
 
+pub use documents::DocumentInfo;
 pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
 pub use info::{ModelInfo, StoreInfo, ViewInfo};
+pub use ingest::{Batch, IngestOptions, Ingested};
 pub use model::Model;
 pub use predict::{PredictOptions, Prediction};
 pub use record::ModelKind;

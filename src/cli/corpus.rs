@@ -1,0 +1,127 @@
+//! The commands that change a store's corpus: `ingest`, `remove` and `merge`.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use clap::Args;
+use jiff::tz::TimeZone;
+use jiff::{Span, SpanRelativeTo, Timestamp, civil};
+use serde_json::json;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::Context;
+use super::input::InputFlags;
+use crate::error::AtPath;
+use crate::{IngestOptions, Ingested, Monitor, Result, View};
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  semlm ingest store samples/\n  \
+    semlm ingest store logs/ --follow --train visits --keep 90d")]
+pub(super) struct Ingest {
+    /// The store's folder, which is created if need be
+    store: PathBuf,
+    /// Files or folders, or - for standard input
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// fc, ec, events or tokens; may be repeated [default: all for documents, tokens for sequences]
+    #[arg(long = "view", value_name = "VIEW", value_delimiter = ',')]
+    views: Vec<View>,
+    /// Keep watching for new files and lines, until SIGINT or SIGTERM
+    #[arg(long)]
+    follow: bool,
+    /// Bring this model up to date after each batch; may be repeated
+    #[arg(long, value_name = "NAME")]
+    train: Vec<String>,
+    /// Drop and skip what is older than this, such as 90d, 12h or 30m
+    #[arg(long, value_name = "AGE", value_parser = parse_age)]
+    keep: Option<Duration>,
+    /// The date of what is added, such as 2025-03-01, in UTC [default: each file's modification time]
+    #[arg(long, value_parser = parse_date)]
+    date: Option<SystemTime>,
+    /// Let other content under a stored name take its place
+    #[arg(long)]
+    replace: bool,
+    /// How often --follow looks [default: 500ms]
+    #[arg(long, value_name = "TIME", value_parser = parse_age, requires = "follow")]
+    interval: Option<Duration>,
+    /// With --follow, print a line for each batch once it is on disk
+    #[arg(long, requires = "follow")]
+    batches: bool,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+impl Ingest {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let Self { store, paths, views, follow, train, keep, date, replace, interval, batches, input } = self;
+        let store = context.store_to_write(&store)?;
+        let input = input.options(context.writing_budget(), context);
+        let interval = interval.unwrap_or_else(|| IngestOptions::default().interval);
+        let options = IngestOptions { views, train, keep, date, replace, interval, input };
+        let terminal = &mut context.terminal;
+        let totals = if follow {
+            stop_on_signals(&terminal.monitor)?;
+            store.follow(&paths, &options, |batch| {
+                if batches {
+                    terminal.emit(&batch, || format!("{} in {:.3} s", summary(batch.documents), batch.seconds))?;
+                }
+                terminal.flush()
+            })
+        } else {
+            store.ingest(&paths, &options)
+        }?;
+        terminal.emit(&totals, || summary(totals))
+    }
+}
+
+/// The first signal asks for a clean stop. A second ends the process at once, which loses only the batch at hand.
+fn stop_on_signals(monitor: &Monitor) -> Result<()> {
+    [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
+        signal_hook::flag::register_conditional_default(signal, monitor.stop_flag())
+            .and_then(|_| signal_hook::flag::register(signal, monitor.stop_flag()))
+            .map(drop)
+            .at("the signal handler")
+    })
+}
+
+fn summary(Ingested { added, skipped, removed }: Ingested) -> String {
+    let removed = if removed > 0 { format!(", removed {removed}") } else { String::new() };
+    format!("added {}, skipped {skipped}{removed}", documents(added))
+}
+
+pub(super) fn documents(count: u64) -> String {
+    format!("{count} document{}", if count == 1 { "" } else { "s" })
+}
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  semlm remove store story.txt\n  semlm remove store --before 2025-01-01")]
+pub(super) struct Remove {
+    /// The store's folder
+    store: PathBuf,
+    /// Names, as `info --documents` lists them
+    #[arg(value_name = "NAME", required_unless_present = "before")]
+    names: Vec<String>,
+    /// Take out every document dated before this, such as 2025-03-01, in UTC
+    #[arg(long, value_name = "DATE", value_parser = parse_date)]
+    before: Option<SystemTime>,
+}
+
+impl Remove {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let removed = context.store_to_write(&self.store)?.remove_matching(&self.names, self.before)?;
+        context.terminal.emit(&json!({ "removed": removed }), || format!("removed {}", documents(removed)))
+    }
+}
+
+fn parse_date(text: &str) -> Result<SystemTime, &'static str> {
+    let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
+    let time = text.parse::<Timestamp>().ok().or_else(in_utc);
+    time.and_then(|time| SystemTime::try_from(time).ok())
+        .ok_or("write a date such as 2025-03-01, or a time such as 2025-03-01T14:30:00+01:00")
+}
+
+fn parse_age(text: &str) -> Result<Duration, &'static str> {
+    let span = text.to_ascii_lowercase().parse::<Span>().ok();
+    let age = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok());
+    age.filter(|age: &Duration| !age.is_zero()).ok_or("write a length of time such as 52w, 90d, 12h, 30m or 10s")
+}

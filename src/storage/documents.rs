@@ -1,0 +1,210 @@
+//! A record for each document, found by number, by name, by date and by the feed that it came from.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::db::{Caching, Db, Scan, decode, encode};
+use super::feeds::Mark;
+use super::journal::{Change, Extent};
+use super::keys::{self, Family, Section};
+use super::writer::Writer;
+use crate::error::Result;
+use crate::unit::View;
+
+/// Milliseconds since 1970, in UTC.
+pub(crate) type Date = i64;
+
+/// What a removed document's own keys weigh against removed units, in the tally of dead data.
+pub(super) const RECORD_WEIGHT: u64 = 32;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredDocument {
+    /// Documents and feeds are numbered together, as they are added.
+    pub id: u64,
+    pub name: String,
+    pub date: Date,
+    /// With the name, it says whether two documents are the same.
+    pub fingerprint: u128,
+    pub origin: Origin,
+    /// One for each view that it was ingested for, also where it gave no sequence.
+    pub extents: Vec<Extent>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Origin {
+    /// It was read whole.
+    Whole,
+    /// It ended a followed file, which then had this many bytes, with this hash. More of it may come.
+    FileEnd { bytes: u64, hash: u64 },
+    /// It is these lines of a feed.
+    Lines { feed: u64, from: Mark, to: Mark },
+}
+
+impl StoredDocument {
+    pub fn feed(&self) -> Option<u64> {
+        match self.origin {
+            Origin::Lines { feed, .. } => Some(feed),
+            _ => None,
+        }
+    }
+
+    pub fn has(&self, view: View) -> bool {
+        self.extents.iter().any(|extent| extent.view == view)
+    }
+
+    pub(super) fn index_keys(&self) -> impl Iterator<Item = Vec<u8>> {
+        let by_feed = self.feed().map(|feed| Section::DocumentsByFeed.key(&feed.to_be_bytes(), self.id));
+        let by_name = Section::DocumentsByName.key(&keys::identity(&self.name, self.fingerprint), self.id);
+        [by_name, Section::DocumentsByDate.key(&keys::date(self.date), self.id)].into_iter().chain(by_feed)
+    }
+}
+
+/// The numbers that a range of keys ends with.
+pub(super) struct Ids<'a>(Scan<'a>);
+
+impl Iterator for Ids<'_> {
+    type Item = Result<u64>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let id = self.0.item().transpose()?.map(|(key, _)| keys::last_number(key));
+        if id.is_ok() {
+            self.0.advance();
+        }
+        Some(id)
+    }
+}
+
+impl Db {
+    pub(super) fn ids(&self, keys: Range<Vec<u8>>) -> Result<Ids<'_>> {
+        let start = keys.start.clone();
+        let mut scan = self.scan(Family::Documents, keys, Caching::Keep)?;
+        scan.seek(&start);
+        Ok(Ids(scan))
+    }
+
+    /// Every record of a section, in order.
+    pub(super) fn records<T: serde::de::DeserializeOwned>(
+        &self,
+        section: Section,
+    ) -> Result<impl Iterator<Item = Result<T>> + use<'_, T>> {
+        let keys = section.range(&[]);
+        let mut scan = self.scan(Family::Documents, keys.clone(), Caching::Skip)?;
+        scan.seek(&keys.start);
+        Ok(std::iter::from_fn(move || {
+            let record = scan.item().transpose()?.and_then(|(_, value)| decode(value));
+            if record.is_ok() {
+                scan.advance();
+            }
+            Some(record)
+        }))
+    }
+
+    pub(super) fn document(&self, id: u64) -> Result<StoredDocument> {
+        let record = self.record(Family::Documents, &Section::Documents.key(&[], id))?;
+        record.ok_or_else(|| self.damaged(format!("document {id} is in an index, but has no record")))
+    }
+
+    fn indexed(&self, keys: Range<Vec<u8>>) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        Ok(self.ids(keys)?.map(|id| self.document(id?)))
+    }
+
+    /// Every document, in the order of addition.
+    pub fn documents(&self) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        self.records(Section::Documents)
+    }
+
+    pub fn documents_named(&self, name: &str) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        self.indexed(Section::DocumentsByName.range(&keys::name(name)))
+    }
+
+    /// Those with this name and content. There are several only while one is replacing another.
+    pub fn documents_like(
+        &self,
+        name: &str,
+        fingerprint: u128,
+    ) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        self.indexed(Section::DocumentsByName.range(&keys::identity(name, fingerprint)))
+    }
+
+    pub fn find_document(&self, name: &str, fingerprint: u128) -> Result<Option<StoredDocument>> {
+        self.documents_like(name, fingerprint)?.next().transpose()
+    }
+
+    /// The oldest first.
+    pub fn documents_dated(
+        &self,
+        dates: Range<Date>,
+    ) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        let key = |date| Section::DocumentsByDate.key(&keys::date(date), 0);
+        self.indexed(key(dates.start.min(dates.end))..key(dates.end))
+    }
+
+    /// Whether a feed has any document besides these.
+    pub fn feed_has_other_than(&self, feed: u64, documents: &[StoredDocument]) -> Result<bool> {
+        let ids = self.ids(Section::DocumentsByFeed.range(&feed.to_be_bytes()))?;
+        itertools::process_results(ids, |mut ids| ids.any(|id| documents.iter().all(|document| document.id != id)))
+    }
+
+    /// In the order of addition.
+    pub fn documents_of_feed(&self, feed: u64) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        self.indexed(Section::DocumentsByFeed.range(&feed.to_be_bytes()))
+    }
+}
+
+impl Writer {
+    /// A number for a feed that a later change will add.
+    pub fn reserve_id(&mut self) -> Result<u64> {
+        let mut change = self.change()?;
+        let id = change.new_id();
+        change.apply().map(|()| id)
+    }
+}
+
+impl Change<'_> {
+    /// A number for a new document or feed.
+    pub fn new_id(&mut self) -> u64 {
+        self.corpus.next_document += 1;
+        self.corpus.next_document
+    }
+
+    /// Records a new document, whose sequences have been appended.
+    pub fn add_document(&mut self, document: &StoredDocument) -> Result<()> {
+        self.corpus.documents += 1;
+        self.put_record(Section::Documents.key(&[], document.id), &encode(document)?, document.index_keys())
+    }
+
+    /// Rewrites a document's record, and leaves its sequences alone.
+    pub fn amend_document(&mut self, old: &StoredDocument, new: &StoredDocument) -> Result<()> {
+        self.delete_keys(old.index_keys())?;
+        self.put_record(Section::Documents.key(&[], new.id), &encode(new)?, new.index_keys())
+    }
+
+    /// Takes a document out, with its sequences.
+    pub fn remove_document(&mut self, document: &StoredDocument) -> Result<()> {
+        document.extents.iter().try_for_each(|extent| self.withdraw(extent))?;
+        self.corpus.documents = self.corpus.documents.saturating_sub(1);
+        self.db().add_dead(RECORD_WEIGHT);
+        self.delete_keys(document.index_keys().chain([Section::Documents.key(&[], document.id)]))
+    }
+
+    pub(super) fn put_record(
+        &mut self,
+        key: Vec<u8>,
+        value: &[u8],
+        index: impl Iterator<Item = Vec<u8>>,
+    ) -> Result<()> {
+        let db = self.db().clone();
+        let family = db.family(Family::Documents)?;
+        self.batch.put_cf(family, key, value);
+        index.for_each(|key| self.batch.put_cf(family, key, []));
+        Ok(())
+    }
+
+    pub(super) fn delete_keys(&mut self, keys: impl Iterator<Item = Vec<u8>>) -> Result<()> {
+        let db = self.db().clone();
+        let family = db.family(Family::Documents)?;
+        keys.for_each(|key| self.batch.delete_cf(family, key));
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! Feeds: how much of each file of lines has been taken, so that a file that grows or is renamed adds only what is new.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::db::{Db, encode};
+use super::journal::Change;
+use super::keys::{Family, Section};
+use crate::error::Result;
+use crate::unit::View;
+
+/// A look-up gives only this many feeds, the newest, so that many files with one name or first line stay cheap.
+const MAX_FOUND: usize = 64;
+
+/// A place in a feed, which also stands for all that comes before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Mark {
+    /// How many lines come before it, blank ones aside.
+    pub lines: u64,
+    /// Each line's hash seeds the next one's.
+    pub hash: u64,
+}
+
+impl Mark {
+    pub fn after(self, line: &[u8]) -> Self {
+        Self { lines: self.lines + 1, hash: xxh3_64_with_seed(line, self.hash) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Feed {
+    pub id: u64,
+    /// What the file was last called.
+    pub name: String,
+    /// What it was called at first, which names its JSONL records that have no id.
+    pub first_name: String,
+    /// The view of its sequences, or `None` for JSONL.
+    pub view: Option<View>,
+    /// The hash in the mark after its first line.
+    pub first_line: u64,
+    pub taken: Mark,
+    /// The last line taken, if it had no line end. It is in a block of its own.
+    pub open_line: Option<OpenLine>,
+    /// Up to this many lines, it has fallen out of a rolling window.
+    pub expired: u64,
+    /// False while all of it has been skipped for its age.
+    pub was_stored: bool,
+    pub file: Option<FileIdentity>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct OpenLine {
+    pub before: Mark,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct FileIdentity {
+    /// The bytes of its absolute path.
+    pub path: Vec<u8>,
+    /// A hash of its device, inode number and time of birth.
+    pub inode: u64,
+}
+
+impl FileIdentity {
+    pub fn path(&self) -> &Path {
+        Path::new(OsStr::from_bytes(&self.path))
+    }
+}
+
+impl Feed {
+    /// Whether `line`, which comes after `mark`, is the open line with more written to it.
+    pub fn is_completed_by(&self, mark: Mark, line: &[u8]) -> bool {
+        self.open_line.is_some_and(|OpenLine { before, bytes }| {
+            before == mark && line.len() as u64 > bytes && mark.after(&line[..bytes as usize]) == self.taken
+        })
+    }
+
+    pub(super) fn index_keys(&self) -> impl Iterator<Item = Vec<u8>> {
+        let key = |section: Section, value: u64| section.key(&value.to_be_bytes(), !self.id);
+        let by_inode = self.file.as_ref().map(|file| key(Section::FeedsByInode, file.inode));
+        let by_name = key(Section::FeedsByName, xxh3_64(self.name.as_bytes()));
+        [by_name, key(Section::FeedsByFirstLine, self.first_line)].into_iter().chain(by_inode)
+    }
+}
+
+impl Db {
+    pub fn feed(&self, id: u64) -> Result<Option<Feed>> {
+        self.record(Family::Documents, &Section::Feeds.key(&[], id))
+    }
+
+    pub fn feeds(&self) -> Result<impl Iterator<Item = Result<Feed>> + use<'_>> {
+        self.records(Section::Feeds)
+    }
+
+    /// The feeds of this view that have this name, this first line or this inode.
+    pub fn feeds_like(&self, view: Option<View>, name: &str, first_line: u64, inode: Option<u64>) -> Result<Vec<Feed>> {
+        let wanted = [(Section::FeedsByName, xxh3_64(name.as_bytes())), (Section::FeedsByFirstLine, first_line)];
+        let mut ids = std::collections::BTreeSet::new();
+        for (section, value) in wanted.into_iter().chain(inode.map(|inode| (Section::FeedsByInode, inode))) {
+            for id in self.ids(section.range(&value.to_be_bytes()))?.take(MAX_FOUND) {
+                ids.insert(!id?);
+            }
+        }
+        let mut feeds = Vec::new();
+        for id in ids {
+            feeds.extend(self.feed(id)?.filter(|feed| feed.view == view));
+        }
+        Ok(feeds)
+    }
+}
+
+impl Change<'_> {
+    /// Adds or rewrites a feed, once in a change.
+    pub fn put_feed(&mut self, feed: &Feed) -> Result<()> {
+        let indexed: Vec<_> = self.db().feed(feed.id)?.iter().flat_map(Feed::index_keys).collect();
+        let wanted: Vec<_> = feed.index_keys().collect();
+        self.delete_keys(indexed.iter().filter(|key| !wanted.contains(key)).cloned())?;
+        let new_keys = wanted.into_iter().filter(|key| !indexed.contains(key));
+        self.put_record(Section::Feeds.key(&[], feed.id), &encode(feed)?, new_keys)
+    }
+
+    pub fn forget_feed(&mut self, feed: &Feed) -> Result<()> {
+        self.delete_keys(feed.index_keys().chain([Section::Feeds.key(&[], feed.id)]))
+    }
+}
