@@ -9,6 +9,7 @@ mod extract;
 mod info;
 mod input;
 mod query;
+mod similar;
 mod terminal;
 mod train;
 
@@ -64,6 +65,8 @@ enum Command {
     Score(query::ScoreArguments),
     /// Rank the fillers of a gap
     Predict(query::PredictArguments),
+    /// List the units with the nearest vectors
+    Similar(similar::Arguments),
     /// Measure perplexity and narrative cloze on test documents
     Eval(eval::Arguments),
     /// List a model's units by frequency
@@ -93,6 +96,7 @@ impl Command {
             Self::Train(arguments) => arguments.run(context),
             Self::Score(arguments) => arguments.run(context),
             Self::Predict(arguments) => arguments.run(context),
+            Self::Similar(arguments) => arguments.run(context),
             Self::Eval(arguments) => arguments.run(context),
             Self::Vocab(arguments) => arguments.run(context),
             Self::Drop(arguments) => arguments.run(context),

@@ -2,44 +2,46 @@
 
 use super::tokenised::{Tokenised, push_ids};
 use super::update::changed_blocks;
-use super::{Job, Lexicon, Sequences};
+use super::{Job, Lexicon};
 use crate::error::Result;
 use crate::spool::Spool;
 
-/// Numbered blocks of whole sequences, each from `<s>` to `</s>`. A block is about 128 KiB of text, or one longer
-/// sequence. The same stretch of the same corpus always gives the same blocks.
+/// The most ids in a block.
+const BLOCK_IDS: usize = 1 << 16;
+
+/// Numbered blocks of sequences, each from `<s>` to `</s>`. A block is about 128 KiB of text; only a sequence that
+/// would take it past [`BLOCK_IDS`] goes on in the next. The same stretch of the same corpus always gives the same blocks.
 pub(crate) struct Encoded {
     spool: Spool,
-    starts: Vec<u64>,
+    /// Each block's first byte, and its number of ids.
+    blocks: Vec<(u64, usize)>,
 }
 
 impl Encoded {
     /// The sequences that the job adds. Takes the job's room while it reads, and keeps none.
     pub fn read(job: &Job, lexicon: &Lexicon) -> Result<Self> {
         let text = Tokenised::read(job, &lexicon.state.projection, changed_blocks(job, false)?)?;
-        let (mut spool, mut starts) = (Spool::new(&job.room.folder), Vec::new());
+        let (mut spool, mut blocks, mut ids) = (Spool::new(&job.room.folder), Vec::new(), Vec::new());
         lexicon.resolve(text, lexicon)?.replay(job, |piece, meanings| {
-            let mut block = Sequences::default();
-            for units in piece.sequences.iter() {
-                push_ids(units, meanings, |meaning| meaning.new_id, &mut block.ids);
-                block.ends.push(block.ids.len());
-            }
-            starts.resize(starts.len().max(piece.number + 1), 0);
-            starts[piece.number] = spool.end();
-            spool.write_frame(&block.ends)?;
-            spool.write_frame(&block.ids)
+            ids.clear();
+            piece.sequences.iter().for_each(|units| push_ids(units, meanings, |meaning| meaning.new_id, &mut ids));
+            ids.chunks(BLOCK_IDS).try_for_each(|block| {
+                blocks.push((piece.number, (spool.end(), block.len())));
+                spool.write(block)
+            })
         })?;
-        Ok(Self { spool, starts })
+        blocks.sort_unstable();
+        Ok(Self { spool, blocks: blocks.into_iter().map(|(_, block)| block).collect() })
     }
 
     pub fn blocks(&self) -> usize {
-        self.starts.len()
+        self.blocks.len()
     }
 
-    /// Replaces `sequences` with a block's.
-    pub fn read_block(&self, block: usize, sequences: &mut Sequences) -> Result<()> {
-        let mut at = self.starts[block];
-        self.spool.read_frame(&mut at, &mut sequences.ends)?;
-        self.spool.read_frame(&mut at, &mut sequences.ids)
+    /// Appends a block to `ids`.
+    pub fn read_block(&self, block: usize, ids: &mut Vec<u32>) -> Result<()> {
+        let ((mut at, length), start) = (self.blocks[block], ids.len());
+        ids.resize(start + length, 0);
+        self.spool.read(&mut at, &mut ids[start..])
     }
 }

@@ -13,6 +13,7 @@ mod remove;
 mod score;
 mod train;
 mod train_options;
+mod vectors;
 
 pub use documents::DocumentInfo;
 pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
@@ -23,6 +24,7 @@ pub use predict::{PredictOptions, Prediction};
 pub use record::ModelKind;
 pub use score::{Score, ScoreOptions, TokenScore};
 pub use train_options::TrainOptions;
+pub use vectors::Neighbour;
 
 use std::path::{Path, PathBuf};
 

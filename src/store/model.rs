@@ -7,6 +7,7 @@ use super::record::{ModelKind, Record, require_model};
 use super::{ModelInfo, Store};
 use crate::annotate::Annotator;
 use crate::budget::Budget;
+use crate::embed::VectorModel;
 use crate::error::{Error, Result};
 use crate::lexicon::{FIRST_ID, Lexicon};
 use crate::monitor::Monitor;
@@ -53,6 +54,7 @@ pub(super) struct Opened {
 /// What computes a model's answers.
 pub(super) enum Engine {
     Ngram(NgramModel),
+    Vectors(Box<VectorModel>),
 }
 
 impl Store {
@@ -72,6 +74,9 @@ impl Store {
             ModelKind::Ngram => {
                 Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?)
             }
+            ModelKind::Skipgram | ModelKind::Cbow | ModelKind::Lbl | ModelKind::Vectors => Engine::Vectors(
+                VectorModel::open(db, decode(&record.state)?, &lexicon.tables, budget.memory() / 4)?.into(),
+            ),
             kind => return Err(Error::Unsupported(format!("{kind} models cannot be queried"))),
         };
         Ok(Model(Arc::new(Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() })))
@@ -134,6 +139,7 @@ impl Model {
     pub(super) fn scorer(&self) -> Result<&dyn Scorer> {
         match &self.0.engine {
             Engine::Ngram(model) => Ok(model),
+            Engine::Vectors(model) => Ok(model.as_ref()),
         }
     }
 

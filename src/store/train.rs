@@ -1,6 +1,7 @@
 //! Creating a model, and bringing it up to date with the corpus.
 
 use super::record::{LanguageRecord, ModelKind, Record, Settings, check_name, require_model};
+use super::vectors::train_vectors;
 use super::{ModelInfo, Store, TrainOptions};
 use crate::error::{Error, Result};
 use crate::lexicon::{Job, Lexicon, LexiconState};
@@ -146,6 +147,7 @@ impl Store {
         let job = Job { db, view, span, holdout, room, monitor: &self.monitor };
         budget.parallel(|| match trainee.settings.kind {
             ModelKind::Ngram => count_ngrams(&mut trainee, &job),
+            ModelKind::Skipgram | ModelKind::Cbow | ModelKind::Lbl => train_vectors(&mut trainee, &job, budget),
             kind => Err(Error::Unsupported(format!("{kind} models cannot be trained"))),
         })?;
         ModelInfo::new(name, &require_model(db, name)?, &corpus)

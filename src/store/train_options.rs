@@ -42,7 +42,7 @@ pub struct TrainOptions {
     pub dim: Option<usize>,
     /// How many units on each side make the context.
     pub window: Option<usize>,
-    /// How many times vector models read the corpus.
+    /// How many times vector models read the corpus. By default 5, and more for a small one.
     pub epochs: Option<usize>,
     /// Makes vector models reproducible on one thread.
     pub seed: Option<u64>,
@@ -99,19 +99,19 @@ impl TrainOptions {
 
     /// The settings and the empty vocabulary of a new model.
     pub(super) fn define(&self, view: View, kind: ModelKind) -> Result<(Settings, LexiconState)> {
-        let (order, dim, window, epochs) = match kind {
-            ModelKind::Ngram => (Some(3), None, None, None),
-            ModelKind::Pmi => (None, None, Some(20), None),
-            ModelKind::Skipgram => (None, Some(300), Some(10), Some(5)),
-            ModelKind::Cbow => (None, Some(300), Some(5), Some(5)),
-            _ => (None, Some(150), Some(5), Some(5)),
+        let (order, dim, window) = match kind {
+            ModelKind::Ngram => (Some(3), None, None),
+            ModelKind::Pmi => (None, None, Some(20)),
+            ModelKind::Skipgram => (None, Some(300), Some(10)),
+            ModelKind::Cbow => (None, Some(300), Some(5)),
+            _ => (None, Some(150), Some(5)),
         };
         let settings = Settings {
             kind,
             order: chosen("order", kind, self.order, order)?,
             dim: chosen("dim", kind, self.dim, dim)?,
             window: chosen("window", kind, self.window, window)?,
-            epochs: chosen("epochs", kind, self.epochs, epochs)?,
+            epochs: if kind.counts() { chosen("epochs", kind, self.epochs, None)? } else { self.epochs },
             // Counting draws nothing, so any seed gives the same model.
             seed: (!kind.counts()).then(|| self.seed.unwrap_or(1)),
             holdout: self.holdout.unwrap_or(0.0),

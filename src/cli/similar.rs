@@ -1,0 +1,39 @@
+//! `similar`.
+
+use clap::Args;
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Context;
+use super::query::ModelArguments;
+use crate::{Neighbour, Result};
+
+#[derive(Args)]
+#[command(after_help = "Each line of output is a unit, a tab, and its cosine.
+
+Example:
+  semlm similar news.store events 'arrest#obj' --top 5")]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// The unit whose neighbours to find
+    token: String,
+    /// How many neighbours to list; 0 lists all
+    #[arg(long, value_name = "K", default_value_t = 10)]
+    top: usize,
+}
+
+#[derive(Serialize)]
+struct Answer<'a> {
+    token: &'a str,
+    neighbours: &'a [Neighbour],
+}
+
+impl Arguments {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let neighbours = self.model.open(context)?.similar(self.token.trim_ascii(), self.top)?;
+        context.terminal.emit(&Answer { token: &self.token, neighbours: &neighbours }, || {
+            neighbours.iter().format_with("\n", |near, f| f(&format_args!("{}\t{:.6}", near.token, near.similarity)))
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! The vector models: skip-gram, CBOW and the log-bilinear model.
+//!
+//! All three are stored and queried alike. Each unit has an input vector, an output vector and a bias; a context
+//! becomes one vector u; and a unit's logit is its bias plus its output vector's product with u.
+
+#[cfg(test)]
+mod gradients;
+mod kernel;
+mod lbl;
+mod matrix;
+mod noise;
+mod piece;
+mod query;
+mod records;
+mod session;
+mod similar;
+mod stored;
+mod table;
+mod trainer;
+mod word2vec;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use session::Session;
+pub(crate) use stored::{Importer, State, VectorModel};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Architecture {
+    SkipGram,
+    Cbow,
+    Lbl,
+}
+
+/// What is fixed when a model is created.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Settings {
+    pub architecture: Architecture,
+    pub dim: usize,
+    pub window: usize,
+    /// `None` leaves it to the size of the corpus.
+    pub epochs: Option<u32>,
+    pub seed: u64,
+}
+
+impl Settings {
+    /// The epochs of a training that starts when the corpus has this many units. A small corpus takes more passes.
+    fn epochs_for(&self, units: f64) -> u32 {
+        self.epochs.unwrap_or(((1e7 / units) as u32).clamp(5, 50))
+    }
+}

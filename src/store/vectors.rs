@@ -1,0 +1,108 @@
+//! Training vector models, and what they answer beside probabilities.
+
+use serde::Serialize;
+
+use super::Model;
+use super::model::Engine;
+use super::record::{ModelKind, Settings};
+use super::train::Trainee;
+use crate::budget::Budget;
+use crate::embed::{self, Architecture, Session, State, VectorModel};
+use crate::error::{Error, Result};
+use crate::lexicon::{Encoded, Job};
+use crate::storage::{Position, decode, encode};
+
+/// A unit whose vector is near another's.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Neighbour {
+    /// The unit, as the model names it.
+    pub token: String,
+    /// The cosine of the two vectors, from −1 to 1.
+    pub similarity: f32,
+}
+
+impl Model {
+    /// The `top` units whose vectors are nearest to this unit's by cosine, nearest first. A `top` of 0 lists all.
+    ///
+    /// The unit is mapped as in any query. It is not among its own neighbours.
+    pub fn similar(&self, unit: &str, top: usize) -> Result<Vec<Neighbour>> {
+        let Some((id, vector)) = self.id_and_vector(unit)? else {
+            let name = &self.info().name;
+            return Err(Error::NotFound(format!("{name} has no vector for {unit:?}; `semlm vocab` lists its units")));
+        };
+        let (vectors, top) = (self.vectors()?, if top == 0 { usize::MAX } else { top });
+        let (ids, cosines): (Vec<_>, Vec<_>) =
+            self.run(false, || vectors.nearest(&vector, id, top))?.into_iter().unzip();
+        let tokens = self.0.lexicon.names(&ids)?.into_iter();
+        Ok(tokens.zip(cosines).map(|(token, similarity)| Neighbour { token, similarity }).collect())
+    }
+
+    /// A unit's vector, or `None` if the model does not know the unit. Count models have no vectors, and fail.
+    pub fn vector(&self, unit: &str) -> Result<Option<Vec<f32>>> {
+        Ok(self.id_and_vector(unit)?.map(|(_, vector)| vector))
+    }
+
+    /// The mean training loss of each epoch, oldest first, in nats. Empty for count models and imported vectors.
+    pub fn losses(&self) -> &[f64] {
+        self.vectors().map_or(&[], |vectors| &vectors.state.losses)
+    }
+
+    fn id_and_vector(&self, unit: &str) -> Result<Option<(u32, Vec<f32>)>> {
+        let vectors = self.vectors()?;
+        let Some(id) = self.0.lexicon.ids(&[unit])?[0] else { return Ok(None) };
+        Ok(vectors.vector(id)?.map(|vector| (id, vector)))
+    }
+
+    pub(super) fn vectors(&self) -> Result<&VectorModel> {
+        match &self.0.engine {
+            Engine::Vectors(vectors) => Ok(vectors),
+            _ => Err(Error::Unsupported(format!(
+                "{} is a count model ({}), which has no vectors; train one with --model skipgram, cbow or lbl",
+                self.info().name,
+                self.info().kind
+            ))),
+        }
+    }
+}
+
+fn untrained(settings: &Settings) -> State {
+    State::new(embed::Settings {
+        architecture: match settings.kind {
+            ModelKind::Skipgram => Architecture::SkipGram,
+            ModelKind::Lbl => Architecture::Lbl,
+            _ => Architecture::Cbow,
+        },
+        dim: settings.dim.unwrap_or(1),
+        window: settings.window.unwrap_or(1),
+        epochs: settings.epochs.map(|epochs| epochs as u32),
+        seed: settings.seed.unwrap_or(1),
+    })
+}
+
+/// Finishes the training that was interrupted, if any, and then trains on what has been added since.
+pub(super) fn train_vectors(trainee: &mut Trainee, job: &Job, budget: Budget) -> Result<()> {
+    if trainee.state.is_none() {
+        // A model answers only for the removals that come after it has learned something.
+        trainee.cursor.removed = job.span.end.removed;
+    }
+    while trainee.cursor.added < job.span.end.added {
+        let state = trainee.state.as_deref().map_or_else(|| Ok(untrained(&trainee.settings)), decode)?;
+        let until = state.progress.map_or(job.span.end.added, |progress| progress.until);
+        let job = Job { span: trainee.cursor..Position { added: until, ..trainee.cursor }, ..job.clone() };
+        if state.progress.is_none() {
+            trainee.lexicon.grow(&job)?;
+            trainee.require_sequences()?;
+        }
+        let text = Encoded::read(&job, &trainee.lexicon)?;
+        Session::open(&trainee.lexicon, state, budget)?.run(&text, until, job.monitor, &mut |state, tables| {
+            trainee.lexicon.tables.extend(tables);
+            trainee.state = Some(encode(state)?);
+            if state.progress.is_none() {
+                trainee.cursor.added = until;
+            }
+            trainee.publish().map(drop)
+        })?;
+    }
+    Ok(())
+}
