@@ -125,3 +125,13 @@ pub fn corpus(name: &str) -> Option<PathBuf> {
     }
     Some(unpacked)
 }
+
+/// One of KenLM's programs (under `SEMLM_PEERS`, or else `~/.cache/semlm-peers`), if it is installed.
+pub fn peer(program: &str) -> Option<PathBuf> {
+    let default = || Some(std::env::home_dir()?.join(".cache/semlm-peers"));
+    let path = std::env::var_os("SEMLM_PEERS").map(PathBuf::from).or_else(default)?.join("bin").join(program);
+    if !path.exists() {
+        eprintln!("skipped: {} is not there", path.display());
+    }
+    path.exists().then_some(path)
+}
