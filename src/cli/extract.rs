@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use super::input::InputFlags;
-use crate::{ExtractOptions, ExtractedSequence, Result, View};
+use super::input::{InputFlags, StoredModel};
+use crate::{Error, ExtractOptions, ExtractedSequence, Result, View};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm extract samples/story.txt --view ec --framenet")]
@@ -15,8 +15,8 @@ pub(super) struct Arguments {
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// fc, ec, events or tokens
-    #[arg(long)]
-    view: View,
+    #[arg(long, required_unless_present = "like")]
+    view: Option<View>,
     /// Replace PropBank senses by FrameNet frames
     #[arg(long)]
     framenet: bool,
@@ -29,16 +29,29 @@ pub(super) struct Arguments {
     /// Put words in lower case
     #[arg(long)]
     lowercase: bool,
+    /// Print the tokens of this model: in its view, mapped as it maps them, with unknown ones marked
+    #[arg(long, value_name = "STORE:NAME", conflicts_with_all = ["framenet", "frame_map", "no_connectives", "lowercase"])]
+    like: Option<StoredModel>,
     #[command(flatten)]
     input: InputFlags,
 }
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { paths, view, framenet, frame_map, no_connectives, lowercase, input } = self;
+        let Self { paths, view, framenet, frame_map, no_connectives, lowercase, like, input } = self;
         let input = input.options(context.query_budget(), context);
+        let model = like.map(|like| context.store_to_read(&like.store)?.model(&like.name)).transpose()?;
         let print = |sequence: ExtractedSequence| context.terminal.emit(&sequence, || sequence.units.join(" "));
-        let options = ExtractOptions { view, framenet, frame_map, connectives: !no_connectives, lowercase };
-        crate::extract(&paths, &input, &options, print)
+        match (model, view) {
+            (Some(model), Some(view)) if view != model.view() => {
+                Err(Error::Usage(format!("that is a model of {}, not of {view}; leave out --view", model.view())))
+            }
+            (Some(model), _) => model.extract(&paths, &input, print),
+            (None, Some(view)) => {
+                let options = ExtractOptions { view, framenet, frame_map, connectives: !no_connectives, lowercase };
+                crate::extract(&paths, &input, &options, print)
+            }
+            (None, None) => Err(Error::Usage("give --view or --like".into())),
+        }
     }
 }

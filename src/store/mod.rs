@@ -3,6 +3,7 @@
 mod classifier;
 mod documents;
 mod evaluate;
+mod extract;
 mod info;
 mod ingest;
 mod model;

@@ -66,7 +66,7 @@ fn sequences_are_only_projected() {
     sandbox.write("in/b.conllu", conllu(OWNERS));
     sandbox.write("in/c.seq", "a <s> b\nput.01");
     let chains = sandbox.run("extract in --view fc --framenet --no-connectives --skip-bad");
-    assert_eq!(chains, "Robbery Arrest(not) .\nMake_noise Departing . Sleep .\nPlacing\n");
+    assert_eq!(chains, "Robbery Arrest(not) .\nCommunication_noise Departing . Sleep .\nPlacing\n");
     assert_contains(&sandbox.error("annotate in"), "a.seq: this holds sequences");
 }
 
@@ -107,6 +107,16 @@ fn a_users_map_replaces_the_shipped_one() {
     sandbox.write("map.tsv", "bark.01\tA\nbark.01\tB\n");
     let error = sandbox.error("extract a.conllu --view fc --frame-map map.tsv");
     assert_contains(&error, "map.tsv:2: bark.01 is mapped to both A and B");
+}
+
+#[test]
+fn extract_like_a_model_gives_its_tokens() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", "rob.01 but arrest.01 .\nrob.01 and put.01 .\nplace.01 .\n");
+    sandbox.run("ingest a:store a.seq --view fc");
+    sandbox.run("train a:store m --view fc --min-count 2 --no-connectives");
+    assert_eq!(sandbox.run("extract a.seq --like a:store:m"), "Robbery <unk> .\nRobbery Placing .\nPlacing .\n");
+    assert_contains(&sandbox.stderr("extract a.seq --like a:store:m --view ec", 2), "a model of fc, not of ec");
 }
 
 #[test]
