@@ -1,0 +1,1 @@
+"""Benchmarks of semlm against KenLM and gensim. `tools/bench` runs them."""

@@ -1,0 +1,35 @@
+"""Chooses what to measure."""
+
+import argparse
+import os
+import tempfile
+from pathlib import Path
+
+from . import memory, ngrams
+from .corpora import SIZES
+from .measure import Bench
+
+PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench", description="Measures semlm beside its peers.")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--corpora", nargs="+", choices=SIZES, default=SIZES, help="for the part ngrams")
+    parser.add_argument("--orders", nargs="+", type=int, default=[3, 5])
+    parser.add_argument("--repeats", type=int, default=3, help="runs of each side; the median is shown")
+    for name in ("semlm", "peers", "data", "cache"):
+        parser.add_argument(f"--{name}", type=Path, required=True, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    if unknown := set(given.parts) - set(PARTS):
+        parser.error(f"no part is called {unknown.pop()}")
+
+    given.cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=given.cache) as scratch:
+        os.chdir(scratch)
+        bench = Bench(given.semlm, given.peers, given.data, given.cache, given.corpora, given.orders, given.repeats)
+        for part in given.parts or PARTS:
+            PARTS[part](bench)
+
+
+main()
