@@ -101,7 +101,7 @@ impl Passes<'_> {
     ) -> Result<(EntryReader, Steps, EntryReader)> {
         let (job, words) = (self.job, &self.lexicon.state);
         let steps = steps.finish()?;
-        let mut stored = NGRAMS.cursor(job.db, &self.lexicon.tables, Caching::Keep);
+        let mut stored = NGRAMS.cursor(job.db, &self.lexicon.tables, Caching::Skip);
         let mut entries = EntrySpool::new(order, &job.room);
         let mut shorter = Steps::new(order - 1, words.id_bound, job.room.part(if order == 2 { 8 } else { 2 }));
         let mut own_contexts = Contexts::new(order - 1, &job.room);
@@ -153,7 +153,7 @@ impl Passes<'_> {
             let sorted = sorter.finish()?;
             let (mut reader, mut own_contexts) = (sorted.reader()?, Contexts::new(1, &job.room));
             let [mut stored, mut unigrams] =
-                [SUCCESSORS, UNIGRAMS].map(|table| table.cursor(job.db, tables, Caching::Keep));
+                [SUCCESSORS, UNIGRAMS].map(|table| table.cursor(job.db, tables, Caching::Skip));
             while let Some([first, second, once, twice, more, excess, count]) = reader.next()? {
                 let key = [first as u32, second as u32];
                 own_contexts.of(&key, &mut unigrams)?.change_successor(Entry(stored.get(&key)?).count(), count);
@@ -163,7 +163,7 @@ impl Passes<'_> {
         }
         let successors = successors.finish()?;
 
-        let (mut stored, mut unigrams) = (UNIGRAMS.cursor(job.db, tables, Caching::Keep), UNIGRAMS.writer(job.db));
+        let (mut stored, mut unigrams) = (UNIGRAMS.cursor(job.db, tables, Caching::Skip), UNIGRAMS.writer(job.db));
         for_each_touched(job, 1, &steps.finish()?, contexts, |key, change, context| {
             let old = Entry(stored.get(key)?);
             let new = changed(old, change, context)?;

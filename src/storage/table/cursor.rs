@@ -24,6 +24,9 @@ struct RunReader<'a, F: Format> {
     /// The page's last key.
     last: Vec<F::Item>,
     place: Place,
+    /// Stepping to the next page costs half of a seek, and is where a dense batch goes. After a step that fell short,
+    /// so many more pages are sought directly.
+    seeks_before_step: u8,
 }
 
 /// `a.cmp(b)` without the call to `memcmp`, which costs more than the few items that it takes to tell keys apart.
@@ -49,7 +52,7 @@ impl<F: Format> RunReader<'_, F> {
         }
         loop {
             match self.key().map(|key| compare_keys(key, target)) {
-                Some(Ordering::Less) if compare_keys(&self.last, target).is_lt() => self.load_page(Some(target))?,
+                Some(Ordering::Less) if compare_keys(&self.last, target).is_lt() => self.find_page(target)?,
                 Some(Ordering::Less) if self.page.seek(target) => {
                     return Ok(compare_keys(self.page.key(), target).is_eq());
                 }
@@ -62,6 +65,17 @@ impl<F: Format> RunReader<'_, F> {
     #[inline]
     fn advance(&mut self) -> Result<()> {
         if self.page.advance() { Ok(()) } else { self.load_page(None) }
+    }
+
+    /// Moves on to the page that would hold `target`, or to one before it.
+    fn find_page(&mut self, target: &[F::Item]) -> Result<()> {
+        if self.seeks_before_step > 0 {
+            self.seeks_before_step -= 1;
+            return self.load_page(Some(target));
+        }
+        self.load_page(None)?;
+        self.seeks_before_step = if compare_keys(&self.last, target).is_lt() { 8 } else { 0 };
+        Ok(())
     }
 
     /// Loads the page that would hold `target`, or else the next one.
@@ -105,7 +119,7 @@ pub(crate) struct Cursor<'a, F: Format> {
 impl<'a, F: Format> Cursor<'a, F> {
     pub(super) fn new(db: &'a Db, runs: &[Run], caching: Caching) -> Self {
         let (last, place) = (Vec::new, Place::BeforeStart);
-        let reader = |&run| RunReader { db, run, caching, pages: None, page: F::Page::default(), last: last(), place };
+        let reader = |&run| RunReader { db, run, caching, pages: None, page: F::Page::default(), last: last(), place, seeks_before_step: 8 };
         Self { runs: runs.iter().rev().map(reader).collect(), front: None, shows_deleted: false }
     }
 
