@@ -15,6 +15,7 @@ mod lexicon;
 mod limits;
 mod monitor;
 mod ngram;
+mod partial;
 mod plot;
 mod projection;
 mod scoring;
@@ -35,6 +36,7 @@ pub use store::Neighbour;
 pub use store::Store;
 pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
 pub use store::{ClozeScores, EvalOptions, Evaluation};
+pub use store::{Compacted, Migrated, SnapshotInfo, SnapshotOptions, Verified};
 pub use store::{
     Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
     ViewInfo,

@@ -86,11 +86,11 @@ fn stop_on_signals(monitor: &Monitor) -> Result<()> {
 
 fn summary(Ingested { added, skipped, removed }: Ingested) -> String {
     let removed = if removed > 0 { format!(", removed {removed}") } else { String::new() };
-    format!("added {}, skipped {skipped}{removed}", documents(added))
+    format!("added {}, skipped {skipped}{removed}", counted(added, "document"))
 }
 
-pub(super) fn documents(count: u64) -> String {
-    format!("{count} document{}", if count == 1 { "" } else { "s" })
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[derive(Args)]
@@ -109,7 +109,24 @@ pub(super) struct Remove {
 impl Remove {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let removed = context.store_to_write(&self.store)?.remove_matching(&self.names, self.before)?;
-        context.terminal.emit(&json!({ "removed": removed }), || format!("removed {}", documents(removed)))
+        context.terminal.emit(&json!({ "removed": removed }), || format!("removed {}", counted(removed, "document")))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm merge all.store monday.store tuesday.semlm")]
+pub(super) struct Merge {
+    /// The store to add to, which is created if need be
+    store: PathBuf,
+    /// Stores or snapshots
+    #[arg(required = true, value_name = "OTHER")]
+    others: Vec<PathBuf>,
+}
+
+impl Merge {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let totals = context.store_to_write(&self.store)?.merge(&self.others)?;
+        context.terminal.emit(&totals, || summary(totals))
     }
 }
 

@@ -12,6 +12,7 @@ mod query;
 mod similar;
 mod terminal;
 mod train;
+mod upkeep;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -55,6 +56,8 @@ enum Command {
     Ingest(corpus::Ingest),
     /// Take documents out of a store, by name or by age
     Remove(corpus::Remove),
+    /// Add the documents of other stores or snapshots
+    Merge(corpus::Merge),
     /// Write documents as CoNLL-U, with senses, roles, coreference and connectives
     Annotate(annotate::Arguments),
     /// Print the sequences of documents, one a line
@@ -75,6 +78,16 @@ enum Command {
     Drop(train::DropArguments),
     /// Show what a store holds
     Info(info::Arguments),
+    /// Write a store, or some of its models, to one file
+    Snapshot(upkeep::Snapshot),
+    /// Check a snapshot and make a store of it
+    Restore(upkeep::Restore),
+    /// Check every checksum and invariant of a store or snapshot
+    Verify(upkeep::Verify),
+    /// Return a store's unused space
+    Compact(upkeep::Compact),
+    /// Upgrade a store to this release's schema
+    Migrate(upkeep::Migrate),
     /// Train or measure a layer of the annotator
     #[command(hide = true)]
     Annotator(annotator::Arguments),
@@ -91,6 +104,12 @@ impl Command {
         match self {
             Self::Ingest(arguments) => arguments.run(context),
             Self::Remove(arguments) => arguments.run(context),
+            Self::Merge(arguments) => arguments.run(context),
+            Self::Snapshot(arguments) => arguments.run(context),
+            Self::Restore(arguments) => arguments.run(context),
+            Self::Verify(arguments) => arguments.run(context),
+            Self::Compact(arguments) => arguments.run(context),
+            Self::Migrate(arguments) => arguments.run(context),
             Self::Annotate(arguments) => arguments.run(context),
             Self::Extract(arguments) => arguments.run(context),
             Self::Train(arguments) => arguments.run(context),

@@ -1,5 +1,6 @@
 //! An open store: reading records, and turning RocksDB's errors into ours.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
@@ -69,7 +70,23 @@ impl Db {
         Ok(Scan(self.rocks().raw_iterator_cf_opt(self.family(family)?, options)))
     }
 
-    pub(super) fn damaged(&self, what: impl AsRef<str>) -> Error {
+    /// Passes once over a range of records.
+    pub(super) fn for_each_record(
+        &self,
+        family: Family,
+        keys: Range<Vec<u8>>,
+        mut each: impl FnMut(&[u8], &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let mut scan = self.scan(family, keys.clone(), Caching::Skip)?;
+        scan.seek(&keys.start);
+        while let Some((key, value)) = scan.item()? {
+            each(key, value)?;
+            scan.advance();
+        }
+        Ok(())
+    }
+
+    pub fn damaged(&self, what: impl AsRef<str>) -> Error {
         Error::Damaged(format!("{}: {}", self.path().display(), what.as_ref()))
     }
 }
@@ -101,7 +118,8 @@ pub(crate) fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let unreadable = |cause: &str| Error::Damaged(format!("a {} record {cause}", std::any::type_name::<T>()));
+    let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
+    let unreadable = |cause: &str| Error::Damaged(format!("a {name} record {cause}"));
     match bincode::serde::decode_from_slice(bytes, bincode::config::standard().with_limit::<MAX_RECORD_BYTES>()) {
         Ok((record, length)) if length == bytes.len() => Ok(record),
         Ok(_) => Err(unreadable("is too long")),
@@ -113,12 +131,16 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
 impl From<rocksdb::Error> for Error {
     fn from(error: rocksdb::Error) -> Self {
         let kind = error.kind();
-        let message = error.into_string();
+        let mut message = error.into_string();
+        // Whichever table fails to open, RocksDB adds that the MANIFEST may be corrupted.
+        if let Some(guess) = message.find(" The file ").filter(|_| message.contains(".sst")) {
+            message.truncate(guess);
+        }
         // The crate reports a full disk as any other I/O error.
         if ["No space left", "File too large", "quota exceeded"].iter().any(|cause| message.contains(cause)) {
             Self::DiskFull(message)
-        } else if kind == ErrorKind::Corruption {
-            Self::Damaged(message)
+        } else if kind == ErrorKind::Corruption || (message.contains("No such file") && message.contains(".sst")) {
+            Self::Damaged(message.trim_start_matches("Corruption: ").trim_end().into())
         } else {
             Self::Storage(message)
         }

@@ -39,6 +39,8 @@ pub(crate) enum Origin {
     FileEnd { bytes: u64, hash: u64 },
     /// It is these lines of a feed.
     Lines { feed: u64, from: Mark, to: Mark },
+    /// It came from a pipe, and its fingerprint is a random number.
+    Piped,
 }
 
 impl StoredDocument {

@@ -73,6 +73,11 @@ impl FileIdentity {
 }
 
 impl Feed {
+    /// Whether a file whose first line has this hash can be this feed.
+    pub fn may_start_with(&self, first_line: u64) -> bool {
+        self.first_line == first_line || (self.open_line.is_some() && self.taken.lines == 1)
+    }
+
     /// Whether `line`, which comes after `mark`, is the open line with more written to it.
     pub fn is_completed_by(&self, mark: Mark, line: &[u8]) -> bool {
         self.open_line.is_some_and(|OpenLine { before, bytes }| {

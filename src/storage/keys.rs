@@ -67,6 +67,15 @@ pub(super) enum Section {
 }
 
 impl Section {
+    pub const INDEXES: [Self; 6] = [
+        Self::DocumentsByName,
+        Self::DocumentsByDate,
+        Self::DocumentsByFeed,
+        Self::FeedsByName,
+        Self::FeedsByFirstLine,
+        Self::FeedsByInode,
+    ];
+
     pub fn key(self, found_by: &[u8], number: u64) -> Vec<u8> {
         [&[self as u8], found_by, &number.to_be_bytes()].concat()
     }

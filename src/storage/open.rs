@@ -1,7 +1,9 @@
 //! Opening a store for reading, beside a writer or on a read-only file system.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::fs::ReadDir;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rocksdb::DB;
@@ -14,6 +16,9 @@ use crate::error::{Error, Result};
 
 /// The empty file that marks a folder as a store. The writer locks it.
 pub(super) const MARKER: &str = "SEMLM";
+
+/// What the root of an empty file system holds.
+pub(super) const LOST_AND_FOUND: &str = "lost+found";
 
 /// Opening races with the writer's deletions. Each try takes milliseconds, and few lose.
 const MAX_TRIES: u32 = 200;
@@ -45,14 +50,37 @@ impl Db {
         if Self::exists(path) { Ok(()) } else { Err(no_store(path)) }
     }
 
+    /// Fails if something is in the way of a new store.
+    pub fn require_vacant(path: &Path) -> Result<()> {
+        let is_empty =
+            |mut entries: ReadDir| entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == LOST_AND_FOUND));
+        if !path.exists() || path.read_dir().is_ok_and(is_empty) {
+            return Ok(());
+        }
+        Err(Error::Exists(format!("{} exists and is not a store; name a new or empty folder", path.display())))
+    }
+
+    /// Whether the store's creation is under way or was killed. It holds nothing then.
+    pub fn is_unfinished(path: &Path) -> Result<bool> {
+        // Creation writes one table, so a store with more needs no opening to tell.
+        Ok(Self::exists(path) && tables(path).nth(1).is_none() && stored_schema(path)? == 0)
+    }
+
     /// The store as last published. The view never moves: to see more, open another.
     pub fn open(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
-        retrying(path, || {
-            let db = open_secondary(path, scope, cache_bytes)?;
-            migrations::require_current(path, db.schema()?)?;
+        Self::open_as(path, path, scope, cache_bytes)
+    }
+
+    /// As [`open`](Self::open), for a store that messages should call `shown`.
+    pub fn open_as(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
+        let opened = retrying(path, || {
+            let db = open_reader(path, shown, scope, cache_bytes)?;
+            migrations::require_current(shown, db.schema()?)?;
             db.check_whole(scope)?;
             Ok(db)
-        })
+        });
+        // Another version may have other families, which says more than that these failed to open.
+        opened.or_else(|error| migrations::require_current(shown, stored_schema(path)?).and(Err(error)))
     }
 
     /// Fails if the families were not all opened at one published state.
@@ -78,44 +106,54 @@ impl Db {
 
 /// The schema version, read without touching the store; 0 if its creation never finished.
 pub(super) fn stored_schema(path: &Path) -> Result<u32> {
-    let options = Settings::new(0, 0).database();
-    let has_catalog = || Ok::<_, Error>(DB::list_cf(&options, path)?.iter().any(|name| name == Family::Catalog.name()));
-    let has_tables =
-        || path.read_dir().is_ok_and(|mut files| files.any(|file| file.is_ok_and(|file| is_table(&file.path()))));
-    if !has_tables() && (!path.join("CURRENT").exists() || !has_catalog()?) {
+    if tables(path).next().is_none() && !path.join("CURRENT").exists() {
         return Ok(0);
     }
-    retrying(path, || open_secondary(path, Scope::Catalog, 0)?.schema())
+    retrying(path, || {
+        let families = DB::list_cf(&Settings::new(0, 0).database(), path)?;
+        let has_catalog = families.iter().any(|name| name == Family::Catalog.name());
+        let schema = if has_catalog { open_reader(path, path, Scope::Catalog, 0)?.schema()? } else { 0 };
+        if schema == 0 && tables(path).nth(1).is_some() {
+            // A writer would take them for litter.
+            return Err(Error::Damaged(format!("the MANIFEST of {} does not list its tables", path.display())));
+        }
+        Ok(schema)
+    })
 }
 
-fn is_table(file: &Path) -> bool {
-    file.extension().is_some_and(|extension| extension == "sst")
+fn tables(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let files = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    files.filter(|file| file.extension().is_some_and(|extension| extension == "sst"))
 }
 
 pub(super) fn no_store(path: &Path) -> Error {
     Error::NotFound(format!("there is no store at {0}; `semlm ingest {0} PATH` creates one", path.display()))
 }
 
-fn open_secondary(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
+/// Opens read-only, which reads the MANIFEST once and then holds every file that it lists. RocksDB's secondary mode
+/// does the same, but passes over a table that is missing or damaged and silently shows an older state.
+fn open_reader(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
     // RocksDB would create the folder.
     Db::require(path)?;
     let settings = Settings::new(cache_bytes, 0);
     let families = settings.descriptors(Family::all().filter(|&family| scope.includes(family)));
-    // The second path is only where a log would go.
-    let rocks = DB::open_cf_descriptors_as_secondary(&settings.database(), path, path, families)?;
-    Ok(Db::new(rocks, path, settings))
+    let rocks = DB::open_cf_descriptors_read_only(&settings.database(), path, families, false)?;
+    Ok(Db::new(rocks, shown, settings))
 }
 
 /// Repeats `attempt` for as long as its failure may be due to a writer that changed the store meanwhile.
 fn retrying<T>(path: &Path, attempt: impl Fn() -> Result<T>) -> Result<T> {
+    let folder = || path.metadata().ok().map(|folder| folder.ino());
     let manifest = || {
         let name = std::fs::read_to_string(path.join("CURRENT")).ok()?;
         Some((path.join(name.trim()).metadata().ok()?.len(), name))
     };
     let mut unexplained_failures = 0;
     for _ in 0..MAX_TRIES {
-        let before = manifest();
+        let (folder_before, before) = (folder(), manifest());
         match attempt() {
+            // A restore has put another store in its place, and the attempt may have seen some of each.
+            _ if folder() != folder_before => {}
             Err(error) if manifest() == before && (unexplained_failures == 2 || !Db::exists(path)) => {
                 return Err(error);
             }

@@ -68,10 +68,6 @@ impl Settings {
             options.set_level_zero_file_num_compaction_trigger(if family == Family::Catalog { 4 } else { 12 });
             options.set_target_file_size_base(256 * MIB as u64);
         }
-        if family == Family::Documents {
-            table.set_bloom_filter(10.0, false);
-            table.set_partition_filters(true);
-        }
         options.set_block_based_table_factory(&table);
         options
     }

@@ -10,6 +10,7 @@ use super::documents::RECORD_WEIGHT;
 use super::keys::Family;
 use super::writer::Writer;
 use crate::error::{Error, Result};
+use crate::monitor::Monitor;
 
 /// The corpus is rewritten when it is this many times the dead data, so each removal pays for that much rewriting.
 const LIVE_PER_DEAD: u64 = 4;
@@ -40,24 +41,10 @@ impl Writer {
         // The C interface drops a compaction's status, but a finished one leaves nothing on the first level.
         let is_records = |name: &str| Family::RECORDS.iter().any(|family| family.name() == name);
         if self.db.rocks().live_files()?.iter().any(|file| file.level == 0 && is_records(&file.column_family_name)) {
-            self.db.check_records()?;
+            self.db.verify_records(&Monitor::default())?;
             return Err(Error::DiskFull(format!("{} could not be compacted", self.db.path().display())));
         }
         self.db.0.dead.store(0, Ordering::Relaxed);
         self.commit()
-    }
-}
-
-impl Db {
-    /// Reads every record, which checks the checksum of each block.
-    pub(super) fn check_records(&self) -> Result<()> {
-        for family in Family::RECORDS {
-            let mut scan = self.scan(family, .., super::Caching::Skip)?;
-            scan.seek(&[]);
-            while scan.item()?.is_some() {
-                scan.advance();
-            }
-        }
-        Ok(())
     }
 }

@@ -32,7 +32,10 @@ pub(crate) struct RunWriter<'a> {
 
 impl<'a> RunWriter<'a> {
     pub fn new(db: &'a Db, family: Family) -> Self {
-        let id = db.0.next_run.fetch_add(1, Ordering::Relaxed);
+        Self::with_id(db, family, db.0.next_run.fetch_add(1, Ordering::Relaxed))
+    }
+
+    pub(super) fn with_id(db: &'a Db, family: Family, id: u64) -> Self {
         Self { db, run: Run { family, id, records: 0, bytes: 0 }, file: None, paths: Vec::new() }
     }
 

@@ -11,10 +11,11 @@ use super::catalog::Generation;
 use super::db::{Db, encode};
 use super::keys::{self, Family};
 use super::migrations;
-use super::open::{MARKER, no_store, stored_schema};
+use super::open::{LOST_AND_FOUND, MARKER, stored_schema};
 use super::options::Settings;
 use crate::budget::{Budget, MIB};
 use crate::error::{AtPath, Error, Result};
+use crate::partial;
 
 /// The folder in a store for files that are being written.
 const STAGING: &str = "staging";
@@ -39,14 +40,7 @@ struct Tentative {
 
 impl Tentative {
     fn delete(&self) -> std::io::Result<()> {
-        for entry in self.path.read_dir()? {
-            let entry = entry?;
-            if entry.file_type()?.is_dir() {
-                fs::remove_dir_all(entry.path())?;
-            } else if entry.file_name() != MARKER {
-                fs::remove_file(entry.path())?;
-            }
-        }
+        partial::empty_folder(&self.path, &[MARKER, LOST_AND_FOUND])?;
         fs::remove_file(self.path.join(MARKER))?;
         self.path.ancestors().take(self.new_folders).try_for_each(fs::remove_dir)
     }
@@ -73,10 +67,7 @@ impl Writer {
     pub fn create(path: &Path, budget: Budget) -> Result<Self> {
         let new_folders = path.ancestors().take_while(|folder| !folder.exists() && *folder != "").count();
         if !Db::exists(path) {
-            if path.exists() && !path.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
-                let path = path.display();
-                return Err(Error::Exists(format!("{path} exists and is not a store; name a new or empty folder")));
-            }
+            Db::require_vacant(path)?;
             fs::create_dir_all(path).at(path)?;
             File::create(path.join(MARKER)).at(path)?;
         }
@@ -92,7 +83,48 @@ impl Writer {
         created.and_then(|()| writer.tidied())
     }
 
+    /// Upgrades a store, and returns the schema version that it had.
+    pub fn migrate(path: &Path, budget: Budget) -> Result<u32> {
+        Self::migrate_by(path, budget, migrations::STEPS)
+    }
+
+    pub(super) fn migrate_by(path: &Path, budget: Budget, steps: &[migrations::Step]) -> Result<u32> {
+        let (lock, schema) = lock(path)?;
+        if schema as usize >= steps.len() {
+            return if schema as usize == steps.len() {
+                Ok(schema)
+            } else {
+                migrations::require_current(path, schema).map(|()| schema)
+            };
+        }
+        let writer = Self::start(path, budget, lock)?;
+        migrations::run(&writer, steps)?;
+        writer.settle().map(|()| schema)
+    }
+
+    /// A store in an empty folder that has no records yet, not even its schema version.
+    pub(super) fn blank(path: &Path, budget: Budget) -> Result<Self> {
+        File::create(path.join(MARKER)).at(path)?;
+        Self::start(path, budget, Self::exclude(path)?)
+    }
+
+    /// Keeps every other writer out for as long as the file is open, also from a store that is damaged.
+    pub fn exclude(path: &Path) -> Result<File> {
+        Db::require(path)?;
+        let marker = path.join(MARKER);
+        let lock = File::open(&marker).at(path)?;
+        match lock.try_lock() {
+            // A restore may have put another store in its place.
+            Ok(()) if partial::is_at(&lock, &marker) => Ok(lock),
+            Ok(()) | Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
+            Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
+        }
+    }
+
     fn start(path: &Path, budget: Budget, lock: File) -> Result<Self> {
+        // Before RocksDB needs room: on a full disk, this may be what makes some.
+        let staging = path.join(STAGING);
+        fs::create_dir_all(&staging).and_then(|()| partial::empty_folder(&staging, &[])).at(&staging)?;
         let settings = Settings::new(budget.memory() / 8, (budget.memory() / 32).min(32 * MIB));
         let mut options = settings.database();
         options.create_if_missing(true);
@@ -103,11 +135,6 @@ impl Writer {
 
     /// Clears away what a killed writer left.
     fn tidied(self) -> Result<Self> {
-        let staging = self.db.staging();
-        if staging.exists() {
-            fs::remove_dir_all(&staging).at(&staging)?;
-        }
-        fs::create_dir(&staging).at(&staging)?;
         self.db.0.next_run.store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
         self.db.0.dead.store(self.stored_dead()?, Ordering::Relaxed);
         self.delete_unlisted_runs()?;
@@ -193,6 +220,16 @@ impl Writer {
     pub fn close(self) -> Result<()> {
         self.commit()?;
         self.reclaim()?;
+        self.settle()
+    }
+
+    /// Closes after work that may have failed. A store that gained nothing by the failed work is left as it was.
+    pub fn close_after(self, outcome: Result<()>, has_gained: bool) -> Result<()> {
+        let closed = if outcome.is_ok() || has_gained { self.close() } else { Ok(()) };
+        outcome.and(closed)
+    }
+
+    pub(super) fn settle(self) -> Result<()> {
         Ok(self.db.rocks().wait_for_compact(&WaitForCompactOptions::default())?)
     }
 }
@@ -206,13 +243,5 @@ impl Db {
 
 /// Takes the writer's lock and reads the schema version, changing nothing.
 fn lock(path: &Path) -> Result<(File, u32)> {
-    if !Db::exists(path) {
-        return Err(no_store(path));
-    }
-    let lock = File::open(path.join(MARKER)).at(path)?;
-    match lock.try_lock() {
-        Ok(()) => Ok((lock, stored_schema(path)?)),
-        Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
-        Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
-    }
+    Ok((Writer::exclude(path)?, stored_schema(path)?))
 }

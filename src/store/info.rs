@@ -8,7 +8,7 @@ use super::Store;
 use super::record::{ModelKind, Record, require_model};
 use crate::error::Result;
 use crate::ngram::NgramState;
-use crate::storage::{Corpus, Generation, Scope, decode};
+use crate::storage::{Corpus, Db, Generation, Scope, decode};
 use crate::unit::View;
 
 /// A store's contents.
@@ -119,6 +119,9 @@ impl ModelInfo {
 impl Store {
     /// What the store holds, as last published.
     pub fn info(&self) -> Result<StoreInfo> {
+        if Db::is_unfinished(&self.path)? {
+            return Ok(StoreInfo { schema: 0, documents: 0, views: BTreeMap::new(), models: BTreeMap::new() });
+        }
         let db = self.reader(Scope::Catalog)?;
         let corpus = db.corpus()?;
         let views =

@@ -6,14 +6,18 @@ mod evaluate;
 mod extract;
 mod info;
 mod ingest;
+mod merge;
 mod model;
 mod model_upkeep;
 mod predict;
 mod record;
 mod remove;
 mod score;
+mod snapshot;
 mod train;
 mod train_options;
+mod unpacked;
+mod upkeep;
 mod vectors;
 
 pub use documents::DocumentInfo;
@@ -24,15 +28,17 @@ pub use model::Model;
 pub use predict::{PredictOptions, Prediction};
 pub use record::ModelKind;
 pub use score::{Score, ScoreOptions, TokenScore};
+pub use snapshot::{SnapshotInfo, SnapshotOptions};
 pub use train_options::TrainOptions;
+pub use upkeep::{Compacted, Migrated, Verified};
 pub use vectors::Neighbour;
 
 use std::path::{Path, PathBuf};
 
 use crate::budget::Budget;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::monitor::Monitor;
-use crate::storage::{Db, Scope, Writer};
+use crate::storage::{Db, Scope, SnapshotFile, Writer};
 
 /// A folder that holds sequences and the models trained on them.
 ///
@@ -47,9 +53,13 @@ pub struct Store {
 
 impl Store {
     /// The store at `path`, which must exist.
+    ///
+    /// It may be a snapshot file, which can only be read. The first read unpacks it into the folder that the environment
+    /// variable `SEMLM_CACHE` names, or else into `semlm` in the user's cache.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        Db::require(path.as_ref())?;
-        Self::create(path)
+        let store = Self::create(path)?;
+        if store.is_snapshot() { SnapshotFile::open(&store.path).map(drop) } else { Db::require(&store.path) }?;
+        Ok(store)
     }
 
     /// The store at `path`. If there is none, the first write that succeeds creates it.
@@ -82,18 +92,38 @@ impl Store {
         self.budget.unwrap_or_else(Budget::for_queries)
     }
 
+    fn is_snapshot(&self) -> bool {
+        self.path.is_file()
+    }
+
+    fn writable_path(&self) -> Result<&Path> {
+        if !self.is_snapshot() || SnapshotFile::open(&self.path).is_err() {
+            return Ok(&self.path);
+        }
+        Err(Error::Unsupported(format!(
+            "{0} is a snapshot, which can only be read; `semlm restore {0} STORE` makes a store of it, whose models \
+             take updates if the snapshot holds the corpus",
+            self.path.display()
+        )))
+    }
+
     /// The writer of a store that exists.
     fn writer(&self) -> Result<Writer> {
-        Writer::open(&self.path, self.writing_budget())
+        Writer::open(self.writable_path()?, self.writing_budget())
     }
 
     /// The writer of a store that may be new. A new one is deleted again unless the writer commits.
     fn creating_writer(&self) -> Result<Writer> {
-        Writer::create(&self.path, self.writing_budget())
+        Writer::create(self.writable_path()?, self.writing_budget())
     }
 
     /// The store as last published, with a quarter of the query budget for its cache.
     fn reader(&self, scope: Scope) -> Result<Db> {
-        Db::open(&self.path, scope, self.query_budget().memory() / 4)
+        let cache_bytes = self.query_budget().memory() / 4;
+        if self.is_snapshot() {
+            self.snapshot_reader(scope, cache_bytes)
+        } else {
+            Db::open(&self.path, scope, cache_bytes)
+        }
     }
 }

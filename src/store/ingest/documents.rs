@@ -4,10 +4,10 @@ use std::collections::VecDeque;
 use std::fs::File;
 use std::io::{self, Read};
 use std::iter;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use xxhash_rust::xxh3::{Xxh3, xxh3_64};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::ingestion::Ingestion;
 use crate::corpus::{self, Documents, Format, Source};
@@ -15,7 +15,7 @@ use crate::document::Document;
 use crate::error::{AtPath, Error, Result};
 use crate::extract::{Extracted, Sequence};
 use crate::monitor::Monitor;
-use crate::storage::{Change, Date, Db, Extent, Feed, Origin, StoredDocument};
+use crate::storage::{Change, Date, Db, Extent, Feed, Hashing, Origin, StoredDocument};
 use crate::unit::View;
 
 /// More documents than a thread of the pipeline ever has in flight.
@@ -61,11 +61,11 @@ impl Intake {
 }
 
 /// Which side of a held-out split a document is on follows from its name alone.
-pub(in crate::store) fn lot_of(name: &str) -> u32 {
+fn lot_of(name: &str) -> u32 {
     xxh3_64(name.as_bytes()) as u32
 }
 
-pub(in crate::store) fn kept_beside(name: &str) -> String {
+pub(super) fn kept_beside(name: &str) -> String {
     format!("{name:?} is stored already; both are kept, and `ingest --replace` would keep only the new one")
 }
 
@@ -148,7 +148,8 @@ impl Ingestion<'_> {
         let mut document = stored.clone().unwrap_or_else(|| {
             let is_anonymous = matches!(intake.identity, Identity::Piped { .. }) && (has_namesake || !has_own_name);
             let fingerprint = if is_anonymous { unique_fingerprint() } else { intake.fingerprint };
-            let (id, name, date, origin) = (change.new_id(), name.clone(), intake.date, intake.origin);
+            let origin = if is_anonymous { Origin::Piped } else { intake.origin };
+            let (id, name, date) = (change.new_id(), name.clone(), intake.date);
             StoredDocument { id, name, date, fingerprint, origin, extents: Vec::new() }
         });
         for (view, sequences) in &views {
@@ -260,21 +261,10 @@ fn followed<'a>(
 }
 
 /// The origin of a document that ends with the file's first `limit` bytes.
-fn file_end(path: &PathBuf, limit: u64) -> Result<Origin> {
-    struct Hasher(Xxh3);
-    impl io::Write for Hasher {
-        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-            self.0.update(bytes);
-            Ok(bytes.len())
-        }
-
-        fn flush(&mut self) -> io::Result<()> {
-            Ok(())
-        }
-    }
-    let mut hasher = Hasher(Xxh3::new());
+fn file_end(path: &Path, limit: u64) -> Result<Origin> {
+    let mut hasher = Hashing::new(io::sink());
     let bytes = File::open(path).and_then(|file| io::copy(&mut file.take(limit), &mut hasher)).at(path)?;
-    Ok(Origin::FileEnd { bytes, hash: hasher.0.digest() })
+    Ok(Origin::FileEnd { bytes, hash: hasher.sum.digest() })
 }
 
 /// The stored document of this name that was taken when its file was only partly written.

@@ -228,10 +228,7 @@ impl Ingestion<'_> {
         let (name, first_line) = (&file.source.name, file.first_line(view)?);
         let mut feeds = self.writer.db().feeds_like(view, name, first_line, Some(file.identity.inode))?;
         let is_known = |feed: &Feed| file.is(feed) || feed.name == *name;
-        feeds.retain(|feed| {
-            let may_start_alike = feed.first_line == first_line || (feed.open_line.is_some() && feed.taken.lines == 1);
-            may_start_alike && (is_known(feed) || file.neighbour(feed).is_some())
-        });
+        feeds.retain(|feed| feed.may_start_with(first_line) && (is_known(feed) || file.neighbour(feed).is_some()));
         let resembles_neighbour = feeds.iter().any(|feed| !is_known(feed));
         let mut found = file.continued(view, feeds)?;
         found.sort_by_key(|found| (file.is(&found.feed), is_known(&found.feed)));

@@ -147,6 +147,13 @@ fn path_hash(path: &Path) -> u64 {
     xxh3_64(path.as_os_str().as_encoded_bytes())
 }
 
+/// Changes whenever the file does.
+pub(in crate::store) fn stamp(file: &Metadata) -> u64 {
+    xxh3_64(
+        [file.ino(), file.len(), file.ctime() as u64, file.ctime_nsec() as u64].map(u64::to_le_bytes).as_flattened(),
+    )
+}
+
 /// Whether `source` should be read now. Notes in `stamps` the state in which it has been read.
 fn has_changed(source: &Source, known: &HashMap<u64, u64>, stamps: &mut HashMap<u64, u64>) -> bool {
     let Some((key, Ok(file))) = source.path.as_deref().map(|path| (path_hash(path), path.metadata())) else {
@@ -154,8 +161,7 @@ fn has_changed(source: &Source, known: &HashMap<u64, u64>, stamps: &mut HashMap<
     };
     // Unlike the modification time, the time of the last change cannot be set back.
     let changed = UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-    let stamp = [file.ino(), file.len(), file.ctime() as u64, file.ctime_nsec() as u64];
-    let stamp = xxh3_64(stamp.map(u64::to_le_bytes).as_flattened());
+    let stamp = stamp(&file);
     let is_read_by_line = matches!(source.format, Format::Sequences | Format::Jsonl) && !source.is_packed();
     if !is_read_by_line && SystemTime::now().duration_since(changed).is_ok_and(|age| age < SETTLING) {
         return false;

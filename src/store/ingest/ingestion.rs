@@ -18,7 +18,7 @@ use crate::store::record::require_model;
 use crate::store::remove::{Reason, remove_all};
 
 /// A kill costs at most about this much work.
-const COMMIT_INTERVAL: Duration = Duration::from_secs(5);
+pub(in crate::store) const COMMIT_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(super) struct Ingestion<'a> {
     pub store: &'a Store,
@@ -72,8 +72,7 @@ impl Ingestion<'_> {
         ingestion.check_models()?;
         let outcome = work(&mut ingestion);
         let Ingestion { writer, counts, .. } = ingestion;
-        let closed = if outcome.is_ok() || counts.added > 0 { writer.close() } else { Ok(()) };
-        outcome.and(closed).map(|()| counts)
+        writer.close_after(outcome, counts.added > 0).map(|()| counts)
     }
 
     /// As [`run`](Self::run), for input that is one batch.

@@ -19,9 +19,10 @@ use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::language::InputOptions;
 use crate::unit::View;
-pub(super) use documents::{kept_beside, lot_of};
+pub(super) use follow::stamp;
+pub(super) use ingestion::COMMIT_INTERVAL;
 use ingestion::Ingestion;
-pub(super) use stretches::{stretch_fingerprint, withdraw_open_line};
+pub(super) use stretches::withdraw_open_line;
 
 /// What to add, and what to do after adding it.
 #[derive(Clone, Debug)]

@@ -16,7 +16,7 @@ use crate::unit::View;
 const BYTES_PER_REPORT: u64 = 1 << 20;
 
 /// A stretch is known by all that its feed held up to its end, and by its view.
-pub(in crate::store) fn stretch_fingerprint(view: View, end: Mark) -> u128 {
+fn stretch_fingerprint(view: View, end: Mark) -> u128 {
     let end = end.after(view.name().as_bytes());
     u128::from(end.lines) << 64 | u128::from(end.hash)
 }
@@ -156,7 +156,7 @@ impl Ingestion<'_> {
             name: name.into(),
             date,
             fingerprint,
-            origin: Origin::Whole,
+            origin: Origin::Piped,
             extents,
         })?;
         change.apply()?;

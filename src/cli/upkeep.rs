@@ -1,0 +1,109 @@
+//! The commands that look after a store: `snapshot`, `restore`, `verify`, `compact` and `migrate`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::HumanBytes;
+
+use super::Context;
+use super::corpus::counted;
+use crate::{Compacted, Migrated, Result, SnapshotInfo, SnapshotOptions};
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  semlm snapshot news.store backup.semlm\n  \
+    semlm snapshot news.store trigram.semlm --model trigram")]
+pub(super) struct Snapshot {
+    /// The store, or a snapshot
+    store: PathBuf,
+    /// The file to write
+    file: PathBuf,
+    /// Only this model, without the corpus; may be repeated
+    #[arg(long = "model", value_name = "NAME")]
+    models: Vec<String>,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+impl Snapshot {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let Self { store, file, models, force } = self;
+        let info = context.store_to_read(&store)?.snapshot(&file, &SnapshotOptions { models, force })?;
+        let plain = || format!("wrote {} to {}, {}", contents(&info), file.display(), HumanBytes(info.bytes));
+        context.terminal.emit(&info, plain)
+    }
+}
+
+fn contents(info: &SnapshotInfo) -> String {
+    format!("{} and {}", counted(info.documents, "document"), counted(info.models.len() as u64, "model"))
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm restore backup.semlm news.store")]
+pub(super) struct Restore {
+    /// The snapshot
+    file: PathBuf,
+    /// The store to create
+    store: PathBuf,
+    /// Replace the store if it exists; readers see the old one or the new
+    #[arg(long)]
+    force: bool,
+}
+
+impl Restore {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let info = context.store_to_write(&self.store)?.restore(&self.file, self.force)?;
+        context.terminal.emit(&info, || format!("restored {} to {}", contents(&info), self.store.display()))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm verify news.store")]
+pub(super) struct Verify {
+    /// The store, or a snapshot
+    store: PathBuf,
+}
+
+impl Verify {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let sound = context.store_to_read(&self.store)?.verify()?;
+        let plain = || format!("ok: {} and {}", counted(sound.documents, "document"), counted(sound.models, "model"));
+        context.terminal.emit(&sound, plain)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm compact news.store")]
+pub(super) struct Compact {
+    /// The store's folder
+    store: PathBuf,
+}
+
+impl Compact {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let sizes @ Compacted { bytes_before, bytes } = context.store_to_write(&self.store)?.compact()?;
+        context
+            .terminal
+            .emit(&sizes, || format!("compacted from {} to {}", HumanBytes(bytes_before), HumanBytes(bytes)))
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm migrate news.store")]
+pub(super) struct Migrate {
+    /// The store's folder
+    store: PathBuf,
+}
+
+impl Migrate {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let versions @ Migrated { schema_before, schema } = context.store_to_write(&self.store)?.migrate()?;
+        context.terminal.emit(&versions, || {
+            if schema_before == schema {
+                format!("the store has schema version {schema} already")
+            } else {
+                format!("upgraded from schema version {schema_before} to {schema}")
+            }
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Checking a store's checksums, and that its records agree with each other.
+
+use std::collections::BTreeMap;
+
+use super::catalog::{Corpus, Generation};
+use super::db::{Caching, Db};
+use super::keys::{self, Family, Section};
+use super::run::RunCursor;
+use super::{Extent, StoredDocument};
+use crate::error::Result;
+use crate::monitor::Monitor;
+use crate::unit::View;
+
+impl Db {
+    fn ensure(&self, holds: bool, what: impl FnOnce() -> String) -> Result<()> {
+        if holds { Ok(()) } else { Err(self.damaged(what())) }
+    }
+
+    /// Reads every record, which checks the checksum of each block.
+    pub fn verify_records(&self, monitor: &Monitor) -> Result<()> {
+        let all = || Vec::new()..[keys::REVISION, &[0]].concat();
+        Family::RECORDS.into_iter().try_for_each(|family| self.for_each_record(family, all(), |_, _| monitor.check()))
+    }
+
+    /// Checks that the documents, their indexes, their sequences and the totals agree.
+    pub fn verify_corpus(&self, monitor: &Monitor) -> Result<()> {
+        let corpus = self.corpus()?;
+        let (mut documents, mut index_keys, mut sizes) = (0, 0, BTreeMap::<View, (u64, u64)>::new());
+        for document in self.documents()? {
+            let document = document?;
+            self.ensure(document.id <= corpus.next_document, || format!("{:?} has too high a number", document.name))?;
+            index_keys += self.verify_index(document.index_keys(), &document.name)?;
+            for extent in &document.extents {
+                let (sequences, units) = sizes.entry(extent.view).or_default();
+                (*sequences, *units) = (*sequences + extent.len(), *units + self.verify_extent(&document, extent)?);
+            }
+            documents += 1;
+            monitor.progress("checking documents", documents, Some(corpus.documents), "")?;
+        }
+        self.ensure(documents == corpus.documents, || {
+            format!("{documents} of {} documents are there", corpus.documents)
+        })?;
+        for feed in self.feeds()? {
+            let feed = feed?;
+            index_keys += self.verify_index(feed.index_keys(), &feed.name)?;
+        }
+        let indexed = Section::INDEXES
+            .iter()
+            .map(|section| self.ids(section.range(&[]))?.try_fold(0, |count, id| id.map(|_| count + 1)));
+        self.ensure(indexed.sum::<Result<u64>>()? == index_keys, || "an index lists documents that are gone".into())?;
+        View::ALL.iter().try_for_each(|&view| self.verify_view(&corpus, view, sizes.remove(&view).unwrap_or_default()))
+    }
+
+    /// Returns how many keys there are.
+    fn verify_index(&self, mut keys: impl Iterator<Item = Vec<u8>>, name: &str) -> Result<u64> {
+        keys.try_fold(0, |count, key| {
+            self.ensure(self.bytes(Family::Documents, &key)?.is_some(), || format!("an index lacks {name:?}"))?;
+            Ok(count + 1)
+        })
+    }
+
+    /// Returns how many units it has.
+    fn verify_extent(&self, document: &StoredDocument, Extent { view, sequences }: &Extent) -> Result<u64> {
+        let broken = || format!("{:?} lacks some of its sequences in the view {view}", document.name);
+        let (mut next, mut units) = (sequences.start, 0);
+        if !sequences.is_empty() {
+            for block in self.live_blocks(*view, sequences.clone())? {
+                let block = block?;
+                self.ensure(block.first == next, broken)?;
+                let size = block.size();
+                (next, units) = (next + size.0, units + size.1);
+            }
+        }
+        self.ensure(next == sequences.end, broken).map(|()| units)
+    }
+
+    /// `of_documents` is how many sequences and units the documents have in it.
+    fn verify_view(&self, corpus: &Corpus, view: View, of_documents: (u64, u64)) -> Result<()> {
+        let journal = corpus.view(view);
+        let blocks = self.live_blocks(view, 0..journal.head.added)?;
+        let stored: u64 = blocks.map(|block| Ok(block?.lines().count() as u64)).sum::<Result<_>>()?;
+        let agree = of_documents == (journal.sequences, journal.tokens) && stored == journal.sequences;
+        self.ensure(agree, || format!("the totals of the view {view} are not those of its documents"))
+    }
+
+    /// Reads every page of a model, and checks what the store knows about it.
+    pub fn verify_runs(&self, generation: &Generation, monitor: &Monitor) -> Result<()> {
+        if let Some(training) = generation.training {
+            let (cursor, head) = (training.cursor, self.corpus()?.view(training.view).head);
+            let is_within = cursor.added <= head.added && cursor.removed <= head.removed;
+            self.ensure(is_within, || "it is ahead of the corpus".into())?;
+        }
+        let next_run: u64 = self.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0);
+        for run in generation.runs() {
+            let (mut cursor, mut records) = (RunCursor::new(self, run, Caching::Skip)?, 0);
+            cursor.seek(&[]);
+            while cursor.record()?.is_some() {
+                records += 1;
+                cursor.advance();
+                monitor.check()?;
+            }
+            let is_whole = records == run.records && self.bytes(run.family, &keys::run_end(run.id))?.is_some();
+            self.ensure(is_whole && run.id < next_run, || format!("run {} is not as it was written", run.id))?;
+        }
+        Ok(())
+    }
+}

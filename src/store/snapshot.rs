@@ -1,0 +1,99 @@
+//! Writing a store to one file, and making a store of such a file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Store;
+use super::model_upkeep::ship_model;
+use super::record::{Record, require_model};
+use crate::error::{AtPath, Error, Result};
+use crate::partial::Partial;
+use crate::storage::{Db, Generation, Packer, Scope, SnapshotFile, Writer};
+
+/// What goes into a snapshot.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SnapshotOptions {
+    /// If any are named, only these models and those that they take features from, without the corpus.
+    pub models: Vec<String>,
+    /// Whether a file that is in the way is replaced.
+    pub force: bool,
+}
+
+/// What a snapshot holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SnapshotInfo {
+    /// The size of the file.
+    pub bytes: u64,
+    /// How many documents it has; none if it holds only models.
+    pub documents: u64,
+    /// The names of its models.
+    pub models: Vec<String>,
+}
+
+impl Store {
+    /// Writes the store as last published to one checksummed file, also while another process writes to it.
+    ///
+    /// The file appears only when it is whole. [`Store::open`] takes it in place of a store.
+    pub fn snapshot(&self, file: impl AsRef<Path>, options: &SnapshotOptions) -> Result<SnapshotInfo> {
+        let (file, has_corpus) = (file.as_ref(), options.models.is_empty());
+        let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
+        let models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
+        let partial = Partial::file(file)?;
+        if file.exists() && !(options.force && file.is_file()) {
+            let way_out = if file.is_file() { "add --force to replace it" } else { "name a file" };
+            return Err(Error::Exists(format!("{} exists; {way_out}", file.display())));
+        }
+        let mut packer = Packer::new(partial.handle(), file, has_corpus.then_some(&db), &models, &self.monitor)?;
+        models.values().flat_map(Generation::runs).try_for_each(|run| packer.add_run(&db, run))?;
+        packer.finish()?;
+        let bytes = partial.handle().metadata().at(file)?.len();
+        partial.finish()?;
+        let documents = if has_corpus { db.corpus()?.documents } else { 0 };
+        Ok(SnapshotInfo { bytes, documents, models: models.into_keys().collect() })
+    }
+
+    /// Checks a snapshot and makes this store of it. A failure leaves nothing behind.
+    ///
+    /// With `force`, a store that is there already is replaced in one step: each reader sees the old or the new.
+    pub fn restore(&self, file: impl AsRef<Path>, force: bool) -> Result<SnapshotInfo> {
+        let snapshot = SnapshotFile::open(file.as_ref())?;
+        self.check_restorable(force)?;
+        // A link to the store must go on leading to it.
+        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let partial = Partial::folder(&target)?;
+        let lock = self.check_restorable(force)?.then(|| Writer::exclude(&self.path)).transpose()?;
+        let manifest = snapshot.unpack(partial.path(), self.writing_budget(), &self.monitor)?;
+        if lock.is_some() { partial.exchange() } else { partial.finish() }?;
+        let bytes = snapshot.file().metadata().at(file)?.len();
+        Ok(SnapshotInfo { bytes, documents: manifest.documents, models: manifest.models })
+    }
+
+    /// Returns whether there is a store to replace.
+    fn check_restorable(&self, force: bool) -> Result<bool> {
+        if !Db::exists(&self.path) {
+            Db::require_vacant(&self.path).map(|()| false)
+        } else if force {
+            Ok(true)
+        } else {
+            Err(Error::Exists(format!("{} exists and is a store; add --force to replace it", self.path.display())))
+        }
+    }
+}
+
+fn shipped_models(db: &Db, names: &[String]) -> Result<BTreeMap<String, Generation>> {
+    let (mut wanted, mut models) = (names.to_vec(), BTreeMap::new());
+    while let Some(name) = wanted.pop() {
+        if !models.contains_key(&name) {
+            let generation = require_model(db, &name)?;
+            if let Record::Classifier { uses, .. } = Record::of(&generation)? {
+                wanted.extend(uses);
+            }
+            models.insert(name, ship_model(generation));
+        }
+    }
+    Ok(models)
+}
