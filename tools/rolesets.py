@@ -52,7 +52,7 @@ def main(frames: Path, corpus: Path) -> None:
         if name not in AUXILIARY and not name.endswith((".91", ".92")):
             # Where a roleset has several particles, or none as well, the one in its name counts.
             particle = name.rsplit(".", 1)[0].split("_")[1:2] or [min(particles[verb, name])]
-            print(verb, name, particle[0], descriptions.get(name, "\t"), sep="\t")
+            print(verb, name, particle[0], descriptions.get(name, "\t"), counts[verb, name], sep="\t")
 
 
 if __name__ == "__main__":

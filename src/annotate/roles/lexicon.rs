@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
+use crate::annotate::syntax::Word;
+use crate::document::Token;
 use crate::learn::{combine, hash};
 
 /// ARG0 to ARG5.
@@ -25,10 +27,12 @@ pub(super) struct Roleset {
     /// Its VerbNet class, such as `13.1`, and that class's family, `13`.
     pub class: u64,
     pub family: u64,
+    /// Whether the training corpus has it.
+    pub is_attested: bool,
 }
 
 impl Roleset {
-    fn new(name: &str, particle: &str, tagged_roles: &str, class: &str) -> Self {
+    fn new([name, particle, tagged_roles, class, count]: [&str; 5]) -> Self {
         let mut roles = [None; NUMBERED_ROLES];
         for (number, tag) in tagged_roles.split(' ').filter_map(|role| role.split_once(':')) {
             if let Some(role) = number.parse().ok().and_then(|number: usize| roles.get_mut(number)) {
@@ -44,12 +48,13 @@ impl Roleset {
             signature: roles[..3].iter().fold(0, |signature, tag| combine(signature, tag.unwrap_or(0))),
             class: hash(class),
             family: hash(class.split('.').next().unwrap_or_default()),
+            is_attested: count != "0",
         }
     }
 
     /// A roleset that the lexicon lacks is taken to be a plain transitive verb.
     pub fn unlisted(name: &str) -> Self {
-        Self::new(name, "", "0:PAG 1:PPT", "")
+        Self::new([name, "", "0:PAG 1:PPT", "", "0"])
     }
 
     /// Light verbs and modals list no roles, and may take any.
@@ -69,34 +74,58 @@ impl Lexicon {
         let mut lexicon = Self { rolesets: Vec::new(), by_verb: HashMap::new() };
         for line in table.lines() {
             let mut cells = line.split('\t');
-            let [verb, name, particle, roles, class] = std::array::from_fn(|_| cells.next().unwrap_or_default());
+            let [verb, columns @ ..]: [&str; 6] = std::array::from_fn(|_| cells.next().unwrap_or_default());
             let index = lexicon.rolesets.len();
             lexicon.by_verb.entry(hash(verb)).or_insert(index..index).end = index + 1;
-            lexicon.rolesets.push(Roleset::new(name, particle, roles, class));
+            lexicon.rolesets.push(Roleset::new(columns));
         }
         lexicon
     }
 
-    /// The rolesets of a lemma, given with its hash, likeliest first. An unlisted verb has the one sense `01`, and what
-    /// is no word has none.
-    pub fn rolesets(&self, lemma: &str, hashed: u64) -> Cow<'_, [Roleset]> {
+    pub fn lists(&self, lemma: u64) -> bool {
+        self.by_verb.contains_key(&lemma)
+    }
+
+    /// The rolesets of a verb, likeliest first. An unlisted verb has the one sense `01`, and what is no word has none.
+    pub fn rolesets(&self, token: &Token, word: &Word) -> Cow<'_, [Roleset]> {
         let listed = |verb: u64| self.by_verb.get(&verb).map(|range| Cow::Borrowed(&self.rolesets[range.clone()]));
-        listed(hashed).unwrap_or_else(|| {
-            let lemma = lemma.to_lowercase().replace('-', "");
-            let is_word = !lemma.is_empty() && lemma.chars().all(char::is_alphabetic);
-            let guess = || is_word.then(|| Roleset::unlisted(&format!("{lemma}.01"))).into_iter().collect();
-            respellings(&lemma).find_map(|spelling| listed(hash(&spelling))).unwrap_or_else(guess)
+        let restored = || lost_final_e(token).then(|| listed(hash(&format!("{}e", token.lemma))))?;
+        restored().or_else(|| listed(word.lemma)).or_else(|| listed(contracted(word.form)?)).unwrap_or_else(|| {
+            let lemma = if token.lemma.is_empty() { &token.form } else { &token.lemma }.to_lowercase().replace('-', "");
+            // Shorter ones are prefixes, which spaCy splits from *re-elect* and tags as verbs.
+            if lemma.len() < 3 || !lemma.chars().all(char::is_alphabetic) {
+                return Cow::default();
+            }
+            let respelled = respellings(&lemma).find_map(|spelling| listed(hash(&spelling)));
+            respelled.unwrap_or_else(|| vec![Roleset::unlisted(&format!("{lemma}.01"))].into())
         })
     }
 }
 
-/// What a lemma may stand for: spaCy leaves some contractions and endings on, and PropBank's spelling is American.
+/// spaCy gives *hoped* the lemma *hop*, though that verb would have doubled its consonant.
+fn lost_final_e(token: &Token) -> bool {
+    let is_vowel = |letter: &u8| b"aeiou".contains(letter);
+    let [onset @ .., vowel, last] = token.lemma.as_bytes() else { return false };
+    matches!(token.form.strip_prefix(&token.lemma), Some("ed" | "ing"))
+        && !onset.iter().any(is_vowel)
+        && is_vowel(vowel)
+        && b"bdgklmnprt".contains(last)
+}
+
+/// The verb of a contraction, which spaCy may leave as its own lemma.
+fn contracted(form: u64) -> Option<u64> {
+    let verbs = [("'s", "be"), ("'m", "be"), ("'re", "be"), ("ai", "be"), ("'ve", "have"), ("'d", "have")];
+    verbs.into_iter().find(|(short, _)| hash(short) == form).map(|(_, verb)| hash(verb))
+}
+
+/// What an unlisted lemma may stand for: PropBank's spelling is American, and spaCy may cut an ending wrongly.
 fn respellings(lemma: &str) -> impl Iterator<Item = String> {
-    const ENDINGS: [(&str, &str); 12] = [
+    const ENDINGS: [(&str, &str); 13] = [
         ("", ""),
         ("ise", "ize"),
         ("yse", "yze"),
         ("our", "or"),
+        ("tre", "ter"),
         ("", "e"),
         ("e", ""),
         ("ied", "y"),
@@ -106,11 +135,6 @@ fn respellings(lemma: &str) -> impl Iterator<Item = String> {
         ("ing", ""),
         ("s", ""),
     ];
-    let lemma = match lemma.strip_prefix(['\'', '’']).unwrap_or(lemma) {
-        "s" | "m" | "re" | "ai" => "be",
-        "ve" | "d" => "have",
-        _ => lemma,
-    };
     let undoubled = lemma.char_indices().next_back().filter(|&(at, last)| lemma[..at].ends_with(last));
     let changed = ENDINGS.iter().filter_map(move |(old, new)| Some(format!("{}{new}", lemma.strip_suffix(old)?)));
     changed.chain(undoubled.map(|(at, _)| lemma[..at].to_owned()))

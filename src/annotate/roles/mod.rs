@@ -42,7 +42,8 @@ impl Labeller<'_> {
 
     fn label(&self, document: &Document, syntax: &Syntax) -> Vec<Predicate> {
         let mut predicates = Vec::new();
-        let (mut surroundings, mut features, mut found) = (Surroundings::default(), Features::default(), Vec::new());
+        let (mut surroundings, mut features, mut found) =
+            (Surroundings::new(self.lexicon), Features::default(), Vec::new());
         for_each_verb(self.lexicon, document, syntax, |clauses, verb, rolesets| {
             let mut best = (f32::NEG_INFINITY, None);
             surroundings.for_each_answer(clauses, verb, rolesets, &mut features, |answer, features| {
@@ -71,10 +72,11 @@ fn for_each_verb(
     for sentence in &document.sentences {
         clauses.read(sentence.clone());
         for index in sentence.clone().filter(|&index| senses::may_be_predicate(&syntax[index])) {
-            let token = &document.tokens[index];
-            let lemma = if token.lemma.is_empty() { &token.form } else { &token.lemma };
-            let rolesets = lexicon.rolesets(lemma, syntax[index].lemma);
+            let rolesets = lexicon.rolesets(&document.tokens[index], &syntax[index]);
             visit(&clauses, &clauses.verb(index), &rolesets);
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,7 +1,7 @@
 //! Which words are verbal predicates, and in which sense: one ranking of a verb's rolesets and of none.
 
 use super::clauses::{Clauses, Verb};
-use super::lexicon::Roleset;
+use super::lexicon::{Lexicon, Roleset};
 use crate::annotate::syntax::{Pos, Relation, Word};
 use crate::learn::{Features, combine, hash};
 
@@ -14,8 +14,8 @@ pub(super) fn may_be_predicate(word: &Word) -> bool {
 }
 
 /// What surrounds a verb, gathered once for all of its rolesets.
-#[derive(Default)]
-pub(super) struct Surroundings {
+pub(super) struct Surroundings<'a> {
+    lexicon: &'a Lexicon,
     /// Facts of grammar, which say something of verbs that training never saw.
     grammar: Vec<u64>,
     words: Vec<u64>,
@@ -23,7 +23,11 @@ pub(super) struct Surroundings {
     particles: Vec<(u64, u64)>,
 }
 
-impl Surroundings {
+impl<'a> Surroundings<'a> {
+    pub fn new(lexicon: &'a Lexicon) -> Self {
+        Self { lexicon, grammar: Vec::new(), words: Vec::new(), particles: Vec::new() }
+    }
+
     /// Calls `visit` with each answer and its features. `None` is the answer that the verb is no predicate.
     pub fn for_each_answer<'r>(
         &mut self,
@@ -50,6 +54,8 @@ impl Surroundings {
         }
         features.clear();
         describe_no_predicate(clauses, verb, is_ambiguous, features);
+        let word = &clauses.syntax[verb.token];
+        features.add(27, [u64::from(self.lexicon.lists(word.lemma)), u64::from(word.form == word.lemma)]);
         visit(None, features);
     }
 
@@ -58,7 +64,7 @@ impl Surroundings {
     }
 
     fn gather(&mut self, clauses: &Clauses, verb: &Verb) {
-        let Self { grammar, words, particles } = self;
+        let Self { lexicon, grammar, words, particles } = self;
         let (syntax, token) = (clauses.syntax, verb.token);
         let word = &syntax[token];
         grammar.clear();
@@ -91,7 +97,9 @@ impl Surroundings {
                 words.push(combine(12, dependent.lemma));
             }
             if relation == Relation::Obj {
+                // A noun that is also a verb suggests a light verb: *take a look*.
                 words.push(combine(13, phrase.determiner));
+                words.push(combine(combine(14, dependent.tag), u64::from(lexicon.lists(dependent.lemma))));
             }
             if child > token {
                 let place = combine(relation as u64, u64::from(child == token + 1));
@@ -114,13 +122,15 @@ impl Surroundings {
         features.add(2, [attachment, roleset.number]);
         features.add(3, [attachment, roleset.id]);
         features.add(4, [u64::from(roleset.particle.is_some()), rank.min(4) as u64]);
+        if let Some(particle) = clauses[verb.token].particle {
+            features.add(9, [u64::from(roleset.particle == Some(clauses.syntax[particle].lemma))]);
+        }
         for &fact in &self.grammar {
-            features.add(5, [fact, roleset.id]);
             features.add(6, [fact, roleset.signature]);
             features.add(7, [fact, roleset.class]);
         }
-        for &fact in &self.words {
-            features.add(5, [fact, roleset.id]);
+        if roleset.is_attested {
+            self.grammar.iter().chain(&self.words).for_each(|&fact| features.add(5, [fact, roleset.id]));
         }
         if roleset.number == const { hash("LV") } {
             self.words.iter().for_each(|&fact| features.add(8, [fact]));

@@ -22,9 +22,10 @@ pub(super) const ROLES_FILE: &str = "roles.weights";
 pub(crate) fn train(corpus: &Corpus, assets: &Path) -> Result<()> {
     let mut lessons = Lessons { lexicon: read_lexicon(assets)?, senses: Trainer::default(), roles: Trainer::default() };
     corpus.on_gold_trees().iter().chain(&corpus.aligned()).for_each(|aligned| lessons.add(aligned));
-    let shared = Training { loss: Loss::Likelihood, dropout: 0.2, step: 1.0 / 128.0, ..Training::default() };
-    let senses = Training { epochs: 8, prune: 0.06, ..shared };
-    let roles = Training { epochs: 6, prune: 0.1, ..shared };
+    // The hinge loss is as accurate here as the likelihood, with fewer weights to look up.
+    let shared = Training { loss: Loss::Hinge, epochs: 10, dropout: 0.2, step: 1.0 / 128.0, ..Training::default() };
+    let senses = Training { rate: 0.05, prune: 0.04, ..shared };
+    let roles = Training { rate: 0.04, prune: 0.05, ..shared };
     write_weights(assets, SENSES_FILE, &lessons.senses.train(&senses)?)?;
     write_weights(assets, ROLES_FILE, &lessons.roles.train(&roles)?)
 }
@@ -51,7 +52,8 @@ impl Lessons {
         let Aligned { gold, parsed, positions } = aligned;
         let (gold_syntax, syntax) = (Syntax::new(gold), Syntax::new(parsed));
         let by_position: HashMap<_, _> = gold_predicates(gold).map(|gold| (positions[gold.token], gold)).collect();
-        let (mut surroundings, mut features, mut found) = (Surroundings::default(), Features::default(), Vec::new());
+        let (mut surroundings, mut features, mut found) =
+            (Surroundings::new(&self.lexicon), Features::default(), Vec::new());
         super::for_each_verb(&self.lexicon, parsed, &syntax, |clauses, verb, rolesets| {
             let predicate = by_position.get(&verb.token);
             let name = predicate.map(|predicate| predicate.roleset.as_str());

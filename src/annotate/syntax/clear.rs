@@ -22,6 +22,10 @@ pub(super) fn reshape(supplied: &Syntax, tokens: &[Token]) -> Vec<Word> {
 
 /// Makes the distinctions that ClearNLP leaves to the shape of the tree.
 fn relabel(supplied: &Syntax, tokens: &[Token], words: &mut [Word], index: usize) {
+    if supplied.child(index, Relation::Expl).is_some() {
+        let existing = supplied.children(index).iter().filter(|&&child| tokens[child].deprel == "attr");
+        existing.for_each(|&child| words[child].relation = Relation::Nsubj);
+    }
     let Some(head) = supplied[index].head else { return };
     let has = |label: &str| supplied.children(index).iter().any(|&child| tokens[child].deprel == label);
     words[index].relation = match tokens[index].deprel.as_str() {
@@ -33,7 +37,6 @@ fn relabel(supplied: &Syntax, tokens: &[Token], words: &mut [Word], index: usize
         },
         "dative" if has("pobj") => Relation::Obl,
         "aux" if supplied[index].tag == const { hash("TO") } => Relation::Mark,
-        "attr" if supplied.child(head, Relation::Expl).is_some() => Relation::Nsubj,
         "ccomp" if index > head && is_small_clause(supplied, index) => {
             let Some(subject) = supplied.subject(index) else { return };
             if supplied[subject].relation == Relation::Csubj {

@@ -156,3 +156,6 @@ impl Index<usize> for Syntax {
         &self.words[index]
     }
 }
+
+#[cfg(test)]
+mod tests;
