@@ -6,6 +6,8 @@ mod pipeline;
 pub(crate) mod resolver;
 pub(crate) mod roles;
 pub(crate) mod syntax;
+#[cfg(test)]
+pub(crate) mod test_trees;
 pub(crate) mod training;
 
 use std::path::PathBuf;

@@ -5,5 +5,6 @@ mod connectives;
 mod language;
 mod naive_kneser_ney;
 mod ngrams;
+mod roles;
 mod support;
 mod views;

@@ -26,9 +26,9 @@ fn senses_and_roles_are_found_on_gold_trees() {
 /// The paragraphs of a CoNLL-U file.
 fn prose(path: &Path) -> String {
     let content = std::fs::read_to_string(path).unwrap();
-    let pieces = content.lines().filter_map(|line| {
-        if line.starts_with("# newpar") { Some("\n\n") } else { line.strip_prefix("# text = ") }
-    });
+    let pieces = content
+        .lines()
+        .filter_map(|line| if line.starts_with("# newpar") { Some("\n\n") } else { line.strip_prefix("# text = ") });
     pieces.collect_vec().join(" ")
 }
 

@@ -1,23 +1,7 @@
 use itertools::Itertools;
 
 use super::*;
-use crate::document::Token;
-
-/// Sentences of `form/TAG/head/label` words, with heads counted from 1.
-fn parsed(sentences: &[&str]) -> Document {
-    let mut document = Document { parsed: true, ..Document::default() };
-    for sentence in sentences {
-        let start = document.tokens.len();
-        document.tokens.extend(sentence.split_whitespace().map(|word| {
-            let (form, xpos, head, deprel) = word.split('/').collect_tuple().unwrap();
-            let head = head.parse::<usize>().unwrap().checked_sub(1).map(|head| start + head);
-            let lemma = if form == "was" { "be" } else { form }.into();
-            Token { form: form.into(), lemma, xpos: xpos.into(), head, deprel: deprel.into(), ..Token::default() }
-        }));
-        document.sentences.push(start..document.tokens.len());
-    }
-    document
-}
+use crate::annotate::test_trees::parsed;
 
 /// Each connective as `first argument <connective> second argument`, without punctuation.
 fn found(sentences: &[&str]) -> Vec<String> {

@@ -69,7 +69,8 @@ fn any_tree_stays_a_tree() {
         let mut sentence = vec![String::new(); order.len()];
         for (placed, &word) in order.iter().enumerate() {
             let head = random.choice(&order[..placed]).unwrap_or(&0);
-            sentence[word - 1] = format!("{}/{head}/{}", random.choice(words).unwrap(), random.choice(&labels).unwrap());
+            sentence[word - 1] =
+                format!("{}/{head}/{}", random.choice(words).unwrap(), random.choice(&labels).unwrap());
         }
         let document = parsed(&["Hi/UH/0/ROOT", &sentence.join(" ")]);
         let syntax = Syntax::new(&document);
