@@ -10,7 +10,7 @@ use crate::document::Document;
 use crate::error::Result;
 
 /// What a token takes with all its layers and the annotator's tables, in bytes.
-const TOKEN_BYTES: usize = 700;
+const TOKEN_BYTES: usize = 1000;
 const PROSE_BYTES_PER_TOKEN: usize = 5;
 /// Enough to keep every thread busy behind one long document.
 const DOCUMENTS_PER_THREAD: usize = 16;

@@ -49,7 +49,11 @@ impl Builder for Conll2012 {
     }
 
     fn row(&mut self, row: &str, line: u64) -> Result<(), Fault> {
-        let cells: Vec<_> = row.split_ascii_whitespace().collect();
+        let mut cells: Vec<_> = row.split_ascii_whitespace().collect();
+        // OntoGUM has lost a few words.
+        if cells.len() == 2 && row.contains("\t\t") {
+            cells.insert(1, "_");
+        }
         let position = self.document.tokens.len();
         if position == sentence_start(&self.document) {
             self.sentence.first_line = line;

@@ -164,6 +164,14 @@ fn conll2012_has_parts_nested_roles_and_litbank_rows() {
 }
 
 #[test]
+fn three_columns_are_split_into_sentences_at_periods() {
+    let content = "# begin document \n0\tByron\t(person-3-Lord_Byron)\n1\t.\t_\n2\t\t_\n3\tHe\t(person-3-Lord_Byron)\n";
+    let document = &read(content, Format::Conll2012)[0];
+    assert_eq!(document.sentences, [0..2, 2..4]);
+    assert_eq!(chains(document), [[(0, 1), (3, 4)]]);
+}
+
+#[test]
 fn prose_is_unwrapped_but_long_lines_and_headings_stay_apart() {
     let long = "word ".repeat(40);
     let content = format!("# Title\nShe  ran\nHome.\n- one\n- two\n\n{long}\nHeading\n");

@@ -24,7 +24,7 @@ from spacy.tokens import Doc, Span, Token
 Row = tuple[str, str, str, str, str, int, str, str, bool]
 
 # The model misparses typographic punctuation. One character for one keeps the offsets.
-PLAIN = str.maketrans("\u2018\u2019\u201b\u02bc\u201c\u201d\u201e\u00ab\u00bb\u2010\u2011", "''''\"\"\"\"\"--")
+PLAIN = str.maketrans("\u2018\u2019\u201b\u02bc\u201c\u201d\u201e\u00ab\u00bb\u2010\u2011", '\'\'\'\'"""""--')
 TREEBANK = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
 # What spaCy's tokeniser tells the model about the halves of contractions.
 NORMS = {"n't": "not", "'ll": "will", "'re": "are", "'m": "am", "'ve": "have", "ca": "can", "wo": "will"}
@@ -40,7 +40,7 @@ DOUBLING = re.compile("[^aeiou]+[aeiou][^aeiouwxy]")
 
 def lemma(token: Token) -> str:
     """The model's lemma, mended where it drops a verb's silent e or leaves its ending on."""
-    word, found = token.lower_, token.lemma_
+    word, found = token.lower_, str(token.lemma_)
     if token.tag_ not in ("VBD", "VBG", "VBN", "VBZ"):
         return found
     candidates = []
@@ -89,5 +89,7 @@ def parse_sentences(sentences: list[list[str]]) -> Iterator[list[Row]]:
 print("ready", file=answers, flush=True)
 for line in sys.stdin.buffer:
     request = json.loads(line)
-    parsed = parse_paragraphs(request["paragraphs"]) if "paragraphs" in request else parse_sentences(request["sentences"])
+    parsed = (
+        parse_paragraphs(request["paragraphs"]) if "paragraphs" in request else parse_sentences(request["sentences"])
+    )
     print(json.dumps(list(parsed)), file=answers, flush=True)
