@@ -146,7 +146,10 @@ pub(crate) fn discover(path: &Path, format: Option<Format>) -> Box<dyn Iterator<
             Some(Source::file(path, path.strip_prefix(&root).unwrap_or(path), format.or_else(|| Format::of(path))?))
         }
         Ok(_) => None,
-        Err(error) => Some(Err(Error::io(error.path().unwrap_or(&root).to_owned(), error.into()))),
+        Err(error) => {
+            let path = error.path().unwrap_or(&root).to_owned();
+            Some(Err(Error::io(path, error.into())))
+        }
     }))
 }
 

@@ -27,12 +27,8 @@ pub(crate) struct Extracted {
     pub views: Vec<(View, Vec<Sequence>)>,
 }
 
-/// The sequences of one view. A layer that the document lacks gives no units.
-pub(crate) fn sequences(document: &Document, view: View) -> Vec<Sequence> {
-    views(document, None, &[view]).views.pop().map(|(_, sequences)| sequences).unwrap_or_default()
-}
-
-/// The sequences of several views, which share their work, and `syntax` if the caller has built it.
+/// The sequences of several views, which share their work, and `syntax` if the caller has built it. A layer
+/// that the document lacks gives no units.
 pub(crate) fn views(document: &Document, syntax: Option<&Syntax>, views: &[View]) -> Extracted {
     let built = LazyCell::new(|| Syntax::new(document));
     let syntax = || syntax.unwrap_or_else(|| &built);

@@ -119,7 +119,16 @@ pub(crate) struct Cursor<'a, F: Format> {
 impl<'a, F: Format> Cursor<'a, F> {
     pub(super) fn new(db: &'a Db, runs: &[Run], caching: Caching) -> Self {
         let (last, place) = (Vec::new, Place::BeforeStart);
-        let reader = |&run| RunReader { db, run, caching, pages: None, page: F::Page::default(), last: last(), place, seeks_before_step: 8 };
+        let reader = |&run| RunReader {
+            db,
+            run,
+            caching,
+            pages: None,
+            page: F::Page::default(),
+            last: last(),
+            place,
+            seeks_before_step: 8,
+        };
         Self { runs: runs.iter().rev().map(reader).collect(), front: None, shows_deleted: false }
     }
 
