@@ -17,6 +17,7 @@ mod monitor;
 mod ngram;
 mod partial;
 mod plot;
+mod pmi;
 mod projection;
 mod scoring;
 mod sort;

@@ -23,11 +23,21 @@ pub(super) struct ModelArguments {
     store: PathBuf,
     /// The model's name
     name: String,
+    /// Interpolate this n-gram model in
+    #[arg(long, value_name = "NGRAM")]
+    mix: Option<String>,
+    /// The weight of the model that is mixed in, from 0 to 1
+    #[arg(long, value_name = "W", default_value_t = 0.5, requires = "mix", allow_negative_numbers = true)]
+    weight: f64,
 }
 
 impl ModelArguments {
     pub fn open(&self, context: &Context) -> Result<Model> {
-        context.store_to_read(&self.store)?.model(&self.name)
+        let store = context.store_to_read(&self.store)?;
+        match &self.mix {
+            Some(other) => store.mixed_model(&self.name, other, self.weight),
+            None => store.model(&self.name),
+        }
     }
 }
 

@@ -16,9 +16,9 @@ pub(crate) use test_set::{Case, TestSet};
 
 use crate::budget::map_parts;
 use crate::error::Result;
-use crate::lexicon::{Anchors, Lexicon, Sequences, UNKNOWN_ID};
+use crate::lexicon::{Anchors, Sequences, UNKNOWN_ID};
 use crate::monitor::Monitor;
-use crate::scoring::{Gap, Scorer};
+use crate::scoring::{Gap, Scorer, Vocabulary};
 use crate::unit::{self, View};
 use rank::{Problem, Standing};
 
@@ -29,7 +29,7 @@ const MAX_BATCH_GAPS: usize = 2048;
 
 /// A model under test.
 pub(crate) struct Subject<'a> {
-    pub lexicon: &'a Lexicon,
+    pub lexicon: Vocabulary<'a>,
     pub scorer: &'a dyn Scorer,
     /// The memory that the test may take.
     pub bytes: usize,
@@ -108,7 +108,7 @@ impl Subject<'_> {
 
     /// The answers to all the questions of these cases.
     fn answer(&self, cases: &[Case], sequences: &Sequences) -> Result<Vec<Answer>> {
-        let projection = &self.lexicon.state.projection;
+        let projection = self.lexicon.projection();
         let (mut answers, mut problems) = (Vec::new(), Vec::new());
         for (case, ids) in cases.iter().zip(sequences.iter()).filter(|(case, _)| !case.questions.is_empty()) {
             let drops_some = case.units().count() + 2 != ids.len();

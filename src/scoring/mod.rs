@@ -1,8 +1,12 @@
 //! What every language model answers, in ids.
 
 mod fillers;
+mod mixture;
+mod vocabulary;
 
 pub(crate) use fillers::{Best, Ranking};
+pub(crate) use mixture::{HasScorer, Mixture, Union};
+pub(crate) use vocabulary::Vocabulary;
 
 use crate::error::Result;
 use crate::lexicon::{END_ID, START_ID, Sequences};

@@ -130,7 +130,7 @@ impl Model {
         drawing: Option<&Drawing>,
         visit: impl FnMut(Outcome) -> Result<()> + Send,
     ) -> Result<()> {
-        let (lexicon, scorer) = (&self.0.lexicon, self.scorer()?);
+        let (lexicon, scorer) = (self.vocabulary(), self.scorer()?);
         let subject = Subject { lexicon, scorer, bytes: self.room().bytes, monitor: self.monitor() };
         self.run(false, || subject.take(set, drawing, visit))
     }

@@ -7,6 +7,7 @@ mod extract;
 mod info;
 mod ingest;
 mod merge;
+mod mix;
 mod model;
 mod model_upkeep;
 mod predict;

@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::lexicon::{FIRST_ID, Lexicon};
 use crate::monitor::Monitor;
 use crate::ngram::NgramModel;
-use crate::scoring::Scorer;
+use crate::pmi::PmiModel;
+use crate::scoring::{Mixture, Scorer};
 use crate::sort::{Room, StringSorter};
 use crate::storage::{Db, Scope, decode};
 use crate::unit::{self, View};
@@ -48,13 +49,15 @@ pub(super) struct Opened {
     pub lexicon: Lexicon,
     pub engine: Engine,
     /// Reads English queries.
-    annotator: OnceLock<Annotator>,
+    pub annotator: OnceLock<Annotator>,
 }
 
 /// What computes a model's answers.
 pub(super) enum Engine {
     Ngram(NgramModel),
     Vectors(Box<VectorModel>),
+    Pmi(PmiModel),
+    Mixed(Mixture<Model>),
 }
 
 impl Store {
@@ -77,6 +80,10 @@ impl Store {
             ModelKind::Skipgram | ModelKind::Cbow | ModelKind::Lbl | ModelKind::Vectors => Engine::Vectors(
                 VectorModel::open(db, decode(&record.state)?, &lexicon.tables, budget.memory() / 4)?.into(),
             ),
+            ModelKind::Pmi => {
+                let bytes = budget.memory() / 4 / budget.threads();
+                Engine::Pmi(PmiModel::new(lexicon.clone(), decode(&record.state)?, bytes))
+            }
             kind => return Err(Error::Unsupported(format!("{kind} models cannot be queried"))),
         };
         Ok(Model(Arc::new(Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() })))
@@ -101,12 +108,12 @@ impl Model {
 
     /// The newest generation of the same model.
     pub fn refreshed(&self) -> Result<Self> {
-        self.0.store.model(&self.0.info.name)
+        self.mixture().map_or_else(|| self.0.store.model(&self.0.info.name), |mixture| self.refreshed_mixture(mixture))
     }
 
     /// Whether it knows this unit, after mapping it as it maps queries.
     pub fn contains(&self, unit: &str) -> Result<bool> {
-        Ok(self.0.lexicon.ids(&[unit])?[0].is_some())
+        Ok(self.vocabulary().ids(&[unit])?[0].is_some())
     }
 
     /// Visits the units that start with `prefix` and their counts, the most frequent first, while `visit` returns true.
@@ -140,6 +147,8 @@ impl Model {
         match &self.0.engine {
             Engine::Ngram(model) => Ok(model),
             Engine::Vectors(model) => Ok(model.as_ref()),
+            Engine::Pmi(model) => Ok(model),
+            Engine::Mixed(mixture) => Ok(mixture),
         }
     }
 

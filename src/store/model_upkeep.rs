@@ -3,8 +3,8 @@
 use super::record::{ModelKind, Record};
 use crate::error::Result;
 use crate::lexicon::{Lexicon, POSTINGS};
-use crate::ngram;
-use crate::storage::{Db, Generation, Writer};
+use crate::storage::{Db, Generation, Writer, decode};
+use crate::{ngram, pmi};
 
 /// A language model's kind, vocabulary and own record; `None` for a classifier.
 fn language_parts(db: &Db, generation: &Generation) -> Result<Option<(ModelKind, Lexicon, Vec<u8>)>> {
@@ -17,8 +17,10 @@ fn language_parts(db: &Db, generation: &Generation) -> Result<Option<(ModelKind,
 pub(super) fn fold_model(writer: &Writer, name: &str, generation: Generation) -> Result<()> {
     let Some((kind, mut lexicon, _)) = language_parts(writer.db(), &generation)? else { return Ok(()) };
     lexicon.fold()?;
-    if kind == ModelKind::Ngram {
-        ngram::fold(&mut lexicon)?;
+    match kind {
+        ModelKind::Ngram => ngram::fold(&mut lexicon)?,
+        ModelKind::Pmi => pmi::fold(&mut lexicon)?,
+        _ => {}
     }
     if lexicon.tables != generation.tables {
         writer.publish(name, Generation { tables: lexicon.tables, ..generation })?;
@@ -28,8 +30,12 @@ pub(super) fn fold_model(writer: &Writer, name: &str, generation: Generation) ->
 
 /// Checks that a model's tables agree with each other and with its record.
 pub(super) fn verify_model(db: &Db, generation: &Generation) -> Result<()> {
-    let Some((_, lexicon, _)) = language_parts(db, generation)? else { return Ok(()) };
-    lexicon.verify()
+    let Some((kind, lexicon, state)) = language_parts(db, generation)? else { return Ok(()) };
+    lexicon.verify()?;
+    match kind {
+        ModelKind::Pmi => pmi::verify(&lexicon, &decode(&state)?),
+        _ => Ok(()),
+    }
 }
 
 /// A model without what only training needs.

@@ -177,7 +177,7 @@ impl Model {
         let (ids, weights): (Vec<u32>, Vec<f64>) = fillers.iter().copied().filter(|&(id, _)| id != UNKNOWN_ID).unzip();
         let (is_probability, frames) = (self.has_probabilities(), options.frames);
         let total = if is_probability { sum } else { 1.0 };
-        let fillers = self.0.lexicon.names(&ids)?.into_iter().zip(weights);
+        let fillers = self.vocabulary().names(&ids)?.into_iter().zip(weights);
         let listed = fillers.filter(move |(token, _)| !frames || unit::is_frame(token));
         Ok(listed.map(move |(token, weight)| Prediction { token, weight: weight / total, is_probability }))
     }

@@ -142,7 +142,7 @@ impl Model {
         while sequences.ends.len() < lines.len() {
             let done = sequences.ends.len();
             let (count, _) = fitting(&lines[done..], self.room().bytes / ENCODING_BYTES_PER_TOKEN);
-            let more = self.0.lexicon.encode(&lines[done..done + count], anchors);
+            let more = self.vocabulary().encode(&lines[done..done + count], anchors);
             sequences = sequences.append(more.map_err(|error| error.lines_later(done))?);
         }
         Ok(sequences)

@@ -1,11 +1,15 @@
 //! Creating a model, and bringing it up to date with the corpus.
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use super::record::{LanguageRecord, ModelKind, Record, Settings, check_name, require_model};
 use super::vectors::train_vectors;
 use super::{ModelInfo, Store, TrainOptions};
 use crate::error::{Error, Result};
-use crate::lexicon::{Job, Lexicon, LexiconState};
+use crate::lexicon::{Job, Lexicon, LexiconState, Update};
 use crate::ngram::{self, NgramState};
+use crate::pmi::{self, PmiState};
 use crate::sort::Room;
 use crate::storage::{Corpus, Generation, Position, Tables, Training, Writer, decode, encode};
 use crate::unit::View;
@@ -145,24 +149,31 @@ impl Store {
         let room = Room::new(&db.staging(), budget.memory() / 4 * 3);
         let (span, holdout) = (trainee.cursor..journal.head, trainee.settings.holdout);
         let job = Job { db, view, span, holdout, room, monitor: &self.monitor };
+        let (order, window) = (trainee.settings.order.unwrap_or(1), trainee.settings.window.unwrap_or(1));
         budget.parallel(|| match trainee.settings.kind {
-            ModelKind::Ngram => count_ngrams(&mut trainee, &job),
             ModelKind::Skipgram | ModelKind::Cbow | ModelKind::Lbl => train_vectors(&mut trainee, &job, budget),
+            ModelKind::Ngram => count(&mut trainee, &job, NgramState::empty(order), ngram::update),
+            ModelKind::Pmi => count(&mut trainee, &job, PmiState::empty(window), pmi::update),
             kind => Err(Error::Unsupported(format!("{kind} models cannot be trained"))),
         })?;
         ModelInfo::new(name, &require_model(db, name)?, &corpus)
     }
 }
 
-fn count_ngrams(trainee: &mut Trainee, job: &Job) -> Result<()> {
+/// Brings a count model up to date. `empty` is its own record before it has counted anything.
+fn count<State: Serialize + DeserializeOwned>(
+    trainee: &mut Trainee,
+    job: &Job,
+    empty: State,
+    update: fn(&Job, &mut Lexicon, Update, &mut State) -> Result<()>,
+) -> Result<()> {
     if job.span.start == job.span.end {
         return Ok(());
     }
-    let empty = || Ok(NgramState::empty(trainee.settings.order.unwrap_or(1)));
-    let mut state = trainee.state.as_deref().map_or_else(empty, decode)?;
+    let mut state = trainee.state.as_deref().map_or(Ok(empty), decode)?;
     let edits = trainee.lexicon.update(job)?;
     trainee.require_sequences()?;
-    ngram::update(job, &mut trainee.lexicon, edits, &mut state)?;
+    update(job, &mut trainee.lexicon, edits, &mut state)?;
     (trainee.state, trainee.cursor) = (Some(encode(&state)?), job.span.end);
     trainee.publish().map(drop)
 }

@@ -3,8 +3,10 @@
 mod commands;
 mod connectives;
 mod language;
+mod mixing;
 mod naive_kneser_ney;
 mod ngrams;
+mod pmi;
 mod roles;
 mod support;
 mod views;

@@ -135,3 +135,13 @@ pub fn peer(program: &str) -> Option<PathBuf> {
     }
     path.exists().then_some(path)
 }
+
+/// Lines of 1 to `longest` units from `w1` to `w{types}`, whose frequencies fall with their numbers.
+pub fn zipf_lines(random: &mut fastrand::Rng, lines: usize, longest: usize, types: usize) -> String {
+    let mut line = || {
+        let length = random.usize(1..=longest);
+        let units = (0..length).map(|_| format!("w{}", ((types + 1) as f64).powf(random.f64()) as usize));
+        units.collect::<Vec<_>>().join(" ") + "\n"
+    };
+    (0..lines).map(|_| line()).collect()
+}
