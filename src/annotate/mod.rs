@@ -18,7 +18,7 @@ use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::extract::{self, Extracted, Gapped, Sequence};
 use crate::monitor::Monitor;
-use crate::unit::View;
+use crate::unit::{self, GAP, View};
 use parser::{Parser, Spacy};
 use resolver::Resolver;
 use syntax::Syntax;
@@ -107,9 +107,22 @@ impl Annotator {
     }
 
     /// The units of an English query, in which `_` stands for a missing clause and gives the unit `_`.
-    ///
-    /// A connective needs a clause on each side, so to ask what follows "She was robbed, but", append ` _`.
     pub fn query_units(&self, query: &str, view: View) -> Result<Sequence> {
+        let units = self.units_as_written(query, view)?;
+        // A connective needs a clause on each side, so one that ends the query shows only when a gap follows it.
+        if matches!(view, View::Fc | View::Ec) && units.last().is_some_and(|last| unit::is_frame(last)) {
+            let continued = self.units_as_written(&format!("{query} {GAP}"), view)?;
+            if let Some([connective, gap]) = continued.strip_prefix(units.as_slice())
+                && unit::is_connective(connective)
+                && gap == GAP
+            {
+                return Ok(continued[..=units.len()].to_vec());
+            }
+        }
+        Ok(units)
+    }
+
+    fn units_as_written(&self, query: &str, view: View) -> Result<Sequence> {
         const NAME: &str = "the query";
         let paragraphs = |text| corpus::paragraphs(text).map_err(|cause| Error::input(NAME, None, cause));
         let Some(layers) = Layers::of(&[view]) else { return Ok(extract::words(&paragraphs(query)?)) };

@@ -98,6 +98,7 @@ mod tests {
             ("Mara was robbed by two men, but _", View::Ec, "rob.01#ARG1 but _"),
             ("Tom robbed a bank and _. The police arrested him.", View::Ec, "rob.01#ARG0 and _ arrest.01#ARG1"),
             ("Tom robbed a bank and _. The police arrested him.", View::Events, "rob#subj _ arrest#obj"),
+            ("They robbed a bank, but", View::Fc, "rob.01 but"),
             ("The police arrested him", View::Fc, "arrest.01"),
             ("_", View::Ec, "_"),
             ("", View::Fc, ""),
