@@ -95,7 +95,43 @@ pub(crate) fn map_parts<T: Send>(
     least: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let parts = (items / least).clamp(1, threads_here());
+    map_in(items, (items / least).clamp(1, threads_here()), work)
+}
+
+/// [`map_parts`] for items of unequal cost: there are several ranges for each thread, to be taken as threads come free.
+pub(crate) fn map_uneven_parts<T: Send>(
+    items: usize,
+    least: usize,
+    work: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    map_in(items, (items / least).clamp(1, 16 * (threads_here() - 1) + 1), work)
+}
+
+fn map_in<T: Send>(items: usize, parts: usize, work: impl Fn(Range<usize>) -> Result<T> + Sync) -> Result<Vec<T>> {
     let part = |part| work(items * part / parts..items * (part + 1) / parts);
     if parts == 1 { Ok(vec![part(0)?]) } else { (0..parts).into_par_iter().with_max_len(1).map(part).collect() }
+}
+
+/// Asks for huge pages behind a large buffer that is yet to be filled. Scattered access to it then misses the TLB far
+/// less, and filling it takes fewer faults.
+#[cfg(target_os = "linux")]
+pub(crate) fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
+    const PAGE_BYTES: usize = 4096;
+    let (bytes, start) = (buffer.capacity() * size_of::<T>(), buffer.as_mut_ptr().cast::<libc::c_void>());
+    if bytes >= 4 * MIB {
+        let before = start.addr() % PAGE_BYTES;
+        // SAFETY: the advice changes how these mapped pages are backed, never what they hold.
+        unsafe { libc::madvise(start.wrapping_byte_sub(before), before + bytes, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
+
+/// `length` of what `item` makes, for scattered access.
+pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {
+    let mut buffer = Vec::with_capacity(length);
+    prefer_huge_pages(&mut buffer);
+    buffer.resize_with(length, item);
+    buffer
 }

@@ -108,7 +108,10 @@ impl Interner {
     #[cold]
     fn grow(&mut self) {
         let mask = 2 * self.slots.len() - 1;
-        for slot in std::mem::replace(&mut self.slots, vec![0; mask + 1]).into_iter().filter(|&slot| slot != 0) {
+        for slot in std::mem::replace(&mut self.slots, crate::budget::scattered(mask + 1, || 0))
+            .into_iter()
+            .filter(|&slot| slot != 0)
+        {
             let mut at = self.hasher.hash_one(key_of(slot)) as usize & mask;
             while self.slots[at] != 0 {
                 at = (at + 1) & mask;

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::estimator::Node;
 use super::{MAX_ORDER, NGRAMS, NgramModel, UNIGRAMS};
-use crate::budget::map_parts;
+use crate::budget::{map_parts, map_uneven_parts, scattered};
 use crate::error::Result;
 use crate::lexicon::{END_ID, START_ID, Sequences};
 use crate::sort::{Layout, Records, bits_for};
@@ -75,8 +75,8 @@ impl NgramModel {
         records.sort();
 
         let width = 2 * self.order;
-        let findings = Findings { numbers: (0..batch.ids.len() * width).map(|_| AtomicU32::new(0)).collect(), width };
-        map_parts(records.len(), MIN_PART, |part| self.look_up(&records, part, &findings))?;
+        let findings = Findings { numbers: scattered(batch.ids.len() * width, AtomicU32::default), width };
+        map_uneven_parts(records.len(), MIN_PART, |part| self.look_up(&records, part, &findings))?;
         drop(records);
 
         let parts = map_parts(batch.ends.len(), 64, |sequences| {

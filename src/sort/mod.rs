@@ -49,5 +49,6 @@ pub(crate) fn sort_in_parallel<T: Send>(items: &mut [T], compare: impl Fn(&T, &T
 fn reserve_within<T>(items: &mut Vec<T>, more: usize, limit: usize) {
     if items.capacity() - items.len() < more {
         items.reserve_exact(items.len().max(1024).min(limit.saturating_sub(items.len())).max(more));
+        crate::budget::prefer_huge_pages(items);
     }
 }

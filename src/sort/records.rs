@@ -2,6 +2,7 @@
 
 use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
 use super::{Room, reserve_within, sort_in_parallel};
+use crate::budget::prefer_huge_pages;
 use crate::error::Result;
 
 const MAX_WORDS: usize = 8;
@@ -73,7 +74,9 @@ pub(crate) struct Records {
 
 impl Records {
     pub fn with_capacity(layout: Layout, records: usize) -> Self {
-        Self { words: Vec::with_capacity(records * layout.words), layout }
+        let mut words = Vec::with_capacity(records * layout.words);
+        prefer_huge_pages(&mut words);
+        Self { words, layout }
     }
 
     pub fn len(&self) -> usize {
