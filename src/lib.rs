@@ -9,6 +9,7 @@ mod embed;
 mod error;
 mod eval;
 mod extract;
+mod interchange;
 mod language;
 mod learn;
 mod lexicon;
@@ -38,6 +39,7 @@ pub use store::Store;
 pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
 pub use store::{ClozeScores, EvalOptions, Evaluation};
 pub use store::{Compacted, Migrated, SnapshotInfo, SnapshotOptions, Verified};
+pub use store::{ExportOptions, ImportOptions, ModelFormat};
 pub use store::{
     Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
     ViewInfo,

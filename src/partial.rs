@@ -27,6 +27,16 @@ impl Partial {
         Ok(partial)
     }
 
+    /// [`file`](Self::file), unless the target exists. With `force`, it may be a file.
+    pub fn new_file(target: &Path, force: bool) -> Result<Self> {
+        let partial = Self::file(target)?;
+        if target.exists() && !(force && target.is_file()) {
+            let way_out = if target.is_file() { "add --force to replace it" } else { "name a file" };
+            return Err(Error::Exists(format!("{} exists; {way_out}", target.display())));
+        }
+        Ok(partial)
+    }
+
     /// An empty folder.
     pub fn folder(target: &Path) -> Result<Self> {
         let partial =

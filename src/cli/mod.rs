@@ -8,6 +8,7 @@ mod eval;
 mod extract;
 mod info;
 mod input;
+mod interchange;
 mod query;
 mod similar;
 mod terminal;
@@ -74,6 +75,10 @@ enum Command {
     Eval(eval::Arguments),
     /// List a model's units by frequency
     Vocab(info::VocabArguments),
+    /// Write a model in another tool's format
+    Export(interchange::Export),
+    /// Make a model of another tool's file
+    Import(interchange::Import),
     /// Delete a model
     Drop(train::DropArguments),
     /// Show what a store holds
@@ -118,6 +123,8 @@ impl Command {
             Self::Similar(arguments) => arguments.run(context),
             Self::Eval(arguments) => arguments.run(context),
             Self::Vocab(arguments) => arguments.run(context),
+            Self::Export(arguments) => arguments.run(context),
+            Self::Import(arguments) => arguments.run(context),
             Self::Drop(arguments) => arguments.run(context),
             Self::Info(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),

@@ -20,6 +20,9 @@ pub(super) struct Snapshot {
     /// Only this model, without the corpus; may be repeated
     #[arg(long = "model", value_name = "NAME")]
     models: Vec<String>,
+    /// Drop the n-grams that occurred at most so often, by order, as in 0,1,1
+    #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
+    prune: Vec<u64>,
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
@@ -27,8 +30,8 @@ pub(super) struct Snapshot {
 
 impl Snapshot {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { store, file, models, force } = self;
-        let info = context.store_to_read(&store)?.snapshot(&file, &SnapshotOptions { models, force })?;
+        let Self { store, file, models, prune, force } = self;
+        let info = context.store_to_read(&store)?.snapshot(&file, &SnapshotOptions { models, prune, force })?;
         let plain = || format!("wrote {} to {}, {}", contents(&info), file.display(), HumanBytes(info.bytes));
         context.terminal.emit(&info, plain)
     }

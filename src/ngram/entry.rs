@@ -41,6 +41,17 @@ impl Entry {
         once + 2.0 * twice + 3.0 * more + self.0[EXCESS] as f64 + self.pruned()
     }
 
+    /// The numbers that [`change_successor`](Self::change_successor) keeps.
+    pub fn successor_numbers(&self) -> [u64; 4] {
+        [self.0[1], self.0[2], self.0[3], self.0[EXCESS]]
+    }
+
+    /// This entry with only the successors of `kept`, and the others pruned.
+    pub fn keeping(self, mut kept: Self) -> Self {
+        kept.0[PRUNED] = (self.total() - kept.total()) as u64;
+        kept.with_count(self.count())
+    }
+
     /// Notes that one successor's adjusted count went from `old` to `new`.
     #[inline]
     pub fn change_successor(&mut self, old: u64, new: u64) {

@@ -120,7 +120,7 @@ impl<'a> Filling<'a> {
             text: [&left[left.len() - contexts.len()..], &[0], right].concat(),
             before: contexts.len(),
             after: right.len(),
-            bases: bases.into_iter().map(|log10| 10f64.powf(log10)).collect(),
+            bases: bases.into_iter().map(|log10| model.estimator.of_log10(log10)).collect(),
             successors: Neighbours::new(cursor(&SUCCESSORS), left.last())?,
             predecessors: Neighbours::new(cursor(&NGRAMS), right.first())?,
             cursors: contexts.iter().map(|_| cursor(&NGRAMS)).collect(),

@@ -5,20 +5,28 @@
 //! share one table, keyed (w₂, w₁, w₃, …, wₙ). So all n-grams that start at one place in a text lie along one path, and
 //! one seek scores them; and all that start at a gap lie under the unit after it, with no mirror of their own.
 
+mod assembly;
+mod backoff;
 mod discounts;
 mod entry;
 mod estimator;
 mod gap;
+mod listing;
 mod pass;
+mod prune;
 mod score;
 mod spool;
 mod update;
+mod verify;
 
 use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use backoff::{BackoffBuilder, MAX_LOG10, Weights};
+pub(crate) use prune::{Thresholds, prune};
 pub(crate) use update::update;
+pub(crate) use verify::verify;
 
 use crate::error::{Error, Result};
 use crate::lexicon::{Lexicon, Sequences};
@@ -51,6 +59,16 @@ impl NgramState {
     pub fn empty(order: usize) -> Self {
         Self { orders: vec![CountsOfCounts::default(); order], unigram_total: 0, ngrams: vec![0; order] }
     }
+
+    /// An imported model has counted nothing, not even one `</s>`. Its entries are probabilities and backoff weights.
+    pub fn has_counts(&self) -> bool {
+        self.unigram_total > 0
+    }
+
+    /// Whether it holds fewer n-grams than it counted.
+    pub fn is_pruned(&self) -> bool {
+        self.orders.iter().zip(&self.ngrams).skip(1).any(|(counted, &held)| held < counted.ngrams())
+    }
 }
 
 /// Turns an n-gram of two or more ids into its key in [`NGRAMS`], or back.
@@ -61,7 +79,19 @@ fn swap_first_two(ids: &mut [u32]) {
     }
 }
 
+/// The key of an n-gram without its first unit, padded: from (w₂, w₁, w₃, w₄, …) to (w₃, w₂, w₄, …), or from
+/// (w₂, w₁) to w₂.
+#[inline(always)]
+fn suffix_key(key: &[u32]) -> [u32; MAX_ORDER] {
+    let mut suffix = [0; MAX_ORDER];
+    suffix.iter_mut().zip(&key[1..]).for_each(|(to, from)| *to = *from);
+    suffix[0] = key[0];
+    swap_first_two(&mut suffix[..key.len() - 1]);
+    suffix
+}
+
 pub(crate) struct NgramModel {
+    pub state: NgramState,
     lexicon: Lexicon,
     order: usize,
     estimator: Estimator,
@@ -78,7 +108,8 @@ impl NgramModel {
         }
         let blocks = (lexicon.state.id_bound as usize).div_ceil(gap::BLOCK_UNITS).min(cache_bytes / gap::BLOCK_BYTES);
         let estimator = Estimator::new(state, lexicon.state.units);
-        Ok(Self { lexicon, order, estimator, unit_blocks: (0..blocks).map(|_| OnceLock::new()).collect() })
+        let unit_blocks = (0..blocks).map(|_| OnceLock::new()).collect();
+        Ok(Self { state: state.clone(), lexicon, order, estimator, unit_blocks })
     }
 
     fn cursor(&self, table: &Table<Grams>, caching: Caching) -> Cursor<'_, Grams> {
@@ -92,9 +123,12 @@ impl Scorer for NgramModel {
     }
 
     fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
-        gaps.iter()
-            .enumerate()
-            .try_for_each(|(index, &gap)| self.weigh_gap(gap, &mut |first, weights| sink(index, first, weights)))
+        gaps.iter().enumerate().try_for_each(|(index, &gap)| {
+            self.weigh_gap(gap, &mut |first, weights| {
+                self.estimator.undo_root(weights);
+                sink(index, first, weights)
+            })
+        })
     }
 
     fn bytes_per_token(&self) -> usize {

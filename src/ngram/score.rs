@@ -84,7 +84,7 @@ impl NgramModel {
             let positions = ranges.flat_map(|range| range.clone().map(move |position| (range.start, position)));
             let log10 = |(start, position)| match batch.ids[position] {
                 START_ID => 0.0,
-                _ => self.probability(&findings, start, position).ln() * std::f64::consts::LOG10_E,
+                _ => self.estimator.log10(self.probability(&findings, start, position)),
             };
             Ok(positions.map(log10).collect::<Vec<f64>>())
         })?;

@@ -8,12 +8,13 @@ use super::discounts::Discounts;
 use super::entry::Entry;
 use super::pass::{Contexts, Steps, changed, for_each_touched};
 use super::spool::{EntryReader, EntrySpool};
-use super::{MAX_ORDER, NGRAMS, NgramState, SUCCESSORS, UNIGRAMS, swap_first_two};
+use super::{MAX_ORDER, NGRAMS, NgramState, SUCCESSORS, UNIGRAMS, suffix_key, swap_first_two};
 use crate::budget::both;
 use crate::error::Result;
 use crate::lexicon::{Edit, Job, Lexicon, START_ID, Update};
+use crate::monitor::Monitor;
 use crate::sort::{Layout, RecordSorter, bits_for};
-use crate::storage::{Caching, Run, compare_keys};
+use crate::storage::{Caching, Db, Run, compare_keys};
 
 /// Brings the model up to date with the edits that its vocabulary's update found.
 pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mut NgramState) -> Result<()> {
@@ -29,7 +30,8 @@ pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mu
         (changed, steps, contexts) = passes.higher_order(order, steps, contexts)?;
         entries.push(changed);
     }
-    let (ngrams, lowest) = both(|| write_ngrams(job, entries), || passes.lowest_orders(steps, contexts));
+    let (ngrams, lowest) =
+        both(|| write_ngrams(job.db, job.monitor, entries), || passes.lowest_orders(steps, contexts));
     let (successors, unigrams) = lowest?;
     for (table, run) in [(NGRAMS, ngrams?), (SUCCESSORS, successors), (UNIGRAMS, unigrams)] {
         table.add(job.db, &mut lexicon.tables, run)?;
@@ -111,12 +113,7 @@ impl Passes<'_> {
         let counts = &mut self.state.orders[order - 1];
 
         for_each_touched(job, order, &steps, contexts, |key, change, context| {
-            // From (w₂, w₁, w₃, w₄, …) to (w₃, w₂, w₄, …), or from (w₂, w₁) to w₂.
-            let mut suffix = [0; MAX_ORDER];
-            suffix.iter_mut().zip(&key[1..]).for_each(|(to, from)| *to = *from);
-            suffix[0] = key[0];
-            let suffix = &mut suffix[..order - 1];
-            swap_first_two(suffix);
+            let suffix = &suffix_key(key)[..order - 1];
             if key[0] == START_ID {
                 // Padding. An n-gram that starts with `<s>` keeps its raw count, at whatever order it really has.
                 return (0..change.abs()).try_for_each(|_| shorter.push(suffix, change < 0));
@@ -176,15 +173,15 @@ impl Passes<'_> {
 }
 
 /// Interleaves the orders' changed entries into a run of [`NGRAMS`].
-fn write_ngrams(job: &Job, mut orders: Vec<EntryReader>) -> Result<Option<Run>> {
-    let mut writer = NGRAMS.writer(job.db);
+pub(super) fn write_ngrams(db: &Db, monitor: &Monitor, mut orders: Vec<EntryReader>) -> Result<Option<Run>> {
+    let mut writer = NGRAMS.writer(db);
     for written in 0u64.. {
         let keys = orders.iter().enumerate().filter_map(|(index, order)| Some((index, order.key()?)));
         let Some((least, key)) = keys.min_by(|a, b| compare_keys(a.1, b.1)) else { break };
         writer.push(key, &orders[least].entry().0)?;
         orders[least].advance()?;
         if written % (1 << 16) == 0 {
-            job.monitor.check()?;
+            monitor.check()?;
         }
     }
     writer.finish()

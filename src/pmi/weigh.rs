@@ -43,6 +43,17 @@ impl PmiModel {
         Self { lexicon, state, bytes }
     }
 
+    /// Visits each pair with its count.
+    pub fn for_each_count(&self, mut visit: impl FnMut(&[u32], u64) -> Result<()>) -> Result<()> {
+        let mut cursor = FOLLOWERS.cursor(&self.lexicon.db, &self.lexicon.tables, Caching::Skip);
+        cursor.seek(&[])?;
+        while let Some(pair) = cursor.key() {
+            visit(pair, cursor.value()[0])?;
+            cursor.advance()?;
+        }
+        Ok(())
+    }
+
     fn side(&self, gaps: &[Gap], is_left: bool) -> Result<Side> {
         let window = self.state.window;
         let mut occurrences = Vec::new();

@@ -22,6 +22,13 @@ pub(crate) struct Run {
     pub bytes: u64,
 }
 
+impl Db {
+    /// Gives no new run an id below `first`, so that this store's runs can join those of another in a snapshot.
+    pub fn skip_run_ids(&self, first: u64) {
+        self.0.next_run.fetch_max(first, Ordering::Relaxed);
+    }
+}
+
 /// Writes one run. Only the store's writer has the folder that it needs.
 pub(crate) struct RunWriter<'a> {
     db: &'a Db,

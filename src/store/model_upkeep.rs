@@ -3,6 +3,7 @@
 use super::record::{ModelKind, Record};
 use crate::error::Result;
 use crate::lexicon::{Lexicon, POSTINGS};
+use crate::monitor::Monitor;
 use crate::storage::{Db, Generation, Writer, decode};
 use crate::{ngram, pmi};
 
@@ -29,10 +30,11 @@ pub(super) fn fold_model(writer: &Writer, name: &str, generation: Generation) ->
 }
 
 /// Checks that a model's tables agree with each other and with its record.
-pub(super) fn verify_model(db: &Db, generation: &Generation) -> Result<()> {
+pub(super) fn verify_model(db: &Db, generation: &Generation, monitor: &Monitor) -> Result<()> {
     let Some((kind, lexicon, state)) = language_parts(db, generation)? else { return Ok(()) };
     lexicon.verify()?;
     match kind {
+        ModelKind::Ngram => ngram::verify(&lexicon, &decode(&state)?, monitor),
         ModelKind::Pmi => pmi::verify(&lexicon, &decode(&state)?),
         _ => Ok(()),
     }

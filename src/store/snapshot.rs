@@ -7,10 +7,12 @@ use serde::Serialize;
 
 use super::Store;
 use super::model_upkeep::ship_model;
+use super::prune::Scratch;
 use super::record::{Record, require_model};
 use crate::error::{AtPath, Error, Result};
+use crate::ngram::Thresholds;
 use crate::partial::Partial;
-use crate::storage::{Db, Generation, Packer, Scope, SnapshotFile, Writer};
+use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile, Writer};
 
 /// What goes into a snapshot.
 #[derive(Clone, Debug, Default)]
@@ -18,6 +20,8 @@ use crate::storage::{Db, Generation, Packer, Scope, SnapshotFile, Writer};
 pub struct SnapshotOptions {
     /// If any are named, only these models and those that they take features from, without the corpus.
     pub models: Vec<String>,
+    /// Prunes each n-gram model as [`ExportOptions::prune`](crate::ExportOptions::prune) does. It then takes no updates.
+    pub prune: Vec<u64>,
     /// Whether a file that is in the way is replaced.
     pub force: bool,
 }
@@ -41,14 +45,16 @@ impl Store {
     pub fn snapshot(&self, file: impl AsRef<Path>, options: &SnapshotOptions) -> Result<SnapshotInfo> {
         let (file, has_corpus) = (file.as_ref(), options.models.is_empty());
         let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
-        let models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
-        let partial = Partial::file(file)?;
-        if file.exists() && !(options.force && file.is_file()) {
-            let way_out = if file.is_file() { "add --force to replace it" } else { "name a file" };
-            return Err(Error::Exists(format!("{} exists; {way_out}", file.display())));
-        }
+        let mut models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
+        let partial = Partial::new_file(file, options.force)?;
+        // Runs from this id on are in the scratch store.
+        let first_new = models.values().flat_map(Generation::runs).map(|run| run.id + 1).max().unwrap_or(0);
+        let thresholds = Thresholds::new(&options.prune)?;
+        let scratch =
+            thresholds.map(|thresholds| self.prune_models(&db, &mut models, thresholds, first_new)).transpose()?;
+        let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, Scratch::db);
         let mut packer = Packer::new(partial.handle(), file, has_corpus.then_some(&db), &models, &self.monitor)?;
-        models.values().flat_map(Generation::runs).try_for_each(|run| packer.add_run(&db, run))?;
+        models.values().flat_map(Generation::runs).try_for_each(|run| packer.add_run(db_of(run), run))?;
         packer.finish()?;
         let bytes = partial.handle().metadata().at(file)?.len();
         partial.finish()?;

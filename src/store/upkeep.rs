@@ -53,7 +53,9 @@ impl Store {
         let models = db.generations()?;
         for (done, (name, generation)) in (0..).zip(&models) {
             self.monitor.progress("checking models", done, Some(models.len() as u64), name)?;
-            let check = || db.verify_runs(generation, &self.monitor).and_then(|()| verify_model(&db, generation));
+            let check = || {
+                db.verify_runs(generation, &self.monitor).and_then(|()| verify_model(&db, generation, &self.monitor))
+            };
             self.query_budget().parallel(check).map_err(|error| match error {
                 Error::Damaged(what) => Error::Damaged(format!("model {name}: {what}")),
                 error => error,

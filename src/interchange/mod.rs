@@ -1,0 +1,3 @@
+//! Other tools' files of models.
+
+pub(crate) mod ngrams;
