@@ -22,7 +22,7 @@ pub(crate) enum Precision {
 }
 
 impl Precision {
-    fn row_bytes(self, width: usize) -> usize {
+    pub(super) fn row_bytes(self, width: usize) -> usize {
         match self {
             Self::Full => 4 * width,
             Self::Byte => 4 + width,
@@ -51,6 +51,14 @@ impl Precision {
             }
         }
     }
+}
+
+/// A stored block of vectors, from full precision to a byte a number.
+pub(crate) fn quantise_block(block: &[u8], dim: usize) -> Vec<u8> {
+    let (mut values, mut bytes) = (Vec::new(), Vec::new());
+    Precision::Full.decode(block, dim, &mut values);
+    values.chunks_exact(dim).for_each(|row| Precision::Byte.encode(row, &mut bytes));
+    bytes
 }
 
 #[derive(Clone, Copy, Debug)]

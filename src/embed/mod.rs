@@ -21,6 +21,7 @@ mod word2vec;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use matrix::quantise_block;
 pub(crate) use session::Session;
 pub(crate) use stored::{Importer, State, VectorModel};
 

@@ -11,7 +11,7 @@ use super::matrix::Reader;
 use super::stored::{BIAS, SCALARS, VectorModel, length};
 use crate::budget::{map_parts, threads_here};
 use crate::error::Result;
-use crate::lexicon::{START_ID, Sequences};
+use crate::lexicon::{FIRST_ID, START_ID, Sequences};
 use crate::scoring::{Gap, Scorer, WeightSink};
 
 /// Contexts are scaled down where a product with an output vector could pass this, so that every weight is a positive
@@ -39,16 +39,18 @@ impl<'a> Encoder<'a> {
         Self { model, input: model.input.reader(), positions: model.positions.as_ref().map(|matrix| matrix.reader()) }
     }
 
-    /// u = Σᵢ qᵢ ⊙ v′(cᵢ) for the log-bilinear model, and otherwise the mean of the v′(cᵢ).
+    /// u = Σᵢ qᵢ ⊙ v′(cᵢ) for the log-bilinear model, and otherwise the mean of the v′(cᵢ) that are not markers.
     fn encode(&mut self, left: &[u32], right: &[u32]) -> Result<Vec<f32>> {
         let (state, window) = (&self.model.state, self.model.state.settings.window);
         let left_side = if right.is_empty() { Side::Past } else { Side::Left };
         let before =
             left.iter().rev().zip(1..=window).map(|(&id, distance)| (id, left_side.position(distance, window)));
         let after = right.iter().zip(1..=window).map(|(&id, distance)| (id, Side::Right.position(distance, window)));
-        let share = 1.0 / (left.len().min(window) + right.len().min(window)) as f32;
+        let is_read = |&(id, _): &(u32, usize)| self.model.positions.is_some() || id >= FIRST_ID;
+        let context = before.chain(after).filter(is_read);
+        let share = 1.0 / context.clone().count() as f32;
         let mut sum = vec![0.0; state.settings.dim];
-        for (id, position) in before.chain(after) {
+        for (id, position) in context {
             let terms = sum.iter_mut().zip(self.input.row(id)?);
             match &mut self.positions {
                 Some(positions) => terms.zip(positions.row(position as u32)?).for_each(|((sum, v), q)| *sum += q * v),

@@ -11,6 +11,7 @@ use fastrand::Rng;
 use super::kernel::Line;
 use super::noise::noise_weight;
 use super::table::{Record, Table};
+use crate::budget::prefer_huge_pages;
 use crate::error::{AtPath, Result};
 
 /// Units whose noise weights are summed in memory when the records are paged.
@@ -35,7 +36,7 @@ impl Records {
     pub fn new(dim: usize, units: usize, capacity: usize, scratch_folder: &Path) -> Result<Self> {
         let stride = Record::lines(dim);
         let mut resident = Vec::with_capacity(units.min(capacity) * stride);
-        advise_huge_pages(&mut resident);
+        prefer_huge_pages(&mut resident);
         let scratch = (units > capacity).then(|| Scratch::new(scratch_folder, stride, capacity)).transpose()?;
         Ok(Self { stride, count: 0, resident, scratch })
     }
@@ -147,18 +148,4 @@ fn read_at<T: bytemuck::Pod>(file: &File, index: usize, items: &mut [T]) -> io::
 
 fn write_at<T: bytemuck::Pod>(file: &File, index: usize, items: &[T]) -> io::Result<()> {
     file.write_all_at(cast_slice(items), index as u64 * size_of::<T>() as u64)
-}
-
-/// Training jumps between rows, and with small pages most jumps would miss the TLB.
-fn advise_huge_pages(lines: &mut Vec<Line>) {
-    #[cfg(target_os = "linux")]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        let skipped = lines.as_ptr().addr().next_multiple_of(HUGE_PAGE) - lines.as_ptr().addr();
-        let length = (lines.capacity() * size_of::<Line>()).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-        // SAFETY: the range lies within the vector's allocation or is empty, and this advice changes no contents.
-        unsafe { libc::madvise(lines.as_mut_ptr().wrapping_byte_add(skipped).cast(), length, libc::MADV_HUGEPAGE) };
-    }
-    #[cfg(not(target_os = "linux"))]
-    let _ = lines;
 }

@@ -8,8 +8,8 @@ use super::matrix::{Layout, Matrix, MatrixWriter, Precision};
 use super::trainer::Progress;
 use super::{Architecture, Settings};
 use crate::error::{Error, Result};
-use crate::lexicon::END_ID;
-use crate::monitor::Monitor;
+use crate::lexicon::FIRST_ID;
+use crate::spool::Spool;
 use crate::storage::{Db, Tables};
 
 /// Numbers in a row of [`Part::Scalars`].
@@ -72,6 +72,21 @@ impl State {
         }
     }
 
+    /// Changes this state and its tables to those of vectors in a byte a number. Returns the ids of the runs whose
+    /// values must go through [`quantise_block`](super::quantise_block) to match.
+    pub fn quantise(&mut self, tables: &mut Tables) -> Vec<u64> {
+        let bytes = |precision: Precision| (self.rows * precision.row_bytes(self.settings.dim)) as u64;
+        let mut ids = Vec::new();
+        for part in [Part::Input, Part::Output].into_iter().filter(|_| self.precision == Precision::Full) {
+            for run in tables.get_mut(part.name()).into_iter().flatten() {
+                run.bytes = run.bytes.saturating_sub(bytes(Precision::Full)) + bytes(Precision::Byte);
+                ids.push(run.id);
+            }
+        }
+        self.precision = Precision::Byte;
+        ids
+    }
+
     pub(super) fn layout(&self, part: Part) -> Layout {
         let vectors = Layout::of_vectors(self.settings.dim, self.precision);
         match part {
@@ -125,7 +140,7 @@ impl VectorModel {
 
     /// Whether an id with this count has a vector to show. A trained model's markers have none.
     pub(super) fn is_shown(&self, id: u32, count: f32) -> bool {
-        count > 0.0 && (id > END_ID || self.state.is_imported)
+        count > 0.0 && (id >= FIRST_ID || self.state.is_imported)
     }
 
     /// A unit's vector, if it has one.
@@ -162,51 +177,64 @@ impl VectorModel {
         Ok(())
     }
 
-    /// Writes the vectors to `db` in a byte a number. Returns the state and the tables that replace this model's.
-    pub fn quantise(&self, db: &Db, monitor: &Monitor) -> Result<(State, Tables)> {
-        let (state, mut tables) = (State { precision: Precision::Byte, ..self.state.clone() }, Tables::new());
-        for (part, matrix) in [(Part::Input, Some(&self.input)), (Part::Output, self.output.as_ref())] {
-            let Some(matrix) = matrix else { continue };
-            let (mut reader, mut writer) = (matrix.reader(), MatrixWriter::new(db, state.layout(part)));
-            for block in matrix.blocks() {
-                monitor.progress("quantising", block as u64, Some(matrix.blocks().end as u64), "")?;
-                reader.block(block)?.chunks_exact(matrix.layout.width).try_for_each(|row| writer.push(row))?;
-            }
-            tables.insert(part.name().into(), writer.finish()?);
+    /// Checks that every matrix is whole, covers these ids and holds only finite numbers.
+    pub fn verify(&self, id_bound: u32) -> Result<()> {
+        if self.state.rows != id_bound as usize {
+            return Err(Error::Damaged(format!("a model has {} vectors for {id_bound} units", self.state.rows)));
         }
-        Ok((state, tables))
+        for matrix in [&self.input, &self.scalars].into_iter().chain(&self.output).chain(&self.positions) {
+            let mut reader = matrix.reader();
+            for block in matrix.blocks() {
+                if !reader.block(block)?.iter().all(|value| value.is_finite()) {
+                    return Err(Error::Damaged(format!("block {block} of a model's vectors holds NaN or infinity")));
+                }
+            }
+        }
+        Ok(())
     }
 }
 
 /// Writes a model from vectors that were trained elsewhere.
 pub(crate) struct Importer<'a> {
+    db: &'a Db,
     state: State,
-    input: MatrixWriter<'a>,
-    scalars: MatrixWriter<'a>,
+    /// The markers have the first rows but may come anywhere in a file, so the other vectors wait in `units`.
+    markers: [Option<Vec<f32>>; FIRST_ID as usize],
+    units: Spool,
 }
 
 impl<'a> Importer<'a> {
     pub fn new(db: &'a Db, settings: Settings) -> Self {
-        let state = State { is_imported: true, ..State::new(settings) };
-        let [input, scalars] = [Part::Input, Part::Scalars].map(|part| MatrixWriter::new(db, state.layout(part)));
-        Self { state, input, scalars }
+        let state = State { is_imported: true, rows: FIRST_ID as usize, ..State::new(settings) };
+        Self { db, state, markers: Default::default(), units: Spool::new(&db.staging()) }
     }
 
-    /// Adds the next id's vector. A marker need not have one.
-    pub fn push(&mut self, vector: Option<&[f32]>) -> Result<()> {
-        let mut scalars = [0.0; SCALARS];
-        scalars[COUNT] = f32::from(vector.is_some());
-        self.scalars.push(&scalars)?;
-        self.state.rows += 1;
-        self.state.longest = self.state.longest.max(vector.map_or(0.0, length));
-        match vector {
-            Some(vector) => self.input.push(vector),
-            None => self.input.push(&vec![0.0; self.state.settings.dim]),
+    /// Adds the vector of a marker, or of the next id.
+    pub fn push(&mut self, id: u32, vector: &[f32]) -> Result<()> {
+        self.state.longest = self.state.longest.max(length(vector));
+        if let Some(marker) = self.markers.get_mut(id as usize) {
+            *marker = Some(vector.to_vec());
+            return Ok(());
         }
+        self.state.rows += 1;
+        self.units.write(vector)
     }
 
     pub fn finish(self) -> Result<(State, Tables)> {
-        let tables = [(Part::Input, self.input.finish()?), (Part::Scalars, self.scalars.finish()?)];
+        let [mut input, mut scalars] = [Part::Input, Part::Scalars].map(|part| MatrixWriter::new(self.db, self.state.layout(part)));
+        let (mut vector, mut row, mut at) = (vec![0.0; self.state.settings.dim], [0.0; SCALARS], 0);
+        for marker in &self.markers {
+            row[COUNT] = f32::from(marker.is_some());
+            scalars.push(&row)?;
+            input.push(marker.as_ref().unwrap_or(&vector))?;
+        }
+        row[COUNT] = 1.0;
+        while at < self.units.end() {
+            self.units.read(&mut at, &mut vector)?;
+            scalars.push(&row)?;
+            input.push(&vector)?;
+        }
+        let tables = [(Part::Input, input.finish()?), (Part::Scalars, scalars.finish()?)];
         Ok((self.state, tables.map(|(part, runs)| (part.name().into(), runs)).into()))
     }
 }

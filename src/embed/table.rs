@@ -6,7 +6,6 @@ use bytemuck::{Pod, Zeroable};
 
 use super::kernel::{LANES, Line, prefetch};
 use super::noise::{Sampler, Totals};
-use crate::lexicon::{END_ID, START_ID};
 
 /// What is kept of a unit beside its two vectors. It is stored in this order.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -74,8 +73,6 @@ impl<'a> Table<'a> {
                 Mutex::new(record)
             });
         let records = records.collect();
-        // `<s>` has no count, since it is never predicted, but occurs as often as `</s>`.
-        survival[START_ID as usize] = survival[END_ID as usize];
         Self { records, address, lines: dim.div_ceil(LANES), survival, noise: Sampler::new(weights), totals }
     }
 

@@ -14,11 +14,13 @@ use super::noise::Totals;
 use super::piece::{Learner, Loss, Piece};
 use super::table::{Record, Table};
 use super::{Architecture, Settings};
-use crate::lexicon::{END_ID, START_ID};
+use crate::lexicon::{END_ID, FIRST_ID, START_ID};
 
 const NEGATIVES: usize = 5;
 const RATE: f32 = 0.025;
 const GROUP: usize = 8;
+/// CBOW shares noise between different centres, which costs accuracy on analogies if there are more than this.
+const CBOW_GROUP: usize = 4;
 /// Subsampling widens windows, so a piece looks this many windows past its ends for context.
 pub(super) const REACH: usize = 4;
 
@@ -38,16 +40,21 @@ pub(super) fn prepare(record: &mut Record, dim: usize, totals: Totals, rng: Opti
 
 /// An occurrence that survived subsampling and is to be predicted.
 struct Centre {
-    /// Its place among the survivors.
-    place: usize,
-    /// Its window there, itself included.
-    window: Range<usize>,
+    slot: u32,
+    /// Its context among the survivors.
+    before: Range<usize>,
+    after: Range<usize>,
 }
 
 impl Centre {
     #[inline(always)]
     fn context<'a>(&self, survivors: &'a [u32]) -> impl Iterator<Item = u32> + 'a {
-        survivors[self.window.start..self.place].iter().chain(&survivors[self.place + 1..self.window.end]).copied()
+        survivors[self.before.clone()].iter().chain(&survivors[self.after.clone()]).copied()
+    }
+
+    #[inline(always)]
+    fn context_size(&self) -> usize {
+        self.before.len() + self.after.len()
     }
 }
 
@@ -82,7 +89,8 @@ impl Word2Vec {
         }
     }
 
-    /// Subsamples the piece, and draws each centre's window.
+    /// Subsamples the piece, and draws each centre's window. `<unk>` and `</s>` are predicted, so that they get
+    /// probabilities, but as in word2vec no marker is context.
     fn choose_centres(&mut self, table: &Table, piece: &Piece, rng: &mut Rng) {
         self.survivors.clear();
         self.centres.clear();
@@ -93,29 +101,28 @@ impl Word2Vec {
             let (first, first_centre) = (self.survivors.len(), self.centres.len());
             for &slot in sequence {
                 if rng.u32(..) <= table.survival[slot as usize] {
+                    let start = self.survivors.len();
+                    self.survivors.extend((slot >= FIRST_ID).then_some(slot));
                     if piece.centres.contains(&place) && slot != START_ID {
-                        self.centres.push(Centre { place: self.survivors.len(), window: 0..0 });
+                        let (radius, end) = (rng.usize(1..=self.window), self.survivors.len());
+                        let before = start.saturating_sub(radius).max(first)..start;
+                        self.centres.push(Centre { slot, before, after: end..end + radius });
                     }
-                    self.survivors.push(slot);
                 }
                 place += 1;
             }
-            if self.survivors.len() < first + 2 {
-                self.centres.truncate(first_centre);
-            }
             for centre in &mut self.centres[first_centre..] {
-                let radius = rng.usize(1..=self.window);
-                let end = self.survivors.len().min(centre.place + radius + 1);
-                centre.window = centre.place.saturating_sub(radius).max(first)..end;
+                centre.after.end = centre.after.end.min(self.survivors.len());
             }
         }
+        self.centres.retain(|centre| centre.context_size() > 0);
     }
 
     /// Lists, for each run of centres that share their noise, the centres and then the noise.
     fn choose_outputs(&mut self, table: &Table, rng: &mut Rng) {
         self.outputs.clear();
-        for sharing in self.centres.chunks(if self.skipgram { 1 } else { GROUP }) {
-            self.outputs.extend(sharing.iter().map(|centre| self.survivors[centre.place]));
+        for sharing in self.centres.chunks(if self.skipgram { 1 } else { CBOW_GROUP }) {
+            self.outputs.extend(sharing.iter().map(|centre| centre.slot));
             self.outputs.extend((0..NEGATIVES).map(|_| table.noise.draw(rng)));
         }
     }
@@ -126,7 +133,7 @@ impl Word2Vec {
         let Self { survivors, outputs, context, group, .. } = self;
         for (index, centre) in self.centres.iter().enumerate() {
             let outputs = &outputs[index * (1 + NEGATIVES)..];
-            if let Some(&entering) = survivors.get(centre.place + self.window + 1) {
+            if let Some(&entering) = survivors.get(centre.after.start + self.window) {
                 table.prefetch_input(entering);
             }
             context.clear();
@@ -157,21 +164,19 @@ impl Word2Vec {
     #[inline(always)]
     fn cbow<S: Simd>(&mut self, simd: S, table: &Table) {
         let Self { survivors, outputs, group, .. } = self;
-        for (index, centres) in self.centres.chunks(GROUP).enumerate() {
-            let outputs = &outputs[index * (GROUP + NEGATIVES)..];
+        for (index, centres) in self.centres.chunks(CBOW_GROUP).enumerate() {
+            let outputs = &outputs[index * (CBOW_GROUP + NEGATIVES)..];
             let (targets, noise) = outputs[..centres.len() + NEGATIVES].split_at(centres.len());
             group.begin(centres.len(), table.lines);
             for (member, centre) in centres.iter().enumerate() {
                 table.prefetch_output(targets[member]);
                 let hidden = &mut group.hidden[member * table.lines..][..table.lines];
                 hidden.fill(Line::default());
-                let share = 1.0 / (centre.window.len() - 1) as f32;
+                let share = 1.0 / centre.context_size() as f32;
                 for slot in centre.context(survivors) {
                     kernel::add_scaled(simd, hidden, share, table.lock(slot).input);
                 }
-                if let Some(&ahead) = noise.get(member) {
-                    table.prefetch_output(ahead);
-                }
+                noise.iter().skip(member).step_by(CBOW_GROUP).for_each(|&ahead| table.prefetch_output(ahead));
                 group.contrast(simd, table.lock(targets[member]).output, member..member + 1, [1.0; GROUP]);
             }
             for &output in noise {
@@ -179,7 +184,7 @@ impl Word2Vec {
                 group.contrast(simd, table.lock(output).output, 0..centres.len(), signs);
             }
             for (change, centre) in group.changes.chunks_exact(table.lines).zip(centres) {
-                if let Some(&entering) = survivors.get(centre.place + self.window + GROUP) {
+                if let Some(&entering) = survivors.get(centre.before.end + self.window + CBOW_GROUP) {
                     table.prefetch_input(entering);
                 }
                 for slot in centre.context(survivors) {
@@ -285,7 +290,7 @@ mod tests {
     fn step(architecture: Architecture, table: &Table, rate: f32) -> f64 {
         let mut learner = Word2Vec::new(&gradients::settings(architecture));
         learner.survivors = vec![3, 4, 5, 6];
-        learner.centres = vec![Centre { place: 2, window: 0..4 }];
+        learner.centres = vec![Centre { slot: 5, before: 0..2, after: 3..4 }];
         learner.outputs = vec![5, 7, 3, 5, 7, 8];
         learner.descend(pulp::Scalar::new(), table, rate).sum
     }

@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::record::{LanguageRecord, ModelKind, Record, Settings, check_name, require_model};
-use super::vectors::train_vectors;
+use super::vectors::{is_midway_through_first_training, train_vectors};
 use super::{ModelInfo, Store, TrainOptions};
 use crate::error::{Error, Result};
 use crate::lexicon::{Job, Lexicon, LexiconState, Update};
@@ -118,10 +118,15 @@ impl Store {
         };
         let record = Record::of(&generation)?.into_language(name)?;
         let (view, kind) = (record.lexicon.projection.view(), record.settings.kind);
+        let is_restarted = is_midway_through_first_training(&generation, &record, &writer.db().corpus()?)?;
         if options.fresh && (options.redefines(view) || generation.training.is_none()) {
             let kind =
                 options.kind.unwrap_or(if ModelKind::TRAINABLE.contains(&kind) { kind } else { ModelKind::Ngram });
-            return Ok(Trainee::new(writer, name, options.define(options.view.unwrap_or(view), kind)?));
+            let (settings, lexicon) = options.define(options.view.unwrap_or(view), kind)?;
+            let stored = (&record.settings, &record.lexicon.projection, record.lexicon.min_count);
+            if !is_restarted || stored != (&settings, &lexicon.projection, lexicon.min_count) {
+                return Ok(Trainee::new(writer, name, (settings, lexicon)));
+            }
         }
         let difference = options.difference(&record)?;
         let trainee = Trainee::resume(writer, name, generation, record)?;
@@ -129,7 +134,7 @@ impl Store {
             Some(difference) => Err(Error::Exists(format!(
                 "{name} was trained with {difference}; add --fresh to train it anew, or use another name"
             ))),
-            None if options.fresh => Ok(trainee.emptied()),
+            None if options.fresh && !is_restarted => Ok(trainee.emptied()),
             None => Ok(trainee),
         }
     }

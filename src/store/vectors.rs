@@ -4,13 +4,13 @@ use serde::Serialize;
 
 use super::Model;
 use super::model::Engine;
-use super::record::{ModelKind, Settings};
+use super::record::{LanguageRecord, ModelKind, Record, Settings};
 use super::train::Trainee;
 use crate::budget::Budget;
 use crate::embed::{self, Architecture, Session, State, VectorModel};
 use crate::error::{Error, Result};
 use crate::lexicon::{Encoded, Job};
-use crate::storage::{Position, decode, encode};
+use crate::storage::{Corpus, Generation, Position, decode, encode};
 
 /// A unit whose vector is near another's.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -66,8 +66,8 @@ impl Model {
     }
 }
 
-fn untrained(settings: &Settings) -> State {
-    State::new(embed::Settings {
+pub(super) fn settings_of(settings: &Settings) -> embed::Settings {
+    embed::Settings {
         architecture: match settings.kind {
             ModelKind::Skipgram => Architecture::SkipGram,
             ModelKind::Lbl => Architecture::Lbl,
@@ -77,7 +77,15 @@ fn untrained(settings: &Settings) -> State {
         window: settings.window.unwrap_or(1),
         epochs: settings.epochs.map(|epochs| epochs as u32),
         seed: settings.seed.unwrap_or(1),
-    })
+    }
+}
+
+/// Whether a vector model was interrupted in its first pass over the corpus as it is now. Resuming it is then all that
+/// `--fresh` could ask for.
+pub(super) fn is_midway_through_first_training(generation: &Generation, record: &LanguageRecord, corpus: &Corpus) -> Result<bool> {
+    let Some(training) = generation.training.filter(|_| !record.settings.kind.counts()) else { return Ok(false) };
+    let until = decode::<State>(&record.state)?.progress.map(|progress| Position { added: progress.until, ..training.cursor });
+    Ok(training.cursor.added == 0 && until == Some(corpus.view(training.view).head))
 }
 
 /// Finishes the training that was interrupted, if any, and then trains on what has been added since.
@@ -87,7 +95,7 @@ pub(super) fn train_vectors(trainee: &mut Trainee, job: &Job, budget: Budget) ->
         trainee.cursor.removed = job.span.end.removed;
     }
     while trainee.cursor.added < job.span.end.added {
-        let state = trainee.state.as_deref().map_or_else(|| Ok(untrained(&trainee.settings)), decode)?;
+        let state = trainee.state.as_deref().map_or_else(|| Ok(State::new(settings_of(&trainee.settings))), decode)?;
         let until = state.progress.map_or(job.span.end.added, |progress| progress.until);
         let job = Job { span: trainee.cursor..Position { added: until, ..trainee.cursor }, ..job.clone() };
         if state.progress.is_none() {
@@ -105,4 +113,18 @@ pub(super) fn train_vectors(trainee: &mut Trainee, job: &Job, budget: Budget) ->
         })?;
     }
     Ok(())
+}
+
+/// Makes a generation describe its vectors in a byte a number, if it has any. Returns the runs whose values must go
+/// through [`embed::quantise_block`], each with its width.
+pub(super) fn quantise_generation(generation: &mut Generation) -> Result<Vec<(u64, usize)>> {
+    let mut record = match Record::of(generation)? {
+        Record::Language(record) if !record.settings.kind.counts() => record,
+        _ => return Ok(Vec::new()),
+    };
+    let mut state: State = decode(&record.state)?;
+    let runs = state.quantise(&mut generation.tables);
+    record.state = encode(&state)?;
+    generation.state = encode(&Record::Language(record))?;
+    Ok(runs.into_iter().map(|run| (run, state.settings.dim)).collect())
 }

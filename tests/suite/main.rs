@@ -9,4 +9,5 @@ mod ngrams;
 mod pmi;
 mod roles;
 mod support;
+mod vectors;
 mod views;
