@@ -16,6 +16,8 @@ pub(crate) const MAX_FRAME_MAP_BYTES: usize = 8 * MIB;
 pub(crate) const MAX_LINE_BYTES: usize = 64 * MIB;
 /// The widest vector.
 pub(crate) const MAX_DIMENSIONS: usize = 16_384;
+/// The most vectors in an imported file.
+pub(crate) const MAX_VECTORS: u64 = 1_000_000_000;
 /// The most units of context on each side.
 pub(crate) const MAX_WINDOW: usize = 1000;
 pub(crate) const MAX_EPOCHS: usize = 100_000;

@@ -20,7 +20,7 @@ pub(super) struct Export {
     name: String,
     /// The file to write, or - for standard output
     file: PathBuf,
-    /// arpa (for ngram) or counts (for ngram and pmi)
+    /// arpa (for ngram), counts (for ngram and pmi), or for vectors word2vec, word2vec-binary, glove or npy
     #[arg(long, value_name = "F")]
     format: ModelFormat,
     /// Drop the n-grams that occurred at most so often, by order, as in 0,1,1
@@ -54,7 +54,7 @@ pub(super) struct Import {
     name: String,
     /// The file to read, or - for standard input
     file: PathBuf,
-    /// arpa
+    /// arpa, word2vec, word2vec-binary, glove, or npy (with its tokens in NAME.vocab)
     #[arg(long, value_name = "F")]
     format: ModelFormat,
     /// The view that its units belong to: fc, ec, events or tokens [default: tokens]

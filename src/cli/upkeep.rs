@@ -23,6 +23,9 @@ pub(super) struct Snapshot {
     /// Drop the n-grams that occurred at most so often, by order, as in 0,1,1
     #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
     prune: Vec<u64>,
+    /// Store vectors in 8 bits a number, a quarter of their size
+    #[arg(long, value_name = "BITS")]
+    quantize: Option<u8>,
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
@@ -30,8 +33,9 @@ pub(super) struct Snapshot {
 
 impl Snapshot {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { store, file, models, prune, force } = self;
-        let info = context.store_to_read(&store)?.snapshot(&file, &SnapshotOptions { models, prune, force })?;
+        let Self { store, file, models, prune, quantize, force } = self;
+        let info =
+            context.store_to_read(&store)?.snapshot(&file, &SnapshotOptions { models, prune, quantize, force })?;
         let plain = || format!("wrote {} to {}, {}", contents(&info), file.display(), HumanBytes(info.bytes));
         context.terminal.emit(&info, plain)
     }

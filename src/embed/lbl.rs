@@ -27,7 +27,7 @@ const SHARED_RATE: f32 = 0.1;
 /// What AdaGrad's sums start from, so that a faint first gradient does not make a full step.
 const FIRST_ENERGY: f32 = 0.01;
 /// The weight decay of a unit's vector over an epoch: a Gaussian prior, which matters most for rare units.
-const PRIOR: f32 = 20.0;
+const PRIOR: f32 = 40.0;
 /// The share of a hidden vector's numbers that are dropped.
 const DROPOUT: f32 = 0.15;
 /// Lines of random dropout factors, of which each hidden vector takes a random stretch.

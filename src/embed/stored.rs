@@ -221,7 +221,8 @@ impl<'a> Importer<'a> {
     }
 
     pub fn finish(self) -> Result<(State, Tables)> {
-        let [mut input, mut scalars] = [Part::Input, Part::Scalars].map(|part| MatrixWriter::new(self.db, self.state.layout(part)));
+        let [mut input, mut scalars] =
+            [Part::Input, Part::Scalars].map(|part| MatrixWriter::new(self.db, self.state.layout(part)));
         let (mut vector, mut row, mut at) = (vec![0.0; self.state.settings.dim], [0.0; SCALARS], 0);
         for marker in &self.markers {
             row[COUNT] = f32::from(marker.is_some());

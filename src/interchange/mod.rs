@@ -1,3 +1,4 @@
 //! Other tools' files of models.
 
 pub(crate) mod ngrams;
+pub(crate) mod vectors;

@@ -1,13 +1,15 @@
 //! Writing a model in another tool's format.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::model::Engine;
 use super::prune::{Scratch, require_whole_counts};
+use super::vector_files::needs_two_files;
 use super::{Model, ModelFormat};
 use crate::error::{AtPath, Error, Result};
 use crate::interchange::ngrams::NgramWriter;
+use crate::interchange::vectors::vocabulary_path;
 use crate::lexicon::Lexicon;
 use crate::ngram::{NgramModel, Thresholds};
 use crate::partial::Partial;
@@ -28,7 +30,17 @@ impl Model {
     pub fn export(&self, file: impl AsRef<Path>, format: ModelFormat, options: &ExportOptions) -> Result<()> {
         let file = file.as_ref();
         let partial = Partial::new_file(file, options.force)?;
-        self.export_to(partial.handle(), file, format, options)?;
+        if format == ModelFormat::Npy {
+            let tokens_path = vocabulary_path(file);
+            let tokens = Partial::new_file(&tokens_path, options.force)?;
+            let mut buffered = BufWriter::new(tokens.handle());
+            self.write_as(partial.handle(), &mut buffered, file, format, options)?;
+            buffered.flush().at(&tokens_path)?;
+            drop(buffered);
+            tokens.finish()?;
+        } else {
+            self.export_to(partial.handle(), file, format, options)?;
+        }
         partial.finish()
     }
 
@@ -40,10 +52,27 @@ impl Model {
         format: ModelFormat,
         options: &ExportOptions,
     ) -> Result<()> {
-        let (mut output, path) = (BufWriter::with_capacity(64 << 10, output), label.as_ref());
+        if format == ModelFormat::Npy {
+            return Err(needs_two_files());
+        }
+        self.write_as(output, &mut io::sink(), label.as_ref(), format, options)
+    }
+
+    /// Only `npy` writes to `tokens`.
+    fn write_as(
+        &self,
+        output: impl Write + Send,
+        tokens: &mut (dyn Write + Send),
+        path: &Path,
+        format: ModelFormat,
+        options: &ExportOptions,
+    ) -> Result<()> {
+        let mut output = BufWriter::with_capacity(64 << 10, output);
         let thresholds = Thresholds::new(&options.prune)?;
-        self.0.budget.parallel(|| match format {
-            ModelFormat::Arpa | ModelFormat::Counts => {
+        self.0.budget.parallel(|| match format.of_vectors() {
+            Some(_) if thresholds.is_some() => Err(Error::Usage("--prune is for n-grams, not vectors".into())),
+            Some(format) => self.export_vectors(format, &mut output, tokens, path),
+            None => {
                 let (lexicon, bytes, monitor) = (&self.0.lexicon, self.room().bytes / 2, self.monitor());
                 self.export_ngrams(
                     NgramWriter { output: &mut output, path, lexicon, bytes, monitor },

@@ -3,10 +3,12 @@
 use std::path::Path;
 
 use super::record::{LanguageRecord, ModelKind, Record, Settings, check_name};
+use super::vector_files::{import_vectors, open_vectors};
 use super::{ModelFormat, ModelInfo, Store};
 use crate::corpus::{Format, Source};
 use crate::error::{Error, Result};
 use crate::interchange::ngrams::read_arpa;
+use crate::interchange::vectors::Input;
 use crate::lexicon::LexiconState;
 use crate::projection::{FrameNames, Projection};
 use crate::sort::Room;
@@ -54,13 +56,17 @@ impl Store {
         }
         // The rest is the writer's.
         let room = Room::new(&db.staging(), budget.memory() / 4 * 3);
-        let (settings, lexicon, state) = budget.parallel(|| match format {
-            ModelFormat::Arpa => {
+        let (settings, lexicon, state) = budget.parallel(|| match format.of_vectors() {
+            Some(format) => {
+                let reader = open_vectors(Input::new(input, label), source.path.as_deref(), format)?;
+                import_vectors(reader, projection.clone(), db, &room, &self.monitor)
+            }
+            None if format == ModelFormat::Arpa => {
                 let (lexicon, state) = read_arpa(input, &label, text_length(&source), db, &room, &self.monitor)?;
                 let settings = Settings { order: Some(state.ngrams.len()), ..Settings::of_kind(ModelKind::Ngram) };
                 Ok((settings, lexicon, encode(&state)?))
             }
-            ModelFormat::Counts => Err(Error::Usage("counts are only exported; import an ARPA file of them".into())),
+            None => Err(Error::Usage("counts are only exported; import an ARPA file of them".into())),
         })?;
         let record = LanguageRecord { settings, lexicon: LexiconState { projection, ..lexicon.state }, state };
         let state = encode(&Record::Language(record.into()))?;

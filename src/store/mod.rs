@@ -23,6 +23,7 @@ mod train;
 mod train_options;
 mod unpacked;
 mod upkeep;
+mod vector_files;
 mod vectors;
 
 pub use documents::DocumentInfo;

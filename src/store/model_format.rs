@@ -6,6 +6,7 @@ use std::str::FromStr;
 use itertools::Itertools;
 
 use crate::error::{Error, Result};
+use crate::interchange::vectors::VectorFormat;
 
 /// How a file that is exported or imported is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -15,16 +16,38 @@ pub enum ModelFormat {
     Arpa,
     /// An n-gram or a PMI model's pair, a tab and its raw count on each line, as SRILM reads them. Only exported.
     Counts,
+    /// Vectors as text: a line `count dimensions`, then a token and its decimals on each line.
+    Word2Vec,
+    /// word2vec's binary file of vectors.
+    Word2VecBinary,
+    /// Vectors as text, without a header.
+    Glove,
+    /// A NumPy matrix, with a token a line in `NAME.vocab` beside `NAME.npy`.
+    Npy,
 }
 
 impl ModelFormat {
-    const ALL: &[Self] = &[Self::Arpa, Self::Counts];
+    const ALL: &[Self] = &[Self::Arpa, Self::Counts, Self::Word2Vec, Self::Word2VecBinary, Self::Glove, Self::Npy];
 
     /// The name used on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Arpa => "arpa",
             Self::Counts => "counts",
+            Self::Word2Vec => "word2vec",
+            Self::Word2VecBinary => "word2vec-binary",
+            Self::Glove => "glove",
+            Self::Npy => "npy",
+        }
+    }
+
+    pub(super) fn of_vectors(self) -> Option<VectorFormat> {
+        match self {
+            Self::Arpa | Self::Counts => None,
+            Self::Word2Vec => Some(VectorFormat::Word2Vec),
+            Self::Word2VecBinary => Some(VectorFormat::Word2VecBinary),
+            Self::Glove => Some(VectorFormat::Glove),
+            Self::Npy => Some(VectorFormat::Npy),
         }
     }
 }

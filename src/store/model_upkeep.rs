@@ -1,6 +1,7 @@
 //! What `compact`, `verify` and `snapshot` need to know about each kind of model.
 
 use super::record::{ModelKind, Record};
+use crate::embed::VectorModel;
 use crate::error::Result;
 use crate::lexicon::{Lexicon, POSTINGS};
 use crate::monitor::Monitor;
@@ -36,7 +37,7 @@ pub(super) fn verify_model(db: &Db, generation: &Generation, monitor: &Monitor) 
     match kind {
         ModelKind::Ngram => ngram::verify(&lexicon, &decode(&state)?, monitor),
         ModelKind::Pmi => pmi::verify(&lexicon, &decode(&state)?),
-        _ => Ok(()),
+        _ => VectorModel::open(db, decode(&state)?, &lexicon.tables, 0)?.verify(lexicon.state.id_bound),
     }
 }
 

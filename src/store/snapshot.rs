@@ -9,6 +9,8 @@ use super::Store;
 use super::model_upkeep::ship_model;
 use super::prune::Scratch;
 use super::record::{Record, require_model};
+use super::vectors::quantise_generation;
+use crate::embed::quantise_block;
 use crate::error::{AtPath, Error, Result};
 use crate::ngram::Thresholds;
 use crate::partial::Partial;
@@ -22,6 +24,8 @@ pub struct SnapshotOptions {
     pub models: Vec<String>,
     /// Prunes each n-gram model as [`ExportOptions::prune`](crate::ExportOptions::prune) does. It then takes no updates.
     pub prune: Vec<u64>,
+    /// Stores vectors in so many bits a number, which must be 8.
+    pub quantize: Option<u8>,
     /// Whether a file that is in the way is replaced.
     pub force: bool,
 }
@@ -44,6 +48,9 @@ impl Store {
     /// The file appears only when it is whole. [`Store::open`] takes it in place of a store.
     pub fn snapshot(&self, file: impl AsRef<Path>, options: &SnapshotOptions) -> Result<SnapshotInfo> {
         let (file, has_corpus) = (file.as_ref(), options.models.is_empty());
+        if let Some(bits) = options.quantize.filter(|&bits| bits != 8) {
+            return Err(Error::Usage(format!("--quantize must be 8, not {bits}")));
+        }
         let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
         let mut models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
         let partial = Partial::new_file(file, options.force)?;
@@ -53,8 +60,17 @@ impl Store {
         let scratch =
             thresholds.map(|thresholds| self.prune_models(&db, &mut models, thresholds, first_new)).transpose()?;
         let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, Scratch::db);
+        let mut quantised = BTreeMap::new();
+        for generation in models.values_mut().filter(|_| options.quantize.is_some()) {
+            quantised.extend(quantise_generation(generation)?);
+        }
         let mut packer = Packer::new(partial.handle(), file, has_corpus.then_some(&db), &models, &self.monitor)?;
-        models.values().flat_map(Generation::runs).try_for_each(|run| packer.add_run(db_of(run), run))?;
+        models.values().flat_map(Generation::runs).try_for_each(|run| {
+            packer.add_run(db_of(run), run, |value| match quantised.get(&run.id) {
+                Some(&dim) => quantise_block(value, dim).into(),
+                None => value.into(),
+            })
+        })?;
         packer.finish()?;
         let bytes = partial.handle().metadata().at(file)?.len();
         partial.finish()?;

@@ -82,9 +82,14 @@ pub(super) fn settings_of(settings: &Settings) -> embed::Settings {
 
 /// Whether a vector model was interrupted in its first pass over the corpus as it is now. Resuming it is then all that
 /// `--fresh` could ask for.
-pub(super) fn is_midway_through_first_training(generation: &Generation, record: &LanguageRecord, corpus: &Corpus) -> Result<bool> {
+pub(super) fn is_midway_through_first_training(
+    generation: &Generation,
+    record: &LanguageRecord,
+    corpus: &Corpus,
+) -> Result<bool> {
     let Some(training) = generation.training.filter(|_| !record.settings.kind.counts()) else { return Ok(false) };
-    let until = decode::<State>(&record.state)?.progress.map(|progress| Position { added: progress.until, ..training.cursor });
+    let until =
+        decode::<State>(&record.state)?.progress.map(|progress| Position { added: progress.until, ..training.cursor });
     Ok(training.cursor.added == 0 && until == Some(corpus.view(training.view).head))
 }
 

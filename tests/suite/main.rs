@@ -9,5 +9,6 @@ mod ngrams;
 mod pmi;
 mod roles;
 mod support;
+mod vector_files;
 mod vectors;
 mod views;

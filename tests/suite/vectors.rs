@@ -146,7 +146,8 @@ fn the_seed_decides_the_vectors() {
 fn new_documents_grow_the_vocabulary_and_removal_asks_for_a_fresh_start() {
     let sandbox = Sandbox::new();
     let store = store_of(&sandbox, &topical(0..20, 1000));
-    let before = KINDS.map(|kind| trained(&store, kind.name(), &options(kind, 20, if kind == ModelKind::Lbl { 2 } else { 25 })));
+    let before =
+        KINDS.map(|kind| trained(&store, kind.name(), &options(kind, 20, if kind == ModelKind::Lbl { 2 } else { 25 })));
     add(&sandbox, &store, "second.seq", &topical(20..40, 1000));
     for before in before {
         let after = trained(&store, &before.info().name, &TrainOptions::default());
@@ -155,13 +156,19 @@ fn new_documents_grow_the_vocabulary_and_removal_asks_for_a_fresh_start() {
         assert_eq!(after.vector("t3u3").unwrap(), before.vector("t3u3").unwrap());
         assert_knows_topic(&after, "t3");
         assert_knows_topic(&after, "t33");
-        assert_eq!(store.train(&after.info().name, &TrainOptions::default()).unwrap().generation, after.info().generation);
+        assert_eq!(
+            store.train(&after.info().name, &TrainOptions::default()).unwrap().generation,
+            after.info().generation
+        );
     }
     sandbox.run("remove store second.seq");
     assert_contains(&sandbox.run("info store"), "--fresh");
     assert_eq!(sandbox.json("train store cbow")["needs_fresh"], true);
     let fresh = sandbox.json("train store cbow --fresh");
-    assert_eq!((&fresh["needs_fresh"], &fresh["stale"], &fresh["vocabulary"]), (&false.into(), &false.into(), &100.into()));
+    assert_eq!(
+        (&fresh["needs_fresh"], &fresh["stale"], &fresh["vocabulary"]),
+        (&false.into(), &false.into(), &100.into())
+    );
 }
 
 #[test]

@@ -5,18 +5,20 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import memory, ngrams
+from . import memory, ngrams, vectors
 from .corpora import SIZES
 from .measure import Bench
 
-PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run}
+PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run,
+ "vectors": vectors.run_all, "vector-memory": vectors.run_memory}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description="Measures semlm beside its peers.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
-    parser.add_argument("--corpora", nargs="+", choices=SIZES, default=SIZES, help="for the part ngrams")
+    parser.add_argument("--corpora", nargs="+", choices=SIZES, default=SIZES, help="for the parts ngrams and vectors")
     parser.add_argument("--orders", nargs="+", type=int, default=[3, 5])
+    parser.add_argument("--epochs", type=int, default=5, help="for the part vectors")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each side; the median is shown")
     for name in ("semlm", "peers", "data", "cache"):
         parser.add_argument(f"--{name}", type=Path, required=True, help=argparse.SUPPRESS)
@@ -27,7 +29,7 @@ def main() -> None:
     given.cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=given.cache) as scratch:
         os.chdir(scratch)
-        bench = Bench(given.semlm, given.peers, given.data, given.cache, given.corpora, given.orders, given.repeats)
+        bench = Bench(given.semlm, given.peers, given.data, given.cache, given.corpora, given.orders, given.repeats, given.epochs)
         for part in given.parts or PARTS:
             PARTS[part](bench)
 

@@ -20,6 +20,7 @@ class Bench:
     corpora: list[str]
     orders: list[int]
     repeats: int
+    epochs: int
 
     def kenlm(self, program: str) -> Path:
         return self.peers / "bin" / program

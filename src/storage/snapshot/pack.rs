@@ -1,5 +1,6 @@
 //! Writing a snapshot, as a stream.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -88,13 +89,13 @@ impl<'a> Packer<'a> {
         db.for_each_record(family, keys, |key, value| self.entry(tag::RECORD, &[key, value]))
     }
 
-    /// Adds a run that is in `db`.
-    pub fn add_run(&mut self, db: &Db, run: &Run) -> Result<()> {
+    /// Adds a run that is in `db`, with what `rewrite` makes of each value.
+    pub fn add_run(&mut self, db: &Db, run: &Run, rewrite: impl Fn(&[u8]) -> Cow<[u8]>) -> Result<()> {
         self.entry(tag::RUN, &[run.family.name().as_bytes(), &run.id.to_be_bytes()])?;
         let mut cursor = RunCursor::new(db, run, Caching::Skip)?;
         cursor.seek(&[]);
         while let Some((key, value)) = cursor.record()? {
-            self.entry(tag::RECORD, &[key, value])?;
+            self.entry(tag::RECORD, &[key, &rewrite(value)])?;
             cursor.advance();
         }
         Ok(())
