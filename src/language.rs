@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::annotate::resolver::Resolver;
 use crate::annotate::{Annotator, Layers};
 use crate::corpus::{self, AsConllu, Format, Lines, ReadOptions, Source};
 use crate::document::Document;
@@ -27,6 +28,8 @@ pub struct InputOptions {
     pub skip_bad: bool,
     /// The Python that has spaCy. The environment variable `SEMLM_PYTHON` overrides it.
     pub python: Option<PathBuf>,
+    /// What finds the chains of a document that has none.
+    pub resolver: Resolver,
     /// The memory and threads to use. Each thread may start a parser process, whose memory is counted apart.
     pub budget: Budget,
     /// Receives progress and warnings.
@@ -37,13 +40,22 @@ impl Default for InputOptions {
     fn default() -> Self {
         let ReadOptions { id_field, text_field } = ReadOptions::default();
         let (budget, monitor) = (Budget::for_queries(), Monitor::default());
-        Self { format: None, id_field, text_field, skip_bad: false, python: None, budget, monitor }
+        Self {
+            format: None,
+            id_field,
+            text_field,
+            skip_bad: false,
+            python: None,
+            resolver: Resolver::default(),
+            budget,
+            monitor,
+        }
     }
 }
 
 impl InputOptions {
     pub(crate) fn annotator(&self) -> Annotator {
-        Annotator::new(self.budget, &self.monitor, self.python.clone())
+        Annotator::new(self.budget, &self.monitor, self.python.clone()).with_resolver(self.resolver.clone())
     }
 
     pub(crate) fn read_options(&self) -> ReadOptions {

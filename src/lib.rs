@@ -3,6 +3,7 @@
 mod annotate;
 mod budget;
 pub mod cli;
+mod coref;
 mod corpus;
 mod document;
 mod embed;
@@ -27,12 +28,14 @@ mod storage;
 mod store;
 mod unit;
 
-pub use annotate::resolver::{CorefMeasures, CorefScores};
+pub use annotate::resolver::{CorefMeasures, CorefScores, Resolver};
 pub use budget::Budget;
+pub use coref::{CorefFeatures, MentionFeatures};
 pub use corpus::Format;
 pub use error::{Error, Place, Result};
 pub use eval::Task;
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
+pub use learn::Powers;
 pub use monitor::{Event, Monitor};
 pub use store::Neighbour;
 pub use store::Store;
@@ -40,6 +43,7 @@ pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
 pub use store::{ClozeScores, EvalOptions, Evaluation};
 pub use store::{Compacted, Migrated, SnapshotInfo, SnapshotOptions, Verified};
 pub use store::{ExportOptions, ImportOptions, ModelFormat};
+pub use store::{FeatureOptions, ResolverOptions, score_coref};
 pub use store::{
     Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
     ViewInfo,

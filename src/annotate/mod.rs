@@ -67,13 +67,15 @@ impl Annotator {
             parser::parse(&*self.parser, document)?;
         }
         let syntax = Syntax::new(document);
+        let resolves = layers.entities && document.entities.is_none();
+        let layers = if resolves && self.resolver.is_extended() { Layers::ALL } else { layers };
         if layers.roles && document.predicates.is_none() {
             document.predicates = Some(roles::annotate(document, &syntax)?);
         }
         if layers.connectives && document.connectives.is_none() {
             document.connectives = Some(connectives::annotate(document, &syntax)?);
         }
-        if layers.entities && document.entities.is_none() {
+        if resolves {
             document.entities = Some(resolver::annotate(document, &syntax, &self.resolver)?);
         }
         Ok(syntax)

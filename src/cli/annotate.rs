@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use super::input::InputFlags;
+use super::input::{InputFlags, StoredModel};
 use crate::Result;
 
 #[derive(Args)]
@@ -14,13 +14,19 @@ pub(super) struct Arguments {
     /// Files or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    /// Find chains with this stored resolver, in place of the built-in one
+    #[arg(long, value_name = "STORE:NAME")]
+    coref: Option<StoredModel>,
     #[command(flatten)]
     input: InputFlags,
 }
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let input = self.input.options(context.query_budget(), context);
+        let mut input = self.input.options(context.query_budget(), context);
+        if let Some(StoredModel { store, name }) = &self.coref {
+            input.resolver = context.store_to_read(store)?.resolver(name)?;
+        }
         let terminal = &mut context.terminal;
         crate::annotate(&self.paths, &input, |document| {
             if terminal.json { terminal.emit(&document, || "") } else { terminal.write(document.conllu.as_bytes()) }

@@ -3,9 +3,11 @@
 mod annotate;
 mod annotator;
 mod batches;
+mod coref;
 mod corpus;
 mod eval;
 mod extract;
+mod features;
 mod info;
 mod input;
 mod interchange;
@@ -81,6 +83,10 @@ enum Command {
     Import(interchange::Import),
     /// Delete a model
     Drop(train::DropArguments),
+    /// Print a model's features for someone else's classifier
+    Features(features::Arguments),
+    /// Train or score a coreference resolver
+    Coref(coref::Arguments),
     /// Show what a store holds
     Info(info::Arguments),
     /// Write a store, or some of its models, to one file
@@ -126,6 +132,8 @@ impl Command {
             Self::Export(arguments) => arguments.run(context),
             Self::Import(arguments) => arguments.run(context),
             Self::Drop(arguments) => arguments.run(context),
+            Self::Features(arguments) => arguments.run(context),
+            Self::Coref(arguments) => arguments.run(context),
             Self::Info(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {

@@ -40,6 +40,11 @@ impl<'a> Chains<'a> {
         filled.into_iter().map(|slot| (slot.frame, slot.role))
     }
 
+    /// The `ec` unit of one of a frame's roles.
+    pub fn role_unit(&self, frame: usize, role: &str) -> String {
+        format!("{}#{role}", self.frames[frame].unit)
+    }
+
     pub(super) fn frame_chain(&self) -> Sequence {
         let frames = self.frames.iter().map(|frame| (frame.start(), &frame.unit));
         let units = frames.merge(self.links.iter().map(|link| (link.position, &link.unit)));
@@ -59,8 +64,7 @@ impl<'a> Chains<'a> {
         roles.dedup();
         let frames: Vec<_> = roles.iter().map(|&(frame, _)| frame).dedup().collect();
         let units = roles.iter().map(|&(frame, role)| {
-            let frame = &self.frames[frame];
-            (frame.start(), if role == GAP { GAP.into() } else { format!("{}#{role}", frame.unit) })
+            (self.frames[frame].start(), if role == GAP { GAP.into() } else { self.role_unit(frame, role) })
         });
         let links = self.links_among(&frames).map(|link| (link.position, link.unit.clone()));
         Chain { units: units.merge_by(links, |a, b| a.0 <= b.0).map(|(_, unit)| unit).collect(), frames: frames.len() }

@@ -5,11 +5,13 @@
 //! own.
 
 mod features;
+mod powers;
 mod table;
 mod trainer;
 mod weights;
 
 pub(crate) use features::{Features, combine, hash, hash_lowercase};
+pub use powers::Powers;
 pub(crate) use trainer::{Loss, Trainer, Training};
 pub(crate) use weights::{Asset, Weights};
 

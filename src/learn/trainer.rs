@@ -96,6 +96,17 @@ impl Trainer {
         self.cases.push(start..self.descriptions.len());
     }
 
+    /// About how much memory the cases take, with what training will add.
+    pub fn bytes(&self) -> usize {
+        const PER_FEATURE: usize = 80;
+        size_of_val(&*self.indicators)
+            + size_of_val(&*self.reals)
+            + size_of_val(&*self.answers)
+            + size_of_val(&*self.descriptions)
+            + 2 * size_of_val(&*self.cases)
+            + PER_FEATURE * self.counts.len()
+    }
+
     fn describe(&mut self, features: &Features, answers: impl IntoIterator<Item = Answer>) {
         let starts = (self.indicators.len(), self.reals.len(), self.answers.len());
         for &key in &features.indicators {

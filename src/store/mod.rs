@@ -1,11 +1,14 @@
 //! The public API: a [`Store`], and what can be done with it.
 
 mod classifier;
+mod coref;
+mod coref_scores;
 mod documents;
 mod evaluate;
 mod export;
 mod extract;
 mod import;
+mod features;
 mod info;
 mod ingest;
 mod merge;
@@ -26,10 +29,13 @@ mod upkeep;
 mod vector_files;
 mod vectors;
 
+pub use coref::ResolverOptions;
+pub use coref_scores::score_coref;
 pub use documents::DocumentInfo;
 pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
 pub use export::ExportOptions;
 pub use import::ImportOptions;
+pub use features::FeatureOptions;
 pub use info::{ModelInfo, StoreInfo, ViewInfo};
 pub use ingest::{Batch, IngestOptions, Ingested};
 pub use model::Model;

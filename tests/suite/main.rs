@@ -2,6 +2,7 @@
 
 mod commands;
 mod connectives;
+mod coref;
 mod language;
 mod mixing;
 mod naive_kneser_ney;

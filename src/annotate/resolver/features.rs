@@ -42,7 +42,7 @@ fn bucket(count: usize) -> u32 {
 }
 
 /// Pronouns that behave alike, then names, then other nouns.
-fn family(form: Form) -> u8 {
+pub(super) fn family(form: Form) -> u8 {
     match form {
         Form::I | Form::We | Form::You => 0,
         Form::He | Form::She => 1,

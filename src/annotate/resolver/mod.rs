@@ -10,8 +10,11 @@ mod phrases;
 mod score;
 mod spans;
 mod speech;
+#[cfg(test)]
+mod tests;
 mod training;
 
+use std::fmt;
 use std::sync::Arc;
 
 use super::syntax::Syntax;
@@ -25,42 +28,56 @@ use features::Scene;
 use phrases::Phrases;
 pub(crate) use score::Scorer;
 pub use score::{CorefMeasures, CorefScores};
-pub(crate) use training::{evaluate, learn, train};
+pub(crate) use training::{Learner, evaluate, train};
 
 static SHIPPED: Asset = Asset::new(include_bytes!("../../../assets/coref.weights"));
 
 /// A source of further features.
 pub(crate) trait Extension: Send + Sync {
     /// Is shown all the pairs of a document that may be ranked, so that it can look them up in batches.
-    fn prepare<'a>(
-        &'a self,
+    fn prepare(
+        &self,
         document: &Document,
         syntax: &Syntax,
         mentions: &[Mention],
         pairs: &[Pair],
-    ) -> Result<Box<dyn ExtraFeatures + 'a>>;
+    ) -> Result<Box<dyn ExtraFeatures>>;
 }
 
 /// An [`Extension`]'s features for one document, under templates from [`FIRST_FREE_TEMPLATE`] up.
 pub(crate) trait ExtraFeatures {
-    /// For the choice that the mention with this index starts an entity.
-    fn describe_new(&self, mention: usize, features: &mut Features);
-
-    /// For the choice that the pair with this index corefers.
-    fn describe_link(&self, pair: usize, features: &mut Features);
+    /// For the choice that the pair with this index corefers. `kind` tells sorts of pronoun, names and nouns apart.
+    fn describe(&self, pair: usize, kind: u64, features: &mut Features);
 }
 
-/// Weights, and the extension that they were learned with. The default has the shipped weights.
+/// A coreference resolver. The default is the one that is built in; [`Store::resolver`](crate::Store::resolver) gives
+/// a trained one. To annotate with it, set [`InputOptions::resolver`](crate::InputOptions::resolver).
 #[derive(Clone, Default)]
-pub(crate) struct Resolver {
+pub struct Resolver {
     weights: Option<Arc<Weights>>,
     extension: Option<Arc<dyn Extension>>,
 }
 
 impl Resolver {
-    pub fn new(weights: Weights, extension: Option<Arc<dyn Extension>>) -> Self {
+    pub(crate) fn new(weights: Weights, extension: Option<Arc<dyn Extension>>) -> Self {
         Self { weights: Some(Arc::new(weights)), extension }
     }
+
+    /// Whether it has further features, which need a document's roles and connectives.
+    pub(crate) fn is_extended(&self) -> bool {
+        self.extension.is_some()
+    }
+}
+
+impl fmt::Debug for Resolver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Resolver").field("built_in", &self.weights.is_none()).finish_non_exhaustive()
+    }
+}
+
+/// Every phrase that might be a mention.
+pub(crate) fn possible_mentions(document: &Document, syntax: &Syntax) -> Vec<Mention> {
+    spans::find(document, syntax).into_iter().map(|span| Mention { span: span.words }).collect()
 }
 
 /// The chains of two mentions or more. The document's own chains are not looked at.
@@ -90,11 +107,11 @@ struct Problem<'a> {
     syntax: &'a Syntax,
     phrases: Phrases,
     pairs: Vec<Pair>,
-    extra: Option<Box<dyn ExtraFeatures + 'a>>,
+    extra: Option<Box<dyn ExtraFeatures>>,
 }
 
 impl<'a> Problem<'a> {
-    fn new(document: &Document, syntax: &'a Syntax, extension: Option<&'a dyn Extension>) -> Result<Self> {
+    fn new(document: &Document, syntax: &'a Syntax, extension: Option<&dyn Extension>) -> Result<Self> {
         let phrases = Phrases::new(document, syntax);
         let pairs = candidates::pairs(&phrases);
         let extra = extension.map(|extension| {
@@ -111,6 +128,7 @@ impl<'a> Problem<'a> {
         let mut pairs = self.pairs.iter().enumerate().peekable();
         for anaphor in 0..self.phrases.all.len() {
             let scene = Scene { syntax: self.syntax, phrases: &self.phrases, entities: &entities };
+            let kind = features::family(self.phrases.all[anaphor].form).into();
             let mut count = 1;
             while let Some((index, pair)) = pairs.next_if(|(_, pair)| pair.anaphor as usize == anaphor) {
                 let antecedent = pair.antecedent as usize;
@@ -126,7 +144,7 @@ impl<'a> Problem<'a> {
                 choice.antecedent = Some(antecedent);
                 choice.features.clear();
                 scene.describe_link(antecedent, anaphor, count - 1, &mut choice.features);
-                self.extra.iter().for_each(|extra| extra.describe_link(index, &mut choice.features));
+                self.extra.iter().for_each(|extra| extra.describe(index, kind, &mut choice.features));
                 count += 1;
             }
             let mut antecedent = None;
@@ -134,7 +152,7 @@ impl<'a> Problem<'a> {
                 let features = &mut choices[0].features;
                 features.clear();
                 scene.describe_new(anaphor, features);
-                self.extra.iter().for_each(|extra| extra.describe_new(anaphor, features));
+
                 antecedent = choose(anaphor, &mut choices[..count]);
             }
             entities.resolve(&self.phrases, antecedent);

@@ -1,6 +1,7 @@
 //! Learns a resolver's weights from annotated chains.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use hashbrown::HashMap;
 
@@ -10,7 +11,7 @@ use crate::annotate::syntax::Syntax;
 use crate::annotate::training::{Aligned, Corpus, Figures, read_weights, write_weights};
 use crate::document::{Document, Mention};
 use crate::learn::{Loss, Trainer, Training, Weights};
-use crate::{Monitor, Result};
+use crate::{Budget, Error, Result};
 
 const ASSET: &str = "coref.weights";
 
@@ -26,7 +27,11 @@ const WRONG_LINK: f32 = 1.0;
 pub(crate) fn train(corpus: &Corpus, assets: &Path) -> Result<()> {
     let aligned = corpus.aligned();
     let documents = corpus.gold.iter().cloned().chain(aligned.iter().map(with_gold_chains));
-    write_weights(assets, ASSET, &learn(documents.map(Ok), None, 1, &Monitor::default())?)
+    let mut learner = Learner::new(None, Budget::for_writing());
+    for document in documents {
+        learner.add(&document, &Syntax::new(&document))?;
+    }
+    write_weights(assets, ASSET, &learner.finish(1)?)
 }
 
 /// Scores the weights in `assets`, or those built in, on the parser's trees if there are any.
@@ -54,21 +59,35 @@ fn with_gold_chains(aligned: &Aligned) -> Document {
 }
 
 /// Learns from parsed documents with their chains. Each phrase is shown with the right entities so far.
-pub(crate) fn learn(
-    documents: impl Iterator<Item = Result<Document>>,
-    extension: Option<&dyn Extension>,
-    seed: u64,
-    monitor: &Monitor,
-) -> Result<Weights> {
-    let mut trainer = Trainer::default();
-    for (done, document) in (0..).zip(documents) {
-        monitor.progress("reading documents", done, None, "")?;
-        let document = document?;
-        Lesson::new(&document, Problem::new(&document, &Syntax::new(&document), extension)?).teach(&mut trainer);
+pub(crate) struct Learner {
+    trainer: Trainer,
+    extension: Option<Arc<dyn Extension>>,
+    budget: Budget,
+    documents: usize,
+}
+
+impl Learner {
+    pub fn new(extension: Option<Arc<dyn Extension>>, budget: Budget) -> Self {
+        Self { trainer: Trainer::default(), extension, budget, documents: 0 }
     }
-    monitor.progress("training", 0, None, "")?;
-    let (loss, defaults) = (Loss::Likelihood, Training::default());
-    trainer.train(&Training { loss, epochs: 8, rate: 0.025, dropout: 0.2, min_count: 8, prune: 0.01, seed, ..defaults })
+
+    pub fn add(&mut self, document: &Document, syntax: &Syntax) -> Result<()> {
+        Lesson::new(document, Problem::new(document, syntax, self.extension.as_deref())?).teach(&mut self.trainer);
+        self.documents += 1;
+        // The rest is for the documents in the pipeline, and the model that gives features.
+        if self.trainer.bytes() > self.budget.memory() / 2 {
+            return Err(Error::Unsupported(format!(
+                "the examples of {} documents fill the memory budget; raise --memory, or give fewer documents",
+                self.documents
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn finish(self, seed: u64) -> Result<Weights> {
+        let schedule = Training { loss: Loss::Likelihood, epochs: 8, rate: 0.025, seed, ..Training::default() };
+        self.trainer.train(&Training { dropout: 0.2, min_count: 8, prune: 0.01, ..schedule })
+    }
 }
 
 struct Lesson<'a> {

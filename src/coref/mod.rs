@@ -1,0 +1,28 @@
+//! What a model of entity-centred chains says about two mentions (Peng and Roth 2016): if they are one entity, the
+//! role of the second should be a likely successor to that of the first.
+
+mod extension;
+mod listing;
+mod steps;
+
+use crate::Result;
+pub(crate) use extension::EntityFeatures;
+pub(crate) use listing::list_pairs;
+pub use listing::{CorefFeatures, MentionFeatures};
+
+/// What the features need of a model of the `ec` view. Units are as extracted, and the model maps them.
+pub(crate) trait EntityModel: Send + Sync {
+    /// For each fragment, written as units between spaces, the probability of its last unit after the others.
+    fn last_units(&self, fragments: &[String]) -> Result<Vec<Estimate>>;
+
+    /// `None` if the model has no vectors, or does not know the unit.
+    fn vector(&self, unit: &str) -> Result<Option<Vec<f32>>>;
+}
+
+/// A unit's probability.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Estimate {
+    pub log10: f64,
+    /// Whether it is only that of `<unk>`.
+    pub is_unknown: bool,
+}
