@@ -1,11 +1,12 @@
 //! `similar`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 use itertools::Itertools;
 use serde::Serialize;
 
 use super::Context;
-use super::query::ModelArguments;
 use crate::{Neighbour, Result};
 
 #[derive(Args)]
@@ -14,8 +15,10 @@ use crate::{Neighbour, Result};
 Example:
   semlm similar news.store events 'arrest#obj' --top 5")]
 pub(super) struct Arguments {
-    #[command(flatten)]
-    model: ModelArguments,
+    /// The store, or a snapshot
+    store: PathBuf,
+    /// The model's name
+    name: String,
     /// The unit whose neighbours to find
     token: String,
     /// How many neighbours to list; 0 lists all
@@ -31,7 +34,8 @@ struct Answer<'a> {
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let neighbours = self.model.open(context)?.similar(self.token.trim_ascii(), self.top)?;
+        let model = context.store_to_read(&self.store)?.model(&self.name)?;
+        let neighbours = model.similar(self.token.trim_ascii(), self.top)?;
         context.terminal.emit(&Answer { token: &self.token, neighbours: &neighbours }, || {
             neighbours.iter().format_with("\n", |near, f| f(&format_args!("{}\t{:.6}", near.token, near.similarity)))
         })

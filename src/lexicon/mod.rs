@@ -202,7 +202,7 @@ impl Lexicon {
             }
         }
         wanted.sort_unstable();
-        let mut cursor = TOKENS.cursor(&self.db, &self.tables, Caching::Keep);
+        let mut cursor = TOKENS.cursor(&self.db, &self.tables, Caching::for_batch(wanted.len()));
         for (_, token, index) in wanted {
             ids[index] = self.checked(cursor.get(token.as_bytes())?[1])?;
         }

@@ -12,8 +12,8 @@ use crate::lexicon::{END_ID, START_ID, Sequences};
 use crate::sort::{Layout, Records, bits_for};
 use crate::storage::Caching;
 
-/// A larger batch would only flush the cache.
-const MAX_CACHED_TOKENS: usize = 4096;
+/// A sequence that is a batch of its own may be of any length, so it is scored in windows of this many units.
+const WINDOW: usize = 1 << 17;
 /// Fewer positions are not worth a thread.
 const MIN_PART: usize = 2048;
 
@@ -60,6 +60,20 @@ impl NgramModel {
     }
 
     pub(super) fn score_batch(&self, batch: &Sequences) -> Result<Vec<f64>> {
+        if batch.ends.len() != 1 {
+            return self.score_at_once(batch);
+        }
+        let mut log10s = Vec::with_capacity(batch.ids.len());
+        for start in (0..batch.ids.len()).step_by(WINDOW) {
+            let context = start.min(self.order - 1);
+            let mut window = Sequences::default();
+            window.push(batch.ids[start - context..].iter().copied().take(context + WINDOW));
+            log10s.extend(&self.score_at_once(&window)?[context..]);
+        }
+        Ok(log10s)
+    }
+
+    fn score_at_once(&self, batch: &Sequences) -> Result<Vec<f64>> {
         let mut records = Records::with_capacity(self.layout(batch.ids.len()), batch.ids.len());
         for range in batch.ranges() {
             let ids = &batch.ids[range.clone()];
@@ -93,8 +107,8 @@ impl NgramModel {
     }
 
     fn look_up(&self, records: &Records, part: Range<usize>, findings: &Findings) -> Result<()> {
-        let caching = if records.len() <= MAX_CACHED_TOKENS { Caching::Keep } else { Caching::Skip };
-        let (mut unigrams, mut ngrams) = (self.cursor(&UNIGRAMS, Caching::Keep), self.cursor(&NGRAMS, caching));
+        let caching = Caching::for_batch(records.len());
+        let (mut unigrams, mut ngrams) = (self.cursor(&UNIGRAMS, caching), self.cursor(&NGRAMS, caching));
         let (mut key, mut previous) = ([0; MAX_ORDER], [u32::MAX; MAX_ORDER]);
         let (mut numbers, mut scales) = ([0.0; 2 * MAX_ORDER + 1], [1.0; MAX_ORDER + 1]);
         // The order of the longest n-gram that the previous key had.

@@ -36,6 +36,13 @@ pub(crate) enum Caching {
     Skip,
 }
 
+impl Caching {
+    /// For a sorted batch of so many keys. A large one reads most pages, each once, and would only flush the cache.
+    pub fn for_batch(keys: usize) -> Self {
+        if keys <= 4096 { Self::Keep } else { Self::Skip }
+    }
+}
+
 impl Db {
     pub(super) fn new(rocks: DB, path: &Path, settings: Settings) -> Self {
         let run_options = settings.family(Family::Counts);

@@ -8,7 +8,7 @@ use crate::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
 use crate::unit::{END, START};
 
 /// What looking a unit up takes at worst, when no two are the same.
-const ENCODING_BYTES_PER_TOKEN: usize = 160;
+const ENCODING_BYTES_PER_TOKEN: usize = 240;
 /// What a batch holds for each unit, beside what its model takes.
 const BATCH_BYTES_PER_TOKEN: usize = 16;
 const MAX_LIGHT_TOKENS: usize = 2000;

@@ -136,6 +136,10 @@ fn the_least_memory_gives_the_same_model() {
     assert_eq!(spilled.info().ngrams, held.info().ngrams);
     let lines = documents.concat();
     assert!(log10s(&spilled, &lines) == log10s(&held, &lines));
+
+    // Alone, a line this long is scored in windows.
+    let long = [documents[1].join(" "), String::new()];
+    assert!(log10s(&spilled, &long)[0] == log10s(&held, &long)[0]);
 }
 
 #[test]
