@@ -165,11 +165,25 @@ pub(crate) fn extract_through(
     input: &InputOptions,
     mut each: impl FnMut(ExtractedSequence) -> Result<()>,
 ) -> Result<()> {
-    let annotator = input.annotator();
+    extract_through_each(std::slice::from_ref(projection), paths, input, |(_, sequence)| each(sequence))
+}
+
+/// Annotates once for several projections, and gives each sequence with the place of its own. A file of sequences goes
+/// through the first alone.
+pub(crate) fn extract_through_each(
+    projections: &[Projection],
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    mut each: impl FnMut((usize, ExtractedSequence)) -> Result<()>,
+) -> Result<()> {
+    let (annotator, views) = (input.annotator(), projections.iter().map(Projection::view).collect_vec());
     let work = |document| {
-        let extracted = annotator.extract(document, &[projection.view()])?;
-        let sequences = extracted.views.into_iter().flat_map(|(_, sequences)| sequences);
-        Ok(sequences.filter_map(|units| project(projection, &extracted.name, units)).collect::<Vec<_>>())
+        let (extracted, mut projected) = (annotator.extract(document, &views)?, Vec::new());
+        for (index, (_, sequences)) in extracted.views.into_iter().enumerate() {
+            let project = |units| Some((index, project(&projections[index], &extracted.name, units)?));
+            projected.extend(sequences.into_iter().filter_map(project));
+        }
+        Ok(projected)
     };
     let is_sequences = |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == Format::Sequences);
     let mut sources = input.sources(paths).peekable();
@@ -177,7 +191,7 @@ pub(crate) fn extract_through(
         let documents = sources.peeking_take_while(|source| !is_sequences(source));
         input.each_document(documents, &annotator, work, |sequences| sequences.into_iter().try_for_each(&mut each))?;
         while let Some(source) = sources.next_if(is_sequences) {
-            project_lines(projection, &source?, input, &mut each)?;
+            project_lines(&projections[0], &source?, input, |sequence| each((0, sequence)))?;
         }
     }
     Ok(())

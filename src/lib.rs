@@ -21,6 +21,7 @@ mod partial;
 mod plot;
 mod pmi;
 mod projection;
+mod report;
 mod scoring;
 mod sort;
 mod spool;
@@ -37,6 +38,7 @@ pub use eval::Task;
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use learn::Powers;
 pub use monitor::{Event, Monitor};
+pub use report::{Estimate, Finding};
 pub use store::Neighbour;
 pub use store::Store;
 pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
@@ -48,4 +50,5 @@ pub use store::{
     Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
     ViewInfo,
 };
+pub use store::{Report, ReportOptions};
 pub use unit::View;

@@ -12,6 +12,7 @@ mod info;
 mod input;
 mod interchange;
 mod query;
+mod report;
 mod similar;
 mod terminal;
 mod train;
@@ -75,6 +76,8 @@ enum Command {
     Similar(similar::Arguments),
     /// Measure perplexity and narrative cloze on test documents
     Eval(eval::Arguments),
+    /// Train and compare the models of Peng and Roth 2016, and write the results as a page
+    Report(report::Arguments),
     /// List a model's units by frequency
     Vocab(info::VocabArguments),
     /// Write a model in another tool's format
@@ -128,6 +131,7 @@ impl Command {
             Self::Predict(arguments) => arguments.run(context),
             Self::Similar(arguments) => arguments.run(context),
             Self::Eval(arguments) => arguments.run(context),
+            Self::Report(arguments) => arguments.run(context),
             Self::Vocab(arguments) => arguments.run(context),
             Self::Export(arguments) => arguments.run(context),
             Self::Import(arguments) => arguments.run(context),

@@ -1,15 +1,16 @@
 //! The file of `--per-item` and `--items`: a JSON object for each gap.
 
-use std::io::{BufRead, Write};
+use std::fs::File;
+use std::io::{BufRead, BufWriter, Write};
 use std::path::Path;
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use super::test_set::{Case, Question, TestSet};
 use crate::corpus::{Lines, normalise};
 use crate::error::{AtPath, Error, Result};
+use crate::partial::Partial;
 
 #[derive(Serialize, Deserialize)]
 struct Item<Text> {
@@ -26,15 +27,22 @@ struct Item<Text> {
     units: Vec<Text>,
 }
 
-pub(crate) struct ItemWriter<'a, W> {
-    pub file: W,
+pub(crate) struct ItemWriter<'a> {
     path: &'a Path,
+    file: BufWriter<File>,
+    partial: Partial,
     sequences: u64,
 }
 
-impl<'a, W: Write> ItemWriter<'a, W> {
-    pub fn new(file: W, path: &'a Path) -> Self {
-        Self { file, path, sequences: 0 }
+impl<'a> ItemWriter<'a> {
+    pub fn create(path: &'a Path, force: bool) -> Result<Self> {
+        let partial = Partial::new_file(path, force)?;
+        Ok(Self { path, file: BufWriter::new(partial.handle().try_clone().at(path)?), partial, sequences: 0 })
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        self.file.flush().at(self.path)?;
+        self.partial.finish()
     }
 
     pub fn write(&mut self, &Outcome { case, answers, .. }: &Outcome) -> Result<()> {
@@ -64,15 +72,14 @@ fn parse(line: &[u8]) -> Result<(Option<u64>, Case), String> {
     if let Some(target) = target.filter(|target| target != found) {
         return Err(format!("the unit at gap {gap} is {found:?}, not the target {target:?}; count from 0"));
     }
+    let is_plain = |unit: &String| normalise(&mut unit.clone().into_bytes()) == Ok(unit) && !unit.contains(' ');
+    if let Some(unit) = units.iter().chain(choices.iter().flatten()).find(|unit| unit.is_empty() || !is_plain(unit)) {
+        return Err(format!("{unit:?} is not a unit; give each one apart, without whitespace, <s> or </s>"));
+    }
     if choices.as_ref().is_some_and(|choices| !choices.contains(found)) {
         return Err(format!("the target {found:?} is not among the choices; add it"));
     }
-    let mut text = units.iter().join(" ").into_bytes();
-    let text = normalise(&mut text)?;
-    if !text.split(' ').eq(&units) || text.is_empty() {
-        return Err("a unit is empty, holds whitespace, or is <s> or </s>; give the plain units".into());
-    }
-    Ok((sequence, Case { document, text: text.into(), questions: vec![Question { gap, choices }] }))
+    Ok((sequence, Case { document, text: units.join(" "), questions: vec![Question { gap, choices }] }))
 }
 
 /// Adds the sequences of a file of items to `set`, with their gaps. Returns whether they are multiple-choice.

@@ -2,6 +2,7 @@
 
 mod gaps;
 mod items;
+mod overlap;
 mod rank;
 mod tally;
 mod test_set;
@@ -11,6 +12,7 @@ use std::ops::Range;
 pub(crate) use gaps::Drawing;
 pub use gaps::Task;
 pub(crate) use items::{ItemWriter, read_items};
+pub(crate) use overlap::warn_of_stored;
 pub(crate) use tally::{Likelihood, Ranks, Tally};
 pub(crate) use test_set::{Case, TestSet};
 

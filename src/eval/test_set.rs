@@ -49,16 +49,32 @@ impl Case {
 pub(crate) struct TestSet {
     spool: Spool,
     sequences: u64,
+    documents: u64,
+    last_document: Option<String>,
+    fingerprint: u64,
 }
 
 impl TestSet {
     pub fn new(scratch: &Path) -> Self {
-        Self { spool: Spool::new(scratch), sequences: 0 }
+        Self { spool: Spool::new(scratch), sequences: 0, documents: 0, last_document: None, fingerprint: 0 }
     }
 
     pub fn push(&mut self, case: &Case) -> Result<()> {
         self.sequences += 1;
-        self.spool.write_frame(&encode(case)?)
+        self.documents += u64::from(self.last_document.replace(case.document.clone()).as_ref() != Some(&case.document));
+        let bytes = encode(case)?;
+        self.fingerprint = xxhash_rust::xxh3::xxh3_64_with_seed(&bytes, self.fingerprint);
+        self.spool.write_frame(&bytes)
+    }
+
+    /// How many runs of sequences share a document's name.
+    pub fn documents(&self) -> u64 {
+        self.documents
+    }
+
+    /// A hash of all the cases.
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
     }
 
     pub fn sequences(&self) -> u64 {

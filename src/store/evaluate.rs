@@ -1,15 +1,19 @@
 //! Measuring a model on test documents.
 
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::Model;
+use super::record::Record;
 use crate::corpus::{Format, Source};
-use crate::error::{AtPath, Error, Result};
-use crate::eval::{Case, Drawing, ItemWriter, Outcome, Ranks, Subject, Tally, Task, TestSet, read_items};
-use crate::language::InputOptions;
+use crate::error::{Error, Result};
+use crate::eval::{
+    Case, Drawing, ItemWriter, Outcome, Ranks, Subject, Tally, Task, TestSet, read_items, warn_of_stored,
+};
+use crate::language::{InputOptions, extract_through};
+use crate::projection::Projection;
+use crate::storage::Scope;
 
 /// How to evaluate.
 #[derive(Clone, Debug)]
@@ -88,7 +92,7 @@ impl Model {
     /// With [`items`](EvalOptions::items), `paths` may be empty: perplexity is then that of the items' sequences.
     /// The monitor is warned of test documents that are in the store.
     pub fn evaluate(&self, paths: &[impl AsRef<Path>], options: &EvalOptions) -> Result<Evaluation> {
-        let mut writer = options.per_item.as_deref().map(|path| item_writer(path, options.force)).transpose()?;
+        let mut writer = options.per_item.as_deref().map(|path| ItemWriter::create(path, options.force)).transpose()?;
         let items = options.items.as_deref().map(|path| self.replayed(path)).transpose()?;
         let documents = (items.is_none() || !paths.is_empty()).then(|| self.test_set(paths, &options.input));
         let documents = documents.transpose()?;
@@ -105,11 +109,7 @@ impl Model {
             if items.is_some() { Drawing::NOTHING } else { Drawing { seed, task, per_sequence: gaps, most: max_gaps } };
         let replayed = items.as_ref().map(|(set, _)| tally_of(set, None)).transpose()?;
         let drawn = documents.map(|set| tally_of(&set, Some(&drawing))).transpose()?;
-        if let (Some(writer), Some(path)) = (writer, &options.per_item) {
-            let mut file = writer.file;
-            file.flush().at(path)?;
-            file.into_parts().0.persist(path).map_err(|failure| failure.error).at(path)?;
-        }
+        writer.map(ItemWriter::finish).transpose()?;
         let (likelihood, ranks) =
             (drawn.or(replayed).unwrap_or_default().likelihood, replayed.or(drawn).unwrap_or_default());
         let is_choice = items.map_or(task == Task::Choice, |(_, is_choice)| is_choice);
@@ -149,21 +149,15 @@ impl Model {
         self.scorer()?;
         let input = InputOptions { budget: self.0.budget, monitor: self.monitor().clone(), ..input.clone() };
         let (mut set, view) = (TestSet::new(&self.room().folder), self.view());
-        crate::language::extract_through(&crate::projection::Projection::plain(view), paths, &input, |sequence| {
+        extract_through(&Projection::plain(view), paths, &input, |sequence| {
             set.push(&Case::new(&sequence.document, sequence.units.join(" ")))
         })?;
         if set.sequences() == 0 {
             return Err(Error::input("the test set", None, format!("it gives no sequence in the view {view}")));
         }
+        let (db, name) = (self.0.store.reader(Scope::Everything)?, &self.0.info.name);
+        let record = db.generation(name)?.map(|generation| Record::of(&generation)?.into_language(name)).transpose()?;
+        warn_of_stored(&db, view, record.map_or(0.0, |record| record.settings.holdout), &set, self.monitor())?;
         Ok(set)
     }
-}
-
-/// Writes beside `path`, so that a failure leaves no half of a file.
-fn item_writer(path: &Path, force: bool) -> Result<ItemWriter<'_, BufWriter<tempfile::NamedTempFile>>> {
-    if !force && path.exists() {
-        return Err(Error::Exists(format!("{} exists; add --force to replace it", path.display())));
-    }
-    let file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(path)).at(path)?;
-    Ok(ItemWriter::new(BufWriter::new(file), path))
 }

@@ -3,11 +3,13 @@
 mod commands;
 mod connectives;
 mod coref;
+mod eval;
 mod language;
 mod mixing;
 mod naive_kneser_ney;
 mod ngrams;
 mod pmi;
+mod report;
 mod roles;
 mod support;
 mod vector_files;

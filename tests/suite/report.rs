@@ -1,0 +1,132 @@
+//! `semlm report`, on a small made-up corpus.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use itertools::Itertools;
+use semlm::{Error, Event, Monitor, ReportOptions, Store};
+use serde_json::Value;
+
+use crate::eval::{assert_close, chains, number};
+use crate::support::{Sandbox, assert_contains};
+
+const SMALL: &str = "--min-count 3 --dim 16 --epochs 2 --max-gaps 100 --threads 1";
+const HOSTILE: &str = "<script>alert(1)</script>.01";
+
+/// A store of frame chains, each file a document.
+fn ingested() -> Sandbox {
+    let sandbox = Sandbox::new();
+    for (index, chains) in chains(1, 400).chunks(4).enumerate() {
+        sandbox.write(&format!("corpus/{index}.seq"), chains.join("\n").replace("v1.01", HOSTILE));
+    }
+    sandbox.write("test.seq", chains(2, 100).join("\n"));
+    sandbox.run("ingest store corpus --view fc");
+    sandbox
+}
+
+fn results(sandbox: &Sandbox, folder: &str) -> Value {
+    serde_json::from_str(&sandbox.read(&format!("{folder}/results.json"))).unwrap()
+}
+
+fn row<'a>(test: &'a Value, system: &str) -> &'a Value {
+    test["rows"].as_array().unwrap().iter().find(|row| row["system"] == system).unwrap()
+}
+
+#[test]
+fn the_figures_are_those_of_eval_on_models_that_never_saw_the_held_out_documents() {
+    let sandbox = ingested();
+    sandbox.run(&format!("report store out --holdout 0.3 --test <b>new=test.seq {SMALL}"));
+    let fc = &results(&sandbox, "out")["views"]["fc"];
+    let [held_out, given] = [0, 1].map(|index| &fc["tests"][index]);
+    let vocabulary = &fc["vocabularies"][0];
+    let sizes = [&vocabulary["sequences"], &fc["development_sequences"], &held_out["sequences"]].map(number);
+    assert!(sizes.iter().sum::<f64>() == 400.0 && sizes[0] > sizes[2] && sizes[2] > sizes[1] && sizes[1] > 0.0);
+    assert_eq!(number(&vocabulary["single_frames"]) + 2.0, number(&vocabulary["types"]));
+    assert_eq!([0, 2].map(|variant| number(&fc["vocabularies"][variant]["connectives"])), [1.0, 0.0]);
+    assert_eq!([&held_out["resampled"], &given["resampled"]], ["documents", "sequences"]);
+
+    assert_eq!(given["rows"].as_array().unwrap().len(), 18);
+    for system in ["PMI", "BG", "SG", "LBL+TRI", "LBL+TRI w/o DIS"] {
+        let row = row(given, system);
+        let mix = row["mix"].as_str().map_or(String::new(), |mix| format!("--mix {mix} --weight {}", row["weight"]));
+        let figures = sandbox.json(&format!("eval store {} test.seq {mix}", row["model"].as_str().unwrap()));
+        for measure in ["/perplexity", "/mrr", "/recall_at_30", "/frames/mrr"] {
+            let (estimate, wanted) = (row.pointer(measure).unwrap(), figures.pointer(measure).unwrap());
+            assert_eq!(estimate.is_null(), wanted.is_null());
+            if let Some(wanted) = wanted.as_f64() {
+                assert_close(&estimate["value"], wanted);
+                assert!(number(&estimate["low"]) < wanted && wanted <= number(&estimate["high"]), "{system} {measure}");
+            }
+        }
+    }
+    let [mixed, trigram] = ["LBL+TRI", "TRI"].map(|system| number(&row(held_out, system)["perplexity"]["value"]));
+    assert_close(&held_out["findings"][0]["change"]["value"], mixed / trigram - 1.0);
+    assert_close(&held_out["findings"][0]["paper"], 108.5 / 119.2 - 1.0);
+
+    let page = sandbox.read("out/index.html");
+    assert_contains(&page, "&lt;script&gt;alert(1)");
+    assert_contains(&page, "&lt;b&gt;new");
+    assert!(!page.contains("<script") && !page.contains("src=") && !page.contains("href="));
+    assert_eq!(page.matches("<svg").count(), 4);
+}
+
+#[test]
+fn weights_come_from_the_development_set_and_other_studies_need_force() {
+    let sandbox = ingested();
+    // The trigram has these by heart, and never saw those.
+    sandbox.write("familiar.seq", (0..40).map(|index| sandbox.read(&format!("corpus/{index}.seq"))).join("\n"));
+    sandbox.write("strange.seq", chains(4, 100).iter().map(|chain| chain.split(' ').rev().join(" ")).join("\n"));
+    let weight = |arguments: &str| {
+        sandbox.run(&format!("report store out {arguments} {SMALL}"));
+        number(&row(&results(&sandbox, "out")["views"]["fc"]["tests"][0], "LBL+TRI")["weight"])
+    };
+    let familiar = weight("--dev familiar.seq");
+    assert_eq!(weight("--dev familiar.seq"), familiar);
+    assert_contains(&sandbox.error(&format!("report store out --dev strange.seq {SMALL}")), "results.json exists");
+    assert!(weight("--dev strange.seq --force") < familiar - 0.3);
+    assert_contains(&sandbox.error(&format!("report store new --holdout 0.2 {SMALL}")), "other settings");
+    assert_eq!(sandbox.json("info store")["models"]["report-fc-trigram"]["generation"], 1);
+}
+
+#[test]
+fn an_interrupted_report_goes_on_where_it_stopped() {
+    let sandbox = ingested();
+    let mut options = ReportOptions::default();
+    (options.min_count, options.dim, options.epochs, options.max_gaps) = (Some(3), Some(16), Some(1), 30);
+    // How many evaluations a run began, if it is stopped in the one given.
+    let run = |last: usize| {
+        let (begun, own) = (Arc::new(AtomicUsize::new(0)), Arc::new(OnceLock::<Monitor>::new()));
+        let (counter, stopper) = (begun.clone(), own.clone());
+        let monitor = Monitor::new(move |event| {
+            if matches!(event, Event::Progress { stage: "evaluating", .. })
+                && counter.fetch_add(1, Ordering::Relaxed) + 1 == last
+            {
+                stopper.get().unwrap().stop();
+            }
+        });
+        let store = Store::open(sandbox.path("store")).unwrap().with_monitor(own.get_or_init(|| monitor).clone());
+        (store.report(sandbox.path("out"), &options), begun.load(Ordering::Relaxed))
+    };
+    assert!(matches!(run(4), (Err(Error::Interrupted), 4)));
+    assert!(!sandbox.path("out/results.json").exists());
+    let models = sandbox.json("info store")["models"].clone();
+    let (resumed, rest) = run(usize::MAX);
+    assert_eq!(sandbox.json("info store")["models"], models);
+    std::fs::remove_dir_all(sandbox.path("out")).unwrap();
+    let (unbroken, all) = run(usize::MAX);
+    assert_eq!((resumed.unwrap(), rest + 3), (unbroken.unwrap(), all));
+}
+
+#[test]
+fn a_study_that_cannot_be_run_is_refused_before_any_training() {
+    let sandbox = ingested();
+    assert_contains(&sandbox.error("report store out --holdout 0"), "nothing to test on");
+    assert_contains(&sandbox.error("report store out --test gold=missing.conllu"), "missing.conllu");
+    assert_contains(&sandbox.stderr("report store out --test test.seq", 2), "LABEL=PATH");
+    assert_contains(&sandbox.stderr("report store out --holdout 1", 2), "--holdout");
+    assert_eq!(sandbox.json("info store")["models"], serde_json::json!({}));
+    sandbox.run("ingest words test.seq");
+    assert_contains(&sandbox.error("report words out"), "fc or ec");
+    assert_contains(&sandbox.error("report nowhere out"), "nowhere");
+    assert!(!sandbox.path("out").exists() && !sandbox.path("nowhere").exists());
+}
