@@ -23,6 +23,7 @@ mod pmi;
 mod projection;
 mod report;
 mod scoring;
+mod senses;
 mod sort;
 mod spool;
 mod storage;
@@ -33,13 +34,18 @@ pub use annotate::resolver::{CorefMeasures, CorefScores, Resolver};
 pub use budget::Budget;
 pub use coref::{CorefFeatures, MentionFeatures};
 pub use corpus::Format;
+pub use corpus::relations::RelationFormat;
 pub use error::{Error, Place, Result};
 pub use eval::Task;
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use learn::Powers;
 pub use monitor::{Event, Monitor};
 pub use report::{Estimate, Finding};
+pub use senses::{
+    CurvePoint, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions, SenseScore, SenseScores, SenseTraining,
+};
 pub use store::Neighbour;
+pub use store::SenseClassifier;
 pub use store::Store;
 pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
 pub use store::{ClozeScores, EvalOptions, Evaluation};

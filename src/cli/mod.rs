@@ -13,6 +13,7 @@ mod input;
 mod interchange;
 mod query;
 mod report;
+mod senses;
 mod similar;
 mod terminal;
 mod train;
@@ -90,6 +91,8 @@ enum Command {
     Features(features::Arguments),
     /// Train or score a coreference resolver
     Coref(coref::Arguments),
+    /// Train, apply or measure the classifiers of discourse senses
+    Senses(senses::Arguments),
     /// Show what a store holds
     Info(info::Arguments),
     /// Write a store, or some of its models, to one file
@@ -138,6 +141,7 @@ impl Command {
             Self::Drop(arguments) => arguments.run(context),
             Self::Features(arguments) => arguments.run(context),
             Self::Coref(arguments) => arguments.run(context),
+            Self::Senses(arguments) => arguments.run(context),
             Self::Info(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {

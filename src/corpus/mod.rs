@@ -11,6 +11,7 @@ mod jsonl;
 mod lines;
 mod numbered;
 mod prose;
+pub(crate) mod relations;
 mod source;
 
 use std::io::BufRead;

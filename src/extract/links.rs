@@ -50,7 +50,7 @@ pub(crate) fn links(document: &Document, syntax: &Syntax, frames: &[Frame]) -> V
             spans.iter().filter(|span| !span.is_empty()).map(within).filter(|frames| !frames.is_empty()).collect_vec()
         });
         let is_free = within(&(position..position + 1)).is_empty();
-        let unit = name(document, connective);
+        let unit = connective_unit(document, &connective.tokens);
         (is_free && unit::is_connective(&unit) && arguments.iter().all(|frames| !frames.is_empty())).then_some(Link {
             unit,
             position,
@@ -60,10 +60,11 @@ pub(crate) fn links(document: &Document, syntax: &Syntax, frames: &[Frame]) -> V
     document.connectives.iter().flatten().filter_map(link).collect()
 }
 
-fn name(document: &Document, connective: &Connective) -> String {
+/// The unit of the connective with these tokens.
+pub(crate) fn connective_unit(document: &Document, tokens: &[usize]) -> String {
     let word = |&token: &usize| match document.tokens[token].form.as_str() {
         "&" => "and".into(),
         form => unit_word(form).replace(|c: char| !c.is_alphanumeric(), ""),
     };
-    connective.tokens.iter().map(word).filter(|word| !word.is_empty()).join("_")
+    tokens.iter().map(word).filter(|word| !word.is_empty()).join("_")
 }

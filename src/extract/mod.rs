@@ -14,6 +14,9 @@ use crate::annotate::syntax::Syntax;
 use crate::document::Document;
 use crate::unit::View;
 pub(crate) use chains::Chains;
+pub(crate) use events::event;
+pub(crate) use frames::{Frame, frames};
+pub(crate) use links::connective_unit;
 pub(crate) use query::{Gapped, query_units};
 pub(crate) use tokens::words;
 

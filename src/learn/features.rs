@@ -64,6 +64,12 @@ impl Features {
         }
     }
 
+    /// Each feature's key and strength, for a model of another kind.
+    pub fn iter(&self) -> impl Iterator<Item = (u64, f32)> {
+        let indicators = self.indicators.iter().map(|&key| (key, 1.0));
+        indicators.chain(self.reals.iter().copied()).map(|(key, strength)| (key.into(), strength))
+    }
+
     pub fn clear(&mut self) {
         self.indicators.clear();
         self.reals.clear();

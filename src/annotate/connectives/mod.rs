@@ -3,14 +3,16 @@
 mod attachment;
 mod features;
 mod lexicon;
+mod locate;
 mod training;
 
 use crate::Result;
 use crate::annotate::syntax::Syntax;
 use crate::document::{Connective, Document};
 use crate::learn::{Asset, Features, Weights};
-pub(crate) use attachment::{Attachment, arguments};
+pub(crate) use attachment::{Attachment, Clause, arguments, children};
 use lexicon::{Candidate, Class, candidates};
+pub(crate) use locate::locate;
 pub(crate) use training::{evaluate, train};
 
 static WEIGHTS: Asset = Asset::new(include_bytes!("../../../assets/connectives.bin"));

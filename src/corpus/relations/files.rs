@@ -1,0 +1,114 @@
+//! Which files hold relations, and which hold the trees that go with them.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use foldhash::HashMap;
+
+use crate::corpus::numbered::NumberedLines;
+use crate::corpus::{Format, Source, discover};
+use crate::error::{Error, Result};
+
+const FORMAT_NAMES: &str = "conllu, rels or conll2016";
+
+/// How discourse relations are laid out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum RelationFormat {
+    /// CoNLL-U with GUM's `PDTB=` in MISC (`.conllu`).
+    Conllu,
+    /// A DISRPT table (`.rels`).
+    Rels,
+    /// CoNLL-2016's `relations.json`, with `parses.json` beside it.
+    Conll2016,
+}
+
+impl FromStr for RelationFormat {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        match name.to_ascii_lowercase().as_str() {
+            "conllu" => Ok(Self::Conllu),
+            "rels" => Ok(Self::Rels),
+            "conll2016" => Ok(Self::Conll2016),
+            _ => Err(Error::Usage(format!("no format of relations is called {name:?}; use {FORMAT_NAMES}"))),
+        }
+    }
+}
+
+/// The files below the paths that were given.
+pub(super) struct Files {
+    pub relations: Vec<(RelationFormat, Source)>,
+    /// Every file, by its [`plain_name`].
+    by_name: HashMap<String, Vec<Source>>,
+}
+
+impl Files {
+    pub fn find(paths: &[PathBuf], format: Option<RelationFormat>) -> Result<Self> {
+        let mut files = Self { relations: Vec::new(), by_name: HashMap::default() };
+        for path in paths {
+            let is_folder = path.is_dir();
+            for source in discover(path, Some(Format::Conllu)) {
+                let source = source?;
+                let name = plain_name(&source);
+                let implied = match name.to_ascii_lowercase().as_str() {
+                    "relations.json" => Some(RelationFormat::Conll2016),
+                    "relations-no-senses.json" if !is_folder || beside(&source, "relations.json").is_none() => {
+                        Some(RelationFormat::Conll2016)
+                    }
+                    name if name.ends_with(".conllu") => Some(RelationFormat::Conllu),
+                    name if name.ends_with(".rels") => Some(RelationFormat::Rels),
+                    _ => None,
+                };
+                let is_companion = name.ends_with(".ptb") || name == "parses.json";
+                let format = match format {
+                    _ if is_companion => None,
+                    Some(_) if is_folder && (implied.is_some() || format == Some(RelationFormat::Conll2016)) => {
+                        implied.filter(|_| implied == format)
+                    }
+                    _ => format.or(implied),
+                };
+                if format.is_none() && !is_folder && !is_companion {
+                    let cause = format!("its name implies no format of relations; give --format: {FORMAT_NAMES}");
+                    return Err(Error::input(source.label(), None, cause));
+                }
+                files.relations.extend(format.map(|format| (format, source.clone())));
+                files.by_name.entry(name).or_default().push(source);
+            }
+        }
+        Ok(files)
+    }
+
+    /// The file called `name` that goes with `source`: beside it, in `folder` as seen from it, or the only one given.
+    pub fn companion(&self, source: &Source, name: &str, folder: &str) -> Option<Source> {
+        let given = || self.by_name.get(name).filter(|all| all.len() == 1).map(|all| all[0].clone());
+        let is_plain = Path::new(name).file_name().is_some_and(|file| file == name);
+        is_plain.then(|| beside(source, name).or_else(|| beside(source, &format!("{folder}/{name}"))).or_else(given))?
+    }
+}
+
+/// A file's name, without the ending of a compressed one.
+pub(super) fn plain_name(source: &Source) -> String {
+    let name = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
+    name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name).into()
+}
+
+/// The file at `relative` from the folder of `source`, compressed or not.
+pub(super) fn beside(source: &Source, relative: &str) -> Option<Source> {
+    let folder = source.path.as_ref()?.parent()?;
+    let mut paths = ["", ".gz", ".zst"].into_iter().map(|ending| folder.join(format!("{relative}{ending}")));
+    Some(Source { path: Some(paths.find(|path| path.is_file())?), ..source.clone() })
+}
+
+/// Hands each line that is not blank to `read`, which may say what is wrong with it.
+pub(super) fn each_line(source: &Source, mut read: impl FnMut(&str, u64) -> Result<(), String>) -> Result<()> {
+    let mut lines = NumberedLines::new(source.open()?, source.label(), 0);
+    while let Some(line) = lines.next_line()? {
+        let outcome = line.text().map_err(|fault| fault.cause).and_then(|text| match text {
+            "" => Ok(()),
+            text => read(text, line.number),
+        });
+        outcome.map_err(|cause| Error::input(source.label(), line.number, cause))?;
+    }
+    Ok(())
+}

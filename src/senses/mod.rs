@@ -1,0 +1,38 @@
+//! The senses of discourse relations: an SVM for explicit ones and a network for implicit ones (Pacheco et al. 2016).
+
+mod arguments;
+mod case;
+mod classifiers;
+mod connective;
+mod context;
+mod frames;
+mod implicit;
+mod inventory;
+mod labeller;
+mod linear;
+mod matrix;
+mod neighbours;
+mod network;
+mod neural;
+mod options;
+mod reading;
+mod results;
+mod scores;
+mod vectors;
+mod word_pairs;
+
+pub(crate) use frames::{FrameContext, FrameModel};
+pub(crate) use labeller::Labeller;
+pub use options::{ImplicitMethod, SenseOptions};
+pub(crate) use reading::Reading;
+pub use results::{CurvePoint, LabelledRelation, SenseTraining};
+pub use scores::{SenseEvaluation, SenseScore, SenseScores};
+pub(crate) use vectors::Vectors;
+
+/// The stored models that give features.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Sources<'a> {
+    pub words: Option<&'a dyn Vectors>,
+    pub events: Option<&'a dyn Vectors>,
+    pub frames: Option<&'a dyn FrameModel>,
+}
