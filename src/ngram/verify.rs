@@ -37,6 +37,8 @@ struct Audit {
     successors: Sum,
     predecessors: Sum,
     bigrams: Sum,
+    /// Whether any context has lost successors.
+    has_pruned: bool,
 }
 
 impl Audit {
@@ -44,6 +46,7 @@ impl Audit {
         let (order, highest) = (key.len(), self.found.orders.len());
         self.found.orders[order - 1].change(0, entry.count());
         self.found.ngrams[order - 1] += u64::from(order > 1 || key[0] >= FIRST_ID);
+        self.has_pruned |= entry.pruned() > 0.0;
         self.successors += successors_of(key, entry);
         if order < highest && key.get(1) != Some(&START_ID) {
             self.predecessors += hash(key, 0) * Wrapping(entry.count());
@@ -66,7 +69,13 @@ impl Audit {
 pub(crate) fn verify(lexicon: &Lexicon, state: &NgramState, monitor: &Monitor) -> Result<()> {
     let damaged = |what: &str| Err(Error::Damaged(format!("an n-gram model's {what}")));
     let (order, zero) = (state.orders.len(), Wrapping(0));
-    let mut audit = Audit { found: NgramState::empty(order), successors: zero, predecessors: zero, bigrams: zero };
+    let mut audit = Audit {
+        found: NgramState::empty(order),
+        successors: zero,
+        predecessors: zero,
+        bigrams: zero,
+        has_pruned: false,
+    };
     for (table, lengths) in [(UNIGRAMS, 1..=order.min(1)), (NGRAMS, 2..=order), (SUCCESSORS, 2..=order.min(2))] {
         let is_mirror = table.name == SUCCESSORS.name;
         for_each_entry(lexicon, &table, monitor, |key, entry| {
@@ -81,7 +90,7 @@ pub(crate) fn verify(lexicon: &Lexicon, state: &NgramState, monitor: &Monitor) -
             Ok(())
         })?;
     }
-    let Audit { mut found, successors, predecessors, bigrams } = audit;
+    let Audit { mut found, successors, predecessors, bigrams, has_pruned } = audit;
     let units = found.ngrams.first().copied();
     found.ngrams.iter_mut().take(1).for_each(|unigrams| *unigrams += u64::from(FIRST_ID));
     // A pruned model keeps the counts of counts that it had.
@@ -97,7 +106,7 @@ pub(crate) fn verify(lexicon: &Lexicon, state: &NgramState, monitor: &Monitor) -
         Ok(())
     } else if counts_of(&found) != counts_of(state) {
         damaged("counts of counts differ from its counts")
-    } else if successors != zero {
+    } else if successors != zero || (has_pruned && !state.is_pruned()) {
         damaged("contexts differ from their successors")
     } else if predecessors != zero && !state.is_pruned() {
         damaged("adjusted counts differ from their predecessors")

@@ -165,7 +165,7 @@ fn a_vocabulary_that_turns_over_does_not_slow_the_model_for_ever() {
 }
 
 /// Paragraphs of Wikipedia, as KenLM can read them.
-fn wikipedia(paragraphs: usize) -> Option<Vec<String>> {
+pub fn wikipedia(paragraphs: usize) -> Option<Vec<String>> {
     let file = std::fs::File::open(corpus_file("wikipedia/wikipedia-0.txt.zst")?).unwrap();
     let lines = std::io::BufReader::new(zstd::Decoder::new(file).unwrap()).lines().map(Result::unwrap);
     let lines = lines.filter(|line| !line.contains('<')).map(|line| line.split_whitespace().join(" "));

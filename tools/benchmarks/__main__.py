@@ -5,11 +5,11 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import memory, ngrams, vectors
+from . import memory, ngrams, pruning, vectors
 from .corpora import SIZES
 from .measure import Bench
 
-PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run,
+PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run, "pruning": pruning.run_all,
  "vectors": vectors.run_all, "vector-memory": vectors.run_memory}
 
 
