@@ -3,6 +3,8 @@
 //! Step N turns version N − 1 into version N. The version is recorded only after the step has finished, so a step
 //! that is killed runs again from its start and must be able to.
 
+#[cfg(test)]
+mod tests;
 mod v001_create;
 
 use std::path::Path;

@@ -27,7 +27,17 @@ pub(crate) struct Writer {
     pub(super) has_loose_blocks: bool,
     // Fields are dropped in order: RocksDB closes, an unused new store is deleted, and then the lock is released.
     tentative: Option<Tentative>,
-    _lock: File,
+    _lock: Lock,
+}
+
+/// The right to write to a store.
+pub(crate) struct Lock(File);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing would not do: a child that another thread is starting shares the file for a moment.
+        let _ = self.0.unlock();
+    }
 }
 
 /// Deletes a new store to which nothing was committed.
@@ -108,20 +118,20 @@ impl Writer {
         Self::start(path, budget, Self::exclude(path)?)
     }
 
-    /// Keeps every other writer out for as long as the file is open, also from a store that is damaged.
-    pub fn exclude(path: &Path) -> Result<File> {
+    /// Keeps every other writer out until the lock is dropped, also from a store that is damaged.
+    pub fn exclude(path: &Path) -> Result<Lock> {
         Db::require(path)?;
         let marker = path.join(MARKER);
         let lock = File::open(&marker).at(path)?;
         match lock.try_lock() {
             // A restore may have put another store in its place.
-            Ok(()) if partial::is_at(&lock, &marker) => Ok(lock),
+            Ok(()) if partial::is_at(&lock, &marker) => Ok(Lock(lock)),
             Ok(()) | Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
             Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
         }
     }
 
-    fn start(path: &Path, budget: Budget, lock: File) -> Result<Self> {
+    fn start(path: &Path, budget: Budget, lock: Lock) -> Result<Self> {
         // Before RocksDB needs room: on a full disk, this may be what makes some.
         let staging = path.join(STAGING);
         fs::create_dir_all(&staging).and_then(|()| partial::empty_folder(&staging, &[])).at(&staging)?;
@@ -242,6 +252,6 @@ impl Db {
 }
 
 /// Takes the writer's lock and reads the schema version, changing nothing.
-fn lock(path: &Path) -> Result<(File, u32)> {
+fn lock(path: &Path) -> Result<(Lock, u32)> {
     Ok((Writer::exclude(path)?, stored_schema(path)?))
 }

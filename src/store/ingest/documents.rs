@@ -119,7 +119,7 @@ impl Ingestion<'_> {
             in_flight: iter::repeat_n(0, IN_FLIGHT_PER_THREAD * self.input.budget.threads()).collect(),
             skipped: 0,
         };
-        let monitor = &self.store.monitor;
+        let monitor = self.input.monitor.clone();
         let wanted = offered.filter_map(|offer| {
             let screened = |(intake, document): (Intake, Document)| {
                 monitor.check()?;
@@ -227,8 +227,8 @@ fn append(change: &mut Change, name: &str, view: View, sequences: &[Sequence]) -
 
 type Offered<'a> = Box<dyn Iterator<Item = Result<(Intake, Document)>> + Send + 'a>;
 
-/// The documents of a followed file. The last may be half written: if it is malformed or stops within a row it is
-/// left for later, and otherwise it is marked, so that the whole of it can take its place.
+/// The documents of a followed file. The last may be half written: if it is malformed it is left for later, and
+/// otherwise it is marked, so that the whole of it can take its place.
 fn followed<'a>(
     documents: Documents<'static>,
     path: PathBuf,

@@ -99,7 +99,10 @@ impl Ingestion<'_> {
         if let Some(open) = pipe {
             let (lines_passed, bytes) = (open.lines_passed, open.take_lines()?);
             if !bytes.is_empty() {
+                // What a pipe has given cannot be read again, so a stop must not cut it short.
+                self.input.monitor = self.store.monitor.unstoppable();
                 self.add_piped_lines(&bytes[..], &open.source, lines_passed)?;
+                self.input.monitor = self.store.monitor.clone();
             }
             pipe.take_if(|pipe| pipe.has_ended);
         }

@@ -24,7 +24,7 @@ pub(super) struct Ingestion<'a> {
     pub store: &'a Store,
     pub options: &'a IngestOptions,
     /// The options' own, with the store's budget and monitor.
-    pub input: &'a InputOptions,
+    pub input: InputOptions,
     pub annotator: &'a Annotator,
     pub writer: Writer,
     pub counts: Ingested,
@@ -62,7 +62,7 @@ impl Ingestion<'_> {
             store,
             options,
             annotator: &input.annotator(),
-            input: &input,
+            input,
             writer: store.creating_writer()?,
             counts: Ingested::default(),
             watch: None,
@@ -154,7 +154,7 @@ impl Ingestion<'_> {
         if self.last_commit.elapsed() > COMMIT_INTERVAL && self.counts.added > 0 {
             if self.watch.is_some() { self.publish() } else { self.commit() }?;
         }
-        self.store.monitor.progress("documents", self.counts.added + self.counts.skipped, None, "")
+        self.input.monitor.progress("documents", self.counts.added + self.counts.skipped, None, "")
     }
 
     fn commit(&mut self) -> Result<()> {

@@ -141,12 +141,9 @@ impl Ingestion<'_> {
             return Ok(());
         }
         let view = self.only_view()?;
-        // What a followed pipe has given cannot be read again, so a stop must not cut it short.
-        let monitor = if self.watch.is_some() { self.input.monitor.unstoppable() } else { self.input.monitor.clone() };
-        let input = InputOptions { monitor, ..self.input.clone() };
         let mut change = self.writer.change()?;
         let mut appender = change.append(view, None);
-        if read_stretch(lines, Mark::default(), Some(&mut appender), &input, false)?.end.mark.lines == 0 {
+        if read_stretch(lines, Mark::default(), Some(&mut appender), &self.input, false)?.end.mark.lines == 0 {
             return Ok(());
         }
         let (extents, fingerprint) = (vec![appender.finish()?], unique_fingerprint());
@@ -170,7 +167,7 @@ impl Ingestion<'_> {
         let (is_wanted, is_following) = (date >= self.dating().oldest, self.watch.is_some());
         let mut change = self.writer.change()?;
         let mut appender = change.append(view, None);
-        let stretch = read_stretch(lines, from, is_wanted.then_some(&mut appender), self.input, is_following)?;
+        let stretch = read_stretch(lines, from, is_wanted.then_some(&mut appender), &self.input, is_following)?;
         let (extents, to) = (vec![appender.finish()?], stretch.end.mark);
         let fingerprint = stretch_fingerprint(view, to);
         // An earlier state of a feed that has grown since. While following, it is a new log that starts alike.

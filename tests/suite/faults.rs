@@ -1,0 +1,127 @@
+//! Full disks, flipped bytes, and readers beside a writer.
+
+use std::os::unix::process::CommandExt;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use fastrand::Rng;
+use itertools::Itertools;
+use semlm::{Error, IngestOptions, SnapshotOptions};
+
+use crate::stores::{listing, rounds, scores, text};
+use crate::support::{Sandbox, assert_contains};
+
+#[test]
+fn a_command_that_finds_no_room_says_so_and_finishes_when_there_is() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
+    let lines = [text(&mut rng, 8000), text(&mut rng, 8000), text(&mut rng, 8000)];
+    for (name, lines) in ["a.seq", "b.seq", "c.seq"].into_iter().zip(&lines) {
+        sandbox.write(name, lines);
+    }
+    sandbox.run("ingest other c.seq");
+    let commands =
+        ["ingest s a.seq", "train s m", "ingest s b.seq", "merge s other", "compact s", "snapshot s f", "restore f r"];
+    for line in commands {
+        // The first is too little to open a store, and the second too little for its work.
+        for bytes in [1000, 60_000] {
+            let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
+            let mut command = sandbox.command(line);
+            // SAFETY: setrlimit may be called between fork and exec.
+            unsafe { command.pre_exec(move || Ok(drop(libc::setrlimit(libc::RLIMIT_FSIZE, &limit)))) };
+            let output = command.output().unwrap();
+            assert_eq!(output.status.code(), Some(1), "{line} within {bytes} bytes");
+            assert_contains(&String::from_utf8_lossy(&output.stderr), "no room to write");
+            if sandbox.path("s").exists() {
+                sandbox.store("s").verify().unwrap();
+            }
+        }
+        sandbox.run(line);
+    }
+    sandbox.assert_holds("r", &lines.concat());
+}
+
+#[test]
+fn a_flipped_byte_or_a_missing_table_is_named_and_gives_no_wrong_number() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(2));
+    for name in ["a.seq", "b.seq"] {
+        sandbox.write(name, text(&mut rng, 100));
+        sandbox.run(&format!("ingest s {name}"));
+        sandbox.run("train s m --min-count 2");
+    }
+    sandbox.run("train s vectors --model cbow --dim 4 --epochs 1");
+    let store = sandbox.store("s");
+    let answers = || (store.info(), scores(&store, "m"), scores(&store, "vectors"));
+    let (Ok(info), Ok(ngrams), Ok(vectors)) = answers() else { panic!("the store is not sound") };
+    let check = |file: &str, what: &str| {
+        let error = store.verify().err().unwrap_or_else(|| panic!("{what} of {file} went unnoticed"));
+        assert!(matches!(&error, Error::Damaged(text) if text.contains(file)), "{what} of {file}: {error}");
+        let found = answers();
+        assert!(found.0.ok().is_none_or(|found| found == info));
+        assert!(found.1.ok().is_none_or(|found| found == ngrams) && found.2.ok().is_none_or(|found| found == vectors));
+    };
+    for path in listing(store.path()).into_keys().filter(|path| path.extension().is_some_and(|end| end == "sst")) {
+        let (intact, file) = (std::fs::read(&path).unwrap(), path.file_name().unwrap().to_str().unwrap());
+        for flip in 0..rounds("SEMLM_FLIPS", 4) {
+            // Half of them hit the index, properties and footer at the file's end.
+            let at = intact.len() - 1 - rng.usize(..if flip % 2 == 0 { intact.len() } else { 200 });
+            let mut flipped = intact.clone();
+            flipped[at] ^= 1 << rng.u8(..8);
+            std::fs::write(&path, flipped).unwrap();
+            check(file, &format!("byte {at} of {}", intact.len()));
+        }
+        std::fs::remove_file(&path).unwrap();
+        check(file, "the loss");
+        std::fs::write(&path, intact).unwrap();
+    }
+    store.verify().unwrap();
+}
+
+#[test]
+fn readers_beside_a_busy_writer_see_only_published_generations() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(3));
+    sandbox.write("a.seq", text(&mut rng, 200));
+    sandbox.run("ingest s a.seq");
+    sandbox.run("train s m --min-count 2");
+    sandbox.run("snapshot s first.semlm");
+    let (store, is_done) = (sandbox.store("s"), AtomicBool::new(false));
+    let (oldest, mut published) = (store.model("m").unwrap(), vec![scores(&store, "m").unwrap()]);
+    let oldest_fillers = || oldest.predict("w1 _", &Default::default()).unwrap();
+    let fillers = oldest_fillers();
+    let read = || {
+        let (mut seen, mut options) = (Vec::new(), SnapshotOptions::default());
+        options.force = true;
+        while !is_done.load(Ordering::Relaxed) {
+            seen.push(scores(&store, "m").unwrap());
+            if seen.len() % 8 == 0 {
+                store.verify().unwrap();
+                store.snapshot(sandbox.path("beside.semlm"), &options).unwrap();
+            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        seen
+    };
+    let mut write = || {
+        let mut options = IngestOptions::default();
+        options.train = vec!["m".into()];
+        for round in 0..rounds("SEMLM_GENERATIONS", 16) {
+            match round % 8 {
+                3 => sandbox.run(&format!("remove s {}", round - 1)),
+                5 => sandbox.run("compact s"),
+                7 => sandbox.run("restore first.semlm s --force"),
+                _ => String::new(),
+            };
+            store.ingest_sequences(Some(&round.to_string()), text(&mut rng, 40).lines().map(Ok), &options).unwrap();
+            published.push(scores(&store, "m").unwrap());
+        }
+    };
+    let seen = std::thread::scope(|scope| {
+        let (reader, writer) = (scope.spawn(read), scope.spawn(&mut write));
+        let written = writer.join();
+        is_done.store(true, Ordering::Relaxed);
+        written.and(reader.join()).unwrap()
+    });
+    assert!(seen.iter().all(|scores| published.contains(scores)));
+    assert!(seen.iter().dedup().count() > 2);
+    assert_eq!(oldest_fillers(), fillers);
+    assert_eq!(oldest.refreshed().unwrap().info(), store.model("m").unwrap().info());
+    sandbox.run("verify beside.semlm");
+}

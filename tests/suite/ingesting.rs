@@ -1,0 +1,222 @@
+//! `ingest` and `remove`: what counts as stored already, and what is refused.
+
+use std::io::Write;
+
+use fastrand::Rng;
+use semlm::{Error, IngestOptions, View};
+use serde_json::json;
+
+use crate::stores::{listing, text};
+use crate::support::{Sandbox, assert_contains};
+
+fn record(id: &str, text: &str) -> String {
+    format!("{}\n", json!({ "id": id, "text": text }))
+}
+
+#[test]
+fn a_file_adds_its_lines_once_however_it_is_saved() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", "w1 w2\nw3\n");
+    assert_eq!(sandbox.counts("ingest s a.seq"), (1, 0));
+    sandbox.write("elsewhere/a.seq", "\u{feff}<s> w1\t w2 </s>\r\n\r\n w3");
+    assert_eq!(sandbox.counts("ingest s a.seq elsewhere"), (0, 2));
+    sandbox.write("a.seq", "w1 w2\nw3\nw4\n");
+    assert_eq!(sandbox.counts("ingest s a.seq"), (1, 0));
+    assert_eq!(sandbox.counts("ingest s elsewhere"), (0, 1));
+    sandbox.assert_holds("s", "w1 w2\nw3\nw4");
+}
+
+#[test]
+fn a_file_cut_anywhere_and_ingested_as_it_grows_equals_the_whole() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
+    let (whole, store) = (text(&mut rng, 12), sandbox.store("s"));
+    let mut written = 0;
+    while written < whole.len() {
+        let end = whole.len().min(written + rng.usize(1..40));
+        sandbox.append("a.seq", &whole[written..end]);
+        store.ingest(&[sandbox.path("a.seq")], &Default::default()).unwrap();
+        store.train("m", &Default::default()).unwrap();
+        written = end;
+    }
+    sandbox.assert_holds("s", &whole);
+}
+
+#[test]
+fn a_rotated_log_is_not_taken_twice_but_a_copy_is_new() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/app.seq", "w1\nw2\n");
+    sandbox.run("ingest s logs");
+    sandbox.append("logs/app.seq", "w3\n");
+    sandbox.rename("logs/app.seq", "logs/app.seq.1");
+    sandbox.write("logs/app.seq", "w1\nw4\n");
+    assert_eq!(sandbox.counts("ingest s logs"), (2, 0));
+
+    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packed.write_all(sandbox.read("logs/app.seq.1").as_bytes()).unwrap();
+    sandbox.write("logs/app.seq.2.gz", packed.finish().unwrap());
+    sandbox.write("logs/app.seq.1.new", sandbox.read("logs/app.seq") + "w5\n");
+    sandbox.rename("logs/app.seq.1.new", "logs/app.seq.1");
+    sandbox.write("logs/app.seq", "");
+    assert_eq!(sandbox.counts("ingest s logs"), (1, 1));
+
+    sandbox.write("logs/copy.seq", sandbox.read("logs/app.seq.1"));
+    assert_eq!(sandbox.counts("ingest s logs"), (1, 2));
+    sandbox.assert_holds("s", "w1\nw2\nw3\nw1\nw4\nw5\nw1\nw4\nw5");
+}
+
+#[test]
+fn other_content_under_a_name_is_kept_beside_it_or_replaces_it() {
+    for file in ["a.seq", "a.txt"] {
+        let sandbox = Sandbox::new();
+        let ingest = |content, flags| {
+            sandbox.write(file, content);
+            sandbox.warnings(&format!("ingest s {file} --view tokens {flags}"))
+        };
+        assert_eq!(ingest("w1 w2\n", ""), "");
+        assert_contains(&ingest("w3\n", ""), "both are kept");
+        assert_eq!(sandbox.size("s"), (2, 3));
+        assert_eq!(ingest("w3\n", "--replace"), "");
+        assert_eq!(sandbox.size("s"), (1, 1));
+        ingest("w4 w5\n", "--replace");
+        sandbox.assert_holds("s", "w4 w5");
+    }
+}
+
+#[test]
+fn the_last_record_of_an_id_wins_under_replace_also_when_repeated() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", record("x", "w1") + &record("y", "w2") + &record("x", "w3 w4"));
+    for _ in 0..2 {
+        sandbox.run("ingest s a.jsonl --view tokens --replace");
+        sandbox.assert_holds("s", "w2\nw3 w4");
+    }
+}
+
+#[test]
+fn records_are_documents_with_or_without_an_id() {
+    let sandbox = Sandbox::new();
+    let nameless = "{\"text\": \"w2\"}\n";
+    sandbox.write("logs/a.jsonl", record("x", "w1") + nameless + nameless);
+    assert_eq!(sandbox.warnings("ingest s logs --view tokens"), "");
+    sandbox.append("logs/a.jsonl", nameless);
+    sandbox.rename("logs/a.jsonl", "logs/a.jsonl.1");
+    assert_eq!(sandbox.counts("ingest s logs --view tokens"), (1, 3));
+    assert_eq!(sandbox.json("remove s x")["removed"], 1);
+    assert_eq!(sandbox.counts("ingest s logs --view tokens"), (1, 3));
+    assert_eq!(sandbox.names("s"), ["a.jsonl", "a.jsonl", "a.jsonl", "x"]);
+    sandbox.assert_holds("s", "w1\nw2\nw2\nw2");
+}
+
+#[test]
+fn a_document_gains_views_and_leaves_them_all_together() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.conllu", include_str!("../../samples/robbery.conllu"));
+    let (documents, _) = sandbox.counts("ingest s a.conllu --view fc");
+    assert_eq!(sandbox.counts("ingest s a.conllu"), (documents, 0));
+    assert_eq!(sandbox.counts("ingest s a.conllu --view ec"), (0, documents));
+    sandbox.run("ingest once a.conllu");
+    assert_eq!(sandbox.json("info s"), sandbox.json("info once"));
+    sandbox.store("s").remove(&sandbox.names("s")).unwrap();
+    assert!(sandbox.store("s").info().unwrap().views.values().all(|view| view.tokens == 0));
+    sandbox.run("verify s");
+}
+
+#[test]
+fn standard_input_is_always_new() {
+    let sandbox = Sandbox::new();
+    for flags in ["sequences", "sequences", "text --view tokens", "text --view tokens"] {
+        sandbox.pipe(&format!("ingest s - --format {flags}"), "w1 w2\n");
+    }
+    assert_eq!(sandbox.size("s"), (4, 8));
+    assert_eq!(sandbox.json("remove s stdin")["removed"], 4);
+}
+
+#[test]
+fn dates_make_a_rolling_window() {
+    let sandbox = Sandbox::new();
+    sandbox.write("old.seq", "w1\n");
+    sandbox.write("old.jsonl", record("x", "w2"));
+    sandbox.write("new.seq", "w3\n");
+    sandbox.run("ingest s old.seq old.jsonl --view tokens --date 1969-12-31");
+    let listed = json!({ "name": "old.seq", "date": "1969-12-31T00:00:00Z", "sequences": { "tokens": 1 } });
+    assert_eq!(sandbox.json_lines("info s --documents", "")[0], listed);
+    assert_eq!(sandbox.json("remove s --before 1969-12-31")["removed"], 0);
+    assert_eq!(sandbox.json("ingest s new.seq --keep 90d")["removed"], 2);
+
+    sandbox.append("old.seq", "w4\n");
+    sandbox.append("old.jsonl", record("y", "w5"));
+    sandbox.run("ingest s old.seq old.jsonl --view tokens --keep 90d");
+    sandbox.assert_holds("s", "w3\nw4\nw5");
+
+    sandbox.write("late.seq", "w6\n");
+    assert_eq!(sandbox.counts("ingest s late.seq --keep 90d --date 2001-01-01T10:00+02:00"), (0, 1));
+    assert_eq!(sandbox.counts("ingest s late.seq"), (1, 0));
+    assert_eq!(sandbox.json("remove s --before 9000-01-01")["removed"], 4);
+    assert_eq!(sandbox.counts("ingest s new.seq"), (1, 0));
+    assert_contains(&sandbox.stderr("ingest s new.seq --keep 90", 2), "90d");
+    assert_contains(&sandbox.stderr("remove s --before yesterday", 2), "2025-03-01");
+}
+
+#[test]
+fn removing_returns_the_space() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(2));
+    let store = sandbox.store("s");
+    let tables = || -> u64 {
+        let files = listing(&sandbox.path("s")).into_iter();
+        files.filter(|(path, _)| path.extension().is_some_and(|end| end == "sst")).map(|(_, (bytes, _))| bytes).sum()
+    };
+    let mut add = |name: usize| {
+        store.ingest_sequences(Some(&name.to_string()), text(&mut rng, 3000).lines().map(Ok), &Default::default())
+    };
+    (0..3).try_for_each(|name| add(name).map(drop)).unwrap();
+    let window = tables();
+    for name in 3..11 {
+        add(name).unwrap();
+        store.remove(&[(name - 3).to_string()]).unwrap();
+        assert!(tables() < window * 3 / 2);
+    }
+}
+
+#[test]
+fn bad_input_names_its_place_and_leaves_no_store() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in/empty.seq", "\n \n");
+    sandbox.write("in/anchor.seq", text(&mut Rng::with_seed(3), 20_000) + "w1 <s> w2\n");
+    sandbox.write("in/latin.seq", b"w1\ncaf\xe9\n");
+    sandbox.write("in/long.seq", "x".repeat(5000));
+    sandbox.write("in/good.seq", "w1\n");
+    for (path, cause) in [
+        ("empty.seq", "nothing to ingest"),
+        ("anchor.seq", "anchor.seq:20001: <s> may only start"),
+        ("latin.seq", "latin.seq:2: this is not UTF-8"),
+        ("long.seq", "the limit is 4096"),
+        ("good.seq missing.seq", "missing.seq"),
+        ("good.seq --train m", "no model"),
+    ] {
+        assert_contains(&sandbox.error(&format!("ingest new/s in/{path}")), cause);
+        assert!(!sandbox.path("new").exists(), "{path}");
+    }
+    assert_contains(&sandbox.error("ingest in in/good.seq"), "is not a store");
+
+    sandbox.error("ingest s in/good.seq in/anchor.seq");
+    sandbox.assert_holds("s", "w1");
+    assert_contains(&sandbox.warnings("ingest s in/latin.seq --skip-bad"), "latin.seq:2");
+    assert_eq!(sandbox.counts("ingest s in/latin.seq --skip-bad"), (0, 1));
+    sandbox.assert_holds("s", "w1\nw1");
+}
+
+#[test]
+fn iterators_need_no_files() {
+    let sandbox = Sandbox::new();
+    let (store, mut options) = (sandbox.store("s"), IngestOptions::default());
+    options.views = vec![View::Tokens];
+    for added in [1, 0] {
+        let sequences = ["w1  w2", "", "w3\nw4"].map(Ok);
+        assert_eq!(store.ingest_sequences(Some("shard"), sequences, &options).unwrap().added, added);
+        let texts = [Ok(("story".into(), "w5 w6".into()))];
+        assert_eq!(store.ingest_texts(texts.into_iter(), &options).unwrap().added, added);
+    }
+    let failing = [Ok("w7"), Err(Error::Interrupted)];
+    assert!(matches!(store.ingest_sequences(None, failing, &options), Err(Error::Interrupted)));
+    sandbox.assert_holds("s", "w1 w2\nw3 w4\nw5 w6");
+}
