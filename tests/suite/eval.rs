@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::Value;
 
-use crate::support::{Sandbox, assert_contains, corpus};
+use crate::support::{Sandbox, assert_contains, corpus, peer};
 
 /// Frame chains in which a frame mostly foretells the next, and low numbers are frequent.
 pub fn chains(seed: u64, count: usize) -> Vec<String> {
@@ -55,6 +55,21 @@ fn perplexity_follows_from_the_scores_with_and_without_the_end() {
     }
     assert_eq!(figures["tokens"], sandbox.read("test.seq").split_whitespace().count());
     assert!(figures["unknown"] != 0 && figures["cloze_items"] == 0 && figures["mrr"].is_null());
+}
+
+#[test]
+fn perplexity_with_the_end_is_kenlms() {
+    let Some(query) = peer("query") else { return };
+    let sandbox = trained();
+    sandbox.write("test.seq", sandbox.read("test.seq") + "\n");
+    sandbox.run("export store bigram bigram.arpa --format arpa");
+    let mut query = std::process::Command::new(query);
+    query.args(["-v", "summary"]).arg(sandbox.path("bigram.arpa"));
+    let output = query.stdin(std::fs::File::open(sandbox.path("test.seq")).unwrap()).output().unwrap();
+    let summary = String::from_utf8(output.stdout).unwrap();
+    let theirs = summary.lines().find_map(|line| line.strip_prefix("Perplexity including OOVs:")).unwrap();
+    let ours = number(&sandbox.json("eval store bigram test.seq")["perplexity_with_end"]);
+    assert!((ours / theirs.trim().parse::<f64>().unwrap() - 1.0).abs() < 1e-5, "{ours} is not {theirs}");
 }
 
 #[test]
@@ -207,4 +222,18 @@ fn context_helps_on_the_english_web_treebank() {
     assert!(bigram < 0.9 * unigram && trigram < 0.9 * unigram, "{unigram} {bigram} {trigram}");
     let fillers = sandbox.run("predict store 3-gram '. if _ let.01' --frames --top 5");
     assert!(["Possession", "Desiring", "Needing"].iter().any(|frame| fillers.contains(frame)), "{fillers}");
+}
+
+#[test]
+fn the_starter_snapshot_is_small_and_gives_sensible_fillers() {
+    let (sandbox, starter) = (Sandbox::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/assets/starter.semlm"));
+    assert!(std::fs::metadata(starter).unwrap().len() <= 8_000_000);
+    for kind in ["trigram", "lbl"] {
+        for (view, query, filler) in [("fc", "win.01 but _ .", "Losing"), ("ec", "marry.01#subj _", "Forming")] {
+            assert_contains(
+                &sandbox.run(&format!("predict '{starter}' {view}-{kind} '{query}' --frames --top 5")),
+                filler,
+            );
+        }
+    }
 }
