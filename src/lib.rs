@@ -24,6 +24,7 @@ mod projection;
 mod report;
 mod scoring;
 mod senses;
+mod serve;
 mod sort;
 mod spool;
 mod storage;

@@ -75,7 +75,7 @@ impl Ingest {
 }
 
 /// The first signal asks for a clean stop. A second ends the process at once, which loses only the batch at hand.
-fn stop_on_signals(monitor: &Monitor) -> Result<()> {
+pub(super) fn stop_on_signals(monitor: &Monitor) -> Result<()> {
     [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
         signal_hook::flag::register_conditional_default(signal, monitor.stop_flag())
             .and_then(|_| signal_hook::flag::register(signal, monitor.stop_flag()))
@@ -137,7 +137,7 @@ fn parse_date(text: &str) -> Result<SystemTime, &'static str> {
         .ok_or("write a date such as 2025-03-01, or a time such as 2025-03-01T14:30:00+01:00")
 }
 
-fn parse_age(text: &str) -> Result<Duration, &'static str> {
+pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
     let span = text.to_ascii_lowercase().parse::<Span>().ok();
     let age = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok());
     age.filter(|age: &Duration| !age.is_zero()).ok_or("write a length of time such as 52w, 90d, 12h, 30m or 10s")

@@ -14,6 +14,7 @@ mod interchange;
 mod query;
 mod report;
 mod senses;
+mod serve;
 mod similar;
 mod terminal;
 mod train;
@@ -105,6 +106,8 @@ enum Command {
     Compact(upkeep::Compact),
     /// Upgrade a store to this release's schema
     Migrate(upkeep::Migrate),
+    /// Answer queries over HTTP, and show a page for exploring the models
+    Serve(serve::Arguments),
     /// Train or measure a layer of the annotator
     #[command(hide = true)]
     Annotator(annotator::Arguments),
@@ -143,6 +146,7 @@ impl Command {
             Self::Coref(arguments) => arguments.run(context),
             Self::Senses(arguments) => arguments.run(context),
             Self::Info(arguments) => arguments.run(context),
+            Self::Serve(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();

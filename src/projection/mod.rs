@@ -1,6 +1,7 @@
 //! How a model sees the stored units: FrameNet mapping, dropping connectives, lower-casing.
 
 mod frame_map;
+mod glossary;
 mod rolesets;
 
 use std::borrow::Cow;
@@ -12,7 +13,6 @@ use serde::{Deserialize, Serialize};
 use crate::error::{Error, Result};
 use crate::unit::{self, Member, View};
 use frame_map::FrameMap;
-pub(crate) use rolesets::gloss;
 
 /// Which names a model gives to PropBank's senses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,13 +159,6 @@ mod tests {
         let without = |view| Projection::new(view, FrameNames::PropBank, false, true).unwrap();
         assert_eq!(project(&without(View::Fc), "rob.01 but _ as_a_result Arrest ."), "rob.01 _ Arrest .");
         assert_eq!(project(&without(View::Tokens), "But ÉCOLE rob.01"), "but école rob.01");
-    }
-
-    #[test]
-    fn glosses_are_found_for_units() {
-        assert_eq!(gloss("put.06(not)(off)#ARG0").as_deref(), Some("delay"));
-        assert_eq!(gloss("put.06(off)-arrest.02").as_deref(), Some("delay; stop"));
-        assert_eq!(gloss("but"), None);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Opening a store for reading, beside a writer or on a read-only file system.
 
 use std::collections::HashSet;
-use std::fs::ReadDir;
+use std::fs::{Metadata, ReadDir};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -64,6 +64,12 @@ impl Db {
     pub fn is_unfinished(path: &Path) -> Result<bool> {
         // Creation writes one table, so a store with more needs no opening to tell.
         Ok(Self::exists(path) && tables(path).nth(1).is_none() && stored_schema(path)? == 0)
+    }
+
+    /// The file that grows, or is replaced, whenever anything is published.
+    pub fn manifest(path: &Path) -> Option<Metadata> {
+        let name = std::fs::read_to_string(path.join("CURRENT")).ok()?;
+        path.join(name.trim()).metadata().ok()
     }
 
     /// The store as last published. The view never moves: to see more, open another.
@@ -144,10 +150,7 @@ fn open_reader(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> R
 /// Repeats `attempt` for as long as its failure may be due to a writer that changed the store meanwhile.
 fn retrying<T>(path: &Path, attempt: impl Fn() -> Result<T>) -> Result<T> {
     let folder = || path.metadata().ok().map(|folder| folder.ino());
-    let manifest = || {
-        let name = std::fs::read_to_string(path.join("CURRENT")).ok()?;
-        Some((path.join(name.trim()).metadata().ok()?.len(), name))
-    };
+    let manifest = || Db::manifest(path).map(|file| (file.ino(), file.len()));
     let mut unexplained_failures = 0;
     for _ in 0..MAX_TRIES {
         let (folder_before, before) = (folder(), manifest());

@@ -116,20 +116,25 @@ impl ModelInfo {
     }
 }
 
-impl Store {
-    /// What the store holds, as last published.
-    pub fn info(&self) -> Result<StoreInfo> {
-        if Db::is_unfinished(&self.path)? {
-            return Ok(StoreInfo { schema: 0, documents: 0, views: BTreeMap::new(), models: BTreeMap::new() });
-        }
-        let db = self.reader(Scope::Catalog)?;
+impl StoreInfo {
+    pub(super) fn of(db: &Db) -> Result<Self> {
         let corpus = db.corpus()?;
         let views =
             corpus.views.iter().map(|(&view, of)| (view, ViewInfo { sequences: of.sequences, tokens: of.tokens }));
         let describe =
             |(name, generation): (String, _)| Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?));
         let models = db.generations()?.into_iter().map(describe).collect::<Result<_>>()?;
-        Ok(StoreInfo { schema: db.schema()?, documents: corpus.documents, views: views.collect(), models })
+        Ok(Self { schema: db.schema()?, documents: corpus.documents, views: views.collect(), models })
+    }
+}
+
+impl Store {
+    /// What the store holds, as last published.
+    pub fn info(&self) -> Result<StoreInfo> {
+        if Db::is_unfinished(&self.path)? {
+            return Ok(StoreInfo { schema: 0, documents: 0, views: BTreeMap::new(), models: BTreeMap::new() });
+        }
+        StoreInfo::of(&self.reader(Scope::Catalog)?)
     }
 
     /// Deletes a model and returns its space. Readers that have it open keep it until they let go.

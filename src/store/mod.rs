@@ -1,5 +1,6 @@
 //! The public API: a [`Store`], and what can be done with it.
 
+mod browse;
 mod classifier;
 mod coref;
 mod coref_scores;
@@ -23,6 +24,7 @@ mod remove;
 mod report;
 mod score;
 mod senses;
+mod shelf;
 mod snapshot;
 mod study;
 mod train;
@@ -34,6 +36,7 @@ mod vectors;
 
 pub use coref::ResolverOptions;
 pub use coref_scores::score_coref;
+pub(crate) use browse::{Completion, Reading};
 pub use documents::DocumentInfo;
 pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
 pub use export::ExportOptions;
@@ -48,6 +51,7 @@ pub use record::ModelKind;
 pub use report::{Report, ReportOptions};
 pub use score::{Score, ScoreOptions, TokenScore};
 pub use senses::SenseClassifier;
+pub(crate) use shelf::Shelf;
 pub use snapshot::{SnapshotInfo, SnapshotOptions};
 pub use train_options::TrainOptions;
 pub use upkeep::{Compacted, Migrated, Verified};

@@ -21,6 +21,7 @@ mod roles;
 mod schema;
 mod snapshots;
 mod stores;
+mod serve;
 mod support;
 mod vector_files;
 mod vectors;

@@ -1,0 +1,150 @@
+//! The way that every query takes: admission, reading, English, the model, the answer.
+
+use std::sync::Arc;
+
+use axum::body::{Body, Bytes, HttpBody};
+use axum::extract::State;
+use axum::http::StatusCode;
+use itertools::Itertools;
+use serde::Serialize;
+use tokio::sync::OwnedSemaphorePermit;
+use tokio::time::{Instant, timeout_at};
+
+use super::App;
+use super::lane::IsAbandoned;
+use super::reply::{Failure, Reply};
+use super::requests::{Inputs, Query};
+use crate::{Error, Result};
+
+const MAX_BODY_BYTES: usize = 128 << 10;
+const MAX_ENGLISH_BYTES: usize = 16 << 10;
+const MAX_BATCH: usize = 1000;
+/// The most units in a request, and the most that its answer may list.
+const MAX_UNITS: usize = 5000;
+/// Work for a request that nobody waits for ends after at most so many inputs.
+const INPUTS_AT_ONCE: usize = 32;
+
+/// A request that has been admitted and read.
+struct Job<Q> {
+    app: Arc<App>,
+    query: Q,
+    inputs: Inputs,
+    /// What English inputs were read as.
+    units: Option<Vec<String>>,
+    place: OwnedSemaphorePermit,
+}
+
+#[derive(Serialize)]
+struct Answer<'a, T> {
+    model: &'a str,
+    generation: u64,
+    #[serde(flatten)]
+    only: Option<T>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    results: Option<Vec<T>>,
+}
+
+pub(super) async fn answer<Q: Query>(State(app): State<Arc<App>>, body: Body) -> Result<Reply, Failure> {
+    let (limit, busy) = (app.settings.timeout, "too many requests are waiting; try again, or send fewer at once");
+    let place =
+        app.places.clone().try_acquire_owned().map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, busy))?;
+    let deadline = Instant::now() + limit;
+    let body = timeout_at(deadline, read(body)).await.map_err(|_| {
+        Failure::new(StatusCode::REQUEST_TIMEOUT, format!("the request's body did not arrive within {limit:?}"))
+    })??;
+    let answered = timeout_at(deadline, async {
+        let (query, inputs) = parse::<Q>(body)?;
+        let mut job = Job { app: app.clone(), query, inputs, units: None, place };
+        if job.query.is_english() {
+            job = app.english.run(|is_abandoned| job.read_english(is_abandoned)).await?;
+        }
+        app.queries.run(|is_abandoned| job.respond(is_abandoned)).await
+    });
+    let late =
+        || format!("there was no answer within {limit:?}; ask for less at once, or raise the server's --timeout");
+    let answer = answered.await.unwrap_or_else(|_| Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, late())));
+    answer.inspect_err(|failure| {
+        if failure.status == StatusCode::INTERNAL_SERVER_ERROR {
+            app.monitor.warn(&failure.cause);
+        }
+    })
+}
+
+async fn read(body: Body) -> Result<Bytes, Failure> {
+    let limit = format!("the limit is {} KiB", MAX_BODY_BYTES >> 10);
+    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
+        return Err(Failure::too_large(format!("the body is too large; {limit}")));
+    }
+    let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await;
+    bytes.map_err(|cause| Failure::too_large(format!("the body could not be read ({cause}); {limit}")))
+}
+
+fn parse<Q: Query>(body: Bytes) -> Result<(Q, Inputs), Failure> {
+    let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
+    let mut query: Q = serde_json::from_slice(json)
+        .map_err(|cause| Failure::bad(format!("the body is not the JSON that /openapi.json describes: {cause}")))?;
+    let inputs = query.take_inputs()?;
+    let (lines, top) = (&inputs.lines, query.top());
+    let at_most = |found: usize, most: usize, what: &str| match found > most {
+        true => Err(Failure::too_large(format!("the request has {found} {what}, but the limit is {most}; split it"))),
+        false => Ok(()),
+    };
+    if top.is_some_and(|top| !(1..=MAX_UNITS).contains(&top)) {
+        return Err(Failure::bad(format!("top must be from 1 to {MAX_UNITS}; the semlm command can list all")));
+    }
+    at_most(lines.len(), MAX_BATCH, "inputs")?;
+    at_most(lines.len() * top.unwrap_or(0), MAX_UNITS, "units to list")?;
+    at_most(lines.iter().map(|line| line.split_ascii_whitespace().count()).sum(), MAX_UNITS, "units")?;
+    if query.is_english() {
+        at_most(lines.iter().map(String::len).sum(), MAX_ENGLISH_BYTES, "bytes of English")?;
+    }
+    Ok((query, inputs))
+}
+
+impl<Q: Query> Job<Q> {
+    /// No edition is held meanwhile, so the store is followed however slow the parser.
+    fn read_english(self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
+        let view = self.app.shelf.newest().view(self.query.model())?;
+        let units = in_parts(&self.inputs, 1, is_abandoned, |part| {
+            let units = self.app.shelf.units_of_text(&self.inputs.lines[part.start], view)?;
+            Ok(vec![units.iter().filter(|unit| self.query.keeps(unit)).join(" ")])
+        })?;
+        Ok(Self { units: Some(units), ..self })
+    }
+
+    fn respond(self, is_abandoned: IsAbandoned) -> Result<Reply, Failure> {
+        let Self { app, query, inputs, units, place } = self;
+        let edition = app.shelf.newest();
+        let mut model = edition.model(query.model())?;
+        if let Some((other, weight)) = query.mix()? {
+            model = model.mixed(&edition.model(other)?, weight)?;
+        }
+        let units = units.as_ref().unwrap_or(&inputs.lines);
+        let mut results = in_parts(&inputs, INPUTS_AT_ONCE, is_abandoned, |part| {
+            query.answer(&model, &inputs.lines[part.clone()], &units[part])
+        })?;
+        let (only, results) = if inputs.is_batch { (None, Some(results)) } else { (results.pop(), None) };
+        let answer = Answer { model: query.model(), generation: model.info().generation, only, results };
+        Ok(Reply::of(&answer)?.holding(place))
+    }
+}
+
+/// What `work` makes of the inputs, `size` at a time. A fault in a batch is given the place of its input.
+fn in_parts<T>(
+    inputs: &Inputs,
+    size: usize,
+    is_abandoned: IsAbandoned,
+    work: impl Fn(std::ops::Range<usize>) -> Result<Vec<T>>,
+) -> Result<Vec<T>, Failure> {
+    let (mut results, count) = (Vec::new(), inputs.lines.len());
+    for start in (0..count).step_by(size) {
+        let part = if is_abandoned() { Err(Error::Interrupted) } else { work(start..count.min(start + size)) };
+        results.extend(part.map_err(|error| match error {
+            Error::Input { place, cause } if inputs.is_batch => {
+                Failure::bad(format!("input {}: {cause}", start as u64 + place.line.unwrap_or(1)))
+            }
+            other => other.into(),
+        })?);
+    }
+    Ok(results)
+}

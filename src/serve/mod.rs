@@ -1,0 +1,173 @@
+//! A read-only HTTP API over a store's models, and a page for exploring them.
+//!
+//! One thread moves bytes, the budget's threads answer queries, and another follows the store.
+
+mod api;
+mod connections;
+mod guard;
+mod lane;
+mod reply;
+mod requests;
+
+use std::io::ErrorKind;
+use std::net::{SocketAddr, TcpListener};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{Method, StatusCode, Uri};
+use axum::routing::{get, post};
+use serde_json::json;
+use tokio::sync::Semaphore;
+
+use crate::budget::MIB;
+use crate::error::AtPath;
+use crate::store::Shelf;
+use crate::{Budget, Error, Monitor, Result, Store};
+use lane::Lane;
+use reply::{Failure, Reply};
+
+/// The page and the API's description: each one's path, type and content.
+const FILES: [(&str, &str, &str); 4] = [
+    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
+    ("/explorer.css", "text/css; charset=utf-8", include_str!("page/explorer.css")),
+    ("/explorer.js", "text/javascript; charset=utf-8", include_str!("page/explorer.js")),
+    ("/openapi.json", reply::JSON, include_str!("openapi.json")),
+];
+const REFRESH_INTERVAL: Duration = Duration::from_millis(200);
+/// About the most that a request and its answer take while they wait.
+const BYTES_PER_REQUEST: usize = MIB / 2;
+const MIN_REQUESTS: usize = 32;
+/// Each is a process of some hundred MiB.
+const MAX_PARSERS: usize = 2;
+const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
+
+pub(crate) struct Settings {
+    pub address: SocketAddr,
+    /// Names that the Host header may have, beside those of loopback.
+    pub allowed_hosts: Vec<String>,
+    pub timeout: Duration,
+    pub budget: Budget,
+}
+
+/// What all requests share.
+struct App {
+    settings: Settings,
+    monitor: Monitor,
+    shelf: Shelf,
+    /// Why the store's newest state could not be opened, for as long as that lasts.
+    refresh_failure: Mutex<Option<String>>,
+    /// A permit for each query that may be in progress or waiting.
+    places: Arc<Semaphore>,
+    queries: Lane,
+    /// English is slow, and must not hold up queries in units.
+    english: Lane,
+}
+
+pub(crate) struct Server {
+    listener: TcpListener,
+    app: Arc<App>,
+}
+
+impl Server {
+    /// Opens the store and listens. A quarter of the budget is for requests, and the rest for the models.
+    pub fn bind(store: &Store, settings: Settings, monitor: Monitor) -> Result<Self> {
+        let Settings { address, budget, .. } = settings;
+        let shelf = store.shelf(budget.with_memory(budget.memory() / 4 * 3))?;
+        let listener = TcpListener::bind(address).map_err(|cause| match cause.kind() {
+            ErrorKind::AddrInUse => Error::Exists(format!("{address} is in use; choose another --port, or 0 for any")),
+            _ => Error::Unsupported(format!("cannot listen on {address}: {cause}; choose another --host or --port")),
+        })?;
+        let address = listener.local_addr().at("the listening socket")?;
+        if let Some(warning) = guard::exposure(address) {
+            monitor.warn(warning);
+        }
+        let places = (budget.memory() / 4 / BYTES_PER_REQUEST).max(MIN_REQUESTS);
+        let app = App {
+            settings: Settings { address, timeout: settings.timeout.min(MAX_TIMEOUT), ..settings },
+            monitor,
+            refresh_failure: Mutex::default(),
+            places: Semaphore::new(places).into(),
+            queries: Lane::new(shelf.queries_at_once())?,
+            english: Lane::new(shelf.queries_at_once().min(MAX_PARSERS))?,
+            shelf,
+        };
+        Ok(Self { listener, app: app.into() })
+    }
+
+    pub fn url(&self) -> String {
+        format!("http://{}", self.app.settings.address)
+    }
+
+    /// Serves until the monitor is stopped, and then finishes the requests at hand.
+    pub fn run(self) -> Result<()> {
+        let Self { listener, app } = self;
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().at("the server")?;
+        let served = std::thread::scope(|scope| {
+            scope.spawn(|| app.follow_store());
+            let served = runtime.block_on(connections::serve(listener, routes(&app), &app));
+            app.monitor.stop();
+            served
+        });
+        drop(runtime);
+        // A query that outlived its request still holds the store, which must be closed before the process exits.
+        while Arc::strong_count(&app) > 1 {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        served.at("the listening socket")
+    }
+}
+
+impl App {
+    fn follow_store(&self) {
+        let mut pause = REFRESH_INTERVAL;
+        while !self.monitor.is_stopped() {
+            std::thread::sleep(REFRESH_INTERVAL);
+            pause = pause.saturating_sub(REFRESH_INTERVAL);
+            if !pause.is_zero() {
+                continue;
+            }
+            let start = Instant::now();
+            let failure = self.shelf.refresh().err().map(|error| error.to_string());
+            // However busy the writer, reopening takes at most a fifth of one thread.
+            pause = 4 * start.elapsed();
+            let mut known = self.refresh_failure.lock().unwrap_or_else(PoisonError::into_inner);
+            if let (Some(cause), None) = (&failure, &*known) {
+                self.monitor.warn(format!("answering from the store as it last was: {cause}"));
+            }
+            *known = failure;
+        }
+    }
+}
+
+fn routes(app: &Arc<App>) -> Router {
+    let files = FILES.into_iter().fold(Router::new(), |router, (path, kind, content)| {
+        router.route(path, get(move || async move { ([(CONTENT_TYPE, kind)], content) }))
+    });
+    files
+        .route("/health", get(health))
+        .route("/api/info", get(|State(app): State<Arc<App>>| async move { Reply::of(app.shelf.newest().info()) }))
+        .route("/api/score", post(api::answer::<requests::Score>))
+        .route("/api/predict", post(api::answer::<requests::Predict>))
+        .route("/api/similar", post(api::answer::<requests::Similar>))
+        .route("/api/complete", post(api::answer::<requests::Complete>))
+        .route("/api/units", post(api::answer::<requests::Units>))
+        .method_not_allowed_fallback(|method: Method, uri: Uri| async move {
+            let cause = format!("{} does not take {method}; see /openapi.json", uri.path());
+            Failure::new(StatusCode::METHOD_NOT_ALLOWED, cause)
+        })
+        .fallback(|uri: Uri| async move {
+            Failure::new(StatusCode::NOT_FOUND, format!("there is no route {}; see /openapi.json", uri.path()))
+        })
+        .layer(axum::middleware::from_fn_with_state(app.clone(), guard::check))
+        .with_state(app.clone())
+}
+
+async fn health(State(app): State<Arc<App>>) -> Result<Reply, Failure> {
+    Reply::of(&match &*app.refresh_failure.lock().unwrap_or_else(PoisonError::into_inner) {
+        None => json!({ "status": "ok" }),
+        Some(cause) => json!({ "status": "behind", "cause": cause }),
+    })
+}

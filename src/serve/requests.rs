@@ -1,0 +1,303 @@
+//! The body of each kind of query, and what it asks of a model. `openapi.json` describes the same.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::reply::Failure;
+use crate::store::{Completion, Reading};
+use crate::unit::GAP;
+use crate::{Model, Neighbour, PredictOptions, Prediction, Result, ScoreOptions};
+
+/// What a request asks about: one line, or a batch of any length.
+pub(super) struct Inputs {
+    pub lines: Vec<String>,
+    pub is_batch: bool,
+}
+
+impl Inputs {
+    fn one(line: &mut String) -> Result<Self, Failure> {
+        Ok(Self { lines: vec![std::mem::take(line)], is_batch: false })
+    }
+
+    fn either(one: Option<String>, batch: Option<Vec<String>>, [single, plural]: [&str; 2]) -> Result<Self, Failure> {
+        match (one, batch) {
+            (Some(mut line), None) => Self::one(&mut line),
+            (None, Some(lines)) => Ok(Self { lines, is_batch: true }),
+            _ => Err(Failure::bad(format!("give either `{single}`, a string, or `{plural}`, a list of them"))),
+        }
+    }
+}
+
+pub(super) trait Query: DeserializeOwned + Send + 'static {
+    /// The answer to one input.
+    type Result: Serialize;
+
+    fn model(&self) -> &str;
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure>;
+
+    /// `units` are the inputs themselves, unless those are English.
+    fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<Self::Result>>;
+
+    /// How many units each result may list.
+    fn top(&self) -> Option<usize> {
+        None
+    }
+
+    fn is_english(&self) -> bool {
+        false
+    }
+
+    /// Whether a unit that was read from English belongs in the query.
+    fn keeps(&self, _unit: &str) -> bool {
+        true
+    }
+
+    /// The model to interpolate in, and its weight.
+    fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
+        Ok(None)
+    }
+}
+
+fn default_top() -> usize {
+    PredictOptions::default().top
+}
+
+fn mix(other: Option<&str>, weight: Option<f64>) -> Result<Option<(&str, f64)>, Failure> {
+    match (other, weight) {
+        (None, Some(_)) => Err(Failure::bad("`weight` is that of the model in `mix`; name one, or leave it out")),
+        _ => Ok(other.map(|other| (other, weight.unwrap_or(0.5)))),
+    }
+}
+
+/// A filler or neighbour, with what it means.
+#[derive(Serialize)]
+pub(super) struct Glossed<T> {
+    #[serde(flatten)]
+    unit: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gloss: Option<String>,
+}
+
+fn glossed<T>(units: Vec<T>, model: Option<&Model>, token: impl Fn(&T) -> &str) -> Vec<Glossed<T>> {
+    units.into_iter().map(|unit| Glossed { gloss: model.and_then(|model| model.gloss(token(&unit))), unit }).collect()
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Score {
+    model: String,
+    sequence: Option<String>,
+    sequences: Option<Vec<String>>,
+    #[serde(default)]
+    text: bool,
+    #[serde(default)]
+    no_start: bool,
+    #[serde(default)]
+    no_end: bool,
+    #[serde(default)]
+    per_token: bool,
+    mix: Option<String>,
+    weight: Option<f64>,
+}
+
+impl Query for Score {
+    type Result = crate::Score;
+
+    fn model(&self) -> &str {
+        &self.model
+    }
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure> {
+        Inputs::either(self.sequence.take(), self.sequences.take(), ["sequence", "sequences"])
+    }
+
+    fn answer(&self, model: &Model, _: &[String], units: &[String]) -> Result<Vec<crate::Score>> {
+        let Self { no_start, no_end, per_token, .. } = *self;
+        model.score_batch(units, &ScoreOptions { no_start, no_end, per_token })
+    }
+
+    fn is_english(&self) -> bool {
+        self.text
+    }
+
+    fn keeps(&self, unit: &str) -> bool {
+        unit != GAP
+    }
+
+    fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
+        mix(self.mix.as_deref(), self.weight)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Predict {
+    model: String,
+    query: Option<String>,
+    queries: Option<Vec<String>>,
+    #[serde(default)]
+    text: bool,
+    #[serde(default = "default_top")]
+    top: usize,
+    #[serde(default)]
+    frames: bool,
+    #[serde(default)]
+    glosses: bool,
+    mix: Option<String>,
+    weight: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub(super) struct Fillers {
+    query: String,
+    /// What an English query was read as.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    units: Option<String>,
+    predictions: Vec<Glossed<Prediction>>,
+}
+
+impl Query for Predict {
+    type Result = Fillers;
+
+    fn model(&self) -> &str {
+        &self.model
+    }
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure> {
+        Inputs::either(self.query.take(), self.queries.take(), ["query", "queries"])
+    }
+
+    fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<Fillers>> {
+        let lists = model.predict_batch(units, &PredictOptions { top: self.top, frames: self.frames })?;
+        let describe = |(fillers, query, units): (Vec<Prediction>, &String, &String)| Fillers {
+            query: query.clone(),
+            units: self.text.then(|| units.clone()),
+            predictions: glossed(fillers, self.glosses.then_some(model), |filler| &filler.token),
+        };
+        Ok(itertools::izip!(lists, inputs, units).map(describe).collect())
+    }
+
+    fn top(&self) -> Option<usize> {
+        Some(self.top)
+    }
+
+    fn is_english(&self) -> bool {
+        self.text
+    }
+
+    fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
+        mix(self.mix.as_deref(), self.weight)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Similar {
+    model: String,
+    token: Option<String>,
+    tokens: Option<Vec<String>>,
+    #[serde(default = "default_top")]
+    top: usize,
+    #[serde(default)]
+    glosses: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Neighbours {
+    token: String,
+    neighbours: Vec<Glossed<Neighbour>>,
+}
+
+impl Query for Similar {
+    type Result = Neighbours;
+
+    fn model(&self) -> &str {
+        &self.model
+    }
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure> {
+        Inputs::either(self.token.take(), self.tokens.take(), ["token", "tokens"])
+    }
+
+    fn answer(&self, model: &Model, tokens: &[String], _: &[String]) -> Result<Vec<Neighbours>> {
+        let find = |token: &String| {
+            let nearest = model.similar(token.trim_ascii(), self.top)?;
+            let neighbours = glossed(nearest, self.glosses.then_some(model), |neighbour| &neighbour.token);
+            Ok(Neighbours { token: token.clone(), neighbours })
+        };
+        tokens.iter().map(find).collect()
+    }
+
+    fn top(&self) -> Option<usize> {
+        Some(self.top)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Complete {
+    model: String,
+    prefix: String,
+    #[serde(default = "default_top")]
+    top: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct Completions {
+    completions: Vec<Completion>,
+}
+
+impl Query for Complete {
+    type Result = Completions;
+
+    fn model(&self) -> &str {
+        &self.model
+    }
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure> {
+        Inputs::one(&mut self.prefix)
+    }
+
+    fn answer(&self, model: &Model, prefixes: &[String], _: &[String]) -> Result<Vec<Completions>> {
+        prefixes.iter().map(|prefix| Ok(Completions { completions: model.completions(prefix, self.top)? })).collect()
+    }
+
+    fn top(&self) -> Option<usize> {
+        Some(self.top)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Units {
+    model: String,
+    query: String,
+    #[serde(default)]
+    text: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Readings {
+    units: Vec<Reading>,
+}
+
+impl Query for Units {
+    type Result = Readings;
+
+    fn model(&self) -> &str {
+        &self.model
+    }
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure> {
+        Inputs::one(&mut self.query)
+    }
+
+    fn answer(&self, model: &Model, _: &[String], units: &[String]) -> Result<Vec<Readings>> {
+        units.iter().map(|units| Ok(Readings { units: model.read(units)? })).collect()
+    }
+
+    fn is_english(&self) -> bool {
+        self.text
+    }
+}
