@@ -6,6 +6,8 @@ semlm_cache=${SEMLM_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/semlm}
 semlm_data=${SEMLM_DATA:-$semlm_root/../shared/data}
 semlm_target=${CARGO_TARGET_DIR:-$semlm_root/target}
 semlm_conda=$(command -v micromamba || command -v mamba || command -v conda || true)
+# The Python module uses the stable ABI, so building it needs no interpreter and must link to none.
+export PYO3_NO_PYTHON=1 PYO3_BUILD_EXTENSION_MODULE=1
 
 # Installs the Debian packages that are missing. Elsewhere, says what is needed.
 need_packages() {
@@ -84,4 +86,16 @@ need_spacy() {
     "$prefix/bin/pip" install -q spacy click >&2
     "$prefix/bin/python" -m spacy download en_core_web_sm >&2
   fi
+}
+
+# Installs the tools that test and build the Python package into the cache, and puts them first on the PATH.
+need_python_tools() {
+  local prefix=$semlm_cache/python wanted=$semlm_root/python/requirements-dev.txt
+  if ! cmp -s "$wanted" "$prefix/installed.txt"; then
+    python3 -c 'import ensurepip' 2>/dev/null || need_packages python3-venv
+    python3 -m venv "$prefix"
+    "$prefix/bin/pip" install -q --no-compile --disable-pip-version-check -r "$wanted" >&2
+    cp "$wanted" "$prefix/installed.txt"
+  fi
+  PATH=$prefix/bin:$PATH
 }

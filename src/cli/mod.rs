@@ -194,7 +194,8 @@ impl Context {
     }
 }
 
-fn parse_memory(text: &str) -> Result<usize, String> {
+/// The bytes of a size as `--memory` takes it, or what is wrong with it.
+pub fn parse_memory(text: &str) -> Result<usize, String> {
     let bytes = parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|bytes| bytes.try_into().ok());
     match bytes {
         Some(bytes) if bytes >= Budget::MIN_MEMORY => Ok(bytes),

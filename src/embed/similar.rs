@@ -15,7 +15,7 @@ type Neighbour = (u32, f32);
 impl VectorModel {
     /// The `top` units nearest to `vector` other than `except`, nearest first, on the current rayon pool. The cosine
     /// with a vector of zeros counts as zero.
-    pub fn nearest(&self, vector: &[f32], except: u32, top: usize) -> Result<Vec<Neighbour>> {
+    pub fn nearest(&self, vector: &[f32], except: &[u32], top: usize) -> Result<Vec<Neighbour>> {
         let length = length(vector).max(f32::MIN_POSITIVE);
         let direction: Vec<f32> = vector.iter().map(|value| value / length).collect();
         let search = |blocks| Arch::new().dispatch(Search { model: self, direction: &direction, blocks, except, top });
@@ -35,7 +35,7 @@ struct Search<'a> {
     model: &'a VectorModel,
     direction: &'a [f32],
     blocks: Range<usize>,
-    except: u32,
+    except: &'a [u32],
     top: usize,
 }
 
@@ -53,7 +53,7 @@ impl WithSimd for Search<'_> {
                 let vector = &vectors[(id as usize - first) * direction.len()..][..direction.len()];
                 let length = dot(simd, vector, vector).sqrt().max(f32::MIN_POSITIVE);
                 let cosine = (dot(simd, vector, direction) / length).clamp(-1.0, 1.0);
-                if cosine > floor && id != self.except {
+                if cosine > floor && !self.except.contains(&id) {
                     found.push((id, cosine));
                 }
             }

@@ -36,6 +36,11 @@ pub(crate) trait Scorer: Send + Sync {
     /// The memory that [`score`](Self::score) takes for each id of a batch, in bytes.
     fn bytes_per_token(&self) -> usize;
 
+    /// How many of the last of `ids` make the longest n-gram that the model holds; 0 if it keeps no n-grams.
+    fn longest_ngram(&self, _ids: &[u32]) -> Result<usize> {
+        Ok(0)
+    }
+
     fn has_probabilities(&self) -> bool {
         true
     }

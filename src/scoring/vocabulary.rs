@@ -18,6 +18,11 @@ impl<'a> Vocabulary<'a> {
         &self.first.state.projection
     }
 
+    /// Every id is below this.
+    pub fn id_bound(self) -> u32 {
+        self.first.state.id_bound + self.second.map_or(0, |(second, _)| second.state.id_bound)
+    }
+
     pub fn encode(self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
         let mut sequences = self.first.encode(lines, anchors)?;
         if let Some((second, union)) = self.second.filter(|_| sequences.ids.contains(&UNKNOWN_ID)) {

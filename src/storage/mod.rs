@@ -5,6 +5,7 @@ mod catalog;
 mod db;
 mod documents;
 mod feeds;
+mod fork;
 mod hashing;
 mod journal;
 mod keys;

@@ -20,6 +20,7 @@ pub(super) struct Settings {
 
 impl Settings {
     pub fn new(cache_bytes: usize, memtable_bytes: usize) -> Self {
+        super::fork::claim_threads();
         let mut cache = LruCacheOptions::default();
         cache.set_capacity(cache_bytes);
         cache.set_num_shard_bits(2);

@@ -9,6 +9,7 @@ use rocksdb::{DB, FlushOptions, WaitForCompactOptions, WriteBatch};
 
 use super::catalog::Generation;
 use super::db::{Db, encode};
+use super::fork::require_threads;
 use super::keys::{self, Family};
 use super::migrations;
 use super::open::{LOST_AND_FOUND, MARKER, stored_schema};
@@ -75,6 +76,7 @@ impl Writer {
 
     /// Opens a store, first creating it if the folder is missing or empty. A new store lasts only if it is committed to.
     pub fn create(path: &Path, budget: Budget) -> Result<Self> {
+        require_threads()?;
         let new_folders = path.ancestors().take_while(|folder| !folder.exists() && *folder != "").count();
         if !Db::exists(path) {
             Db::require_vacant(path)?;
@@ -132,6 +134,7 @@ impl Writer {
     }
 
     fn start(path: &Path, budget: Budget, lock: Lock) -> Result<Self> {
+        require_threads()?;
         // Before RocksDB needs room: on a full disk, this may be what makes some.
         let staging = path.join(STAGING);
         fs::create_dir_all(&staging).and_then(|()| partial::empty_folder(&staging, &[])).at(&staging)?;

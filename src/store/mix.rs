@@ -56,14 +56,15 @@ impl Model {
         let threads = budget.threads().min(gaps);
         let (models, weights) = ([self.clone(), other.clone()], [1.0 - weight, weight]);
         let mixture = Mixture { models, weights, union: Union::new(lexicons)?, gaps_at_once: gaps / threads };
-        Ok(Self(Arc::new(Opened {
+        let opened = Opened {
             store: self.0.store.clone(),
             budget: budget.with_memory(budget.memory() / 2).with_threads(threads),
             info: self.0.info.clone(),
             lexicon: self.0.lexicon.clone(),
             engine: Engine::Mixed(mixture),
             annotator: Default::default(),
-        })))
+        };
+        Ok(Self(Arc::new(opened), self.monitor().clone()))
     }
 
     fn check_mixable(&self, other: &Self, weight: f64) -> Result<()> {

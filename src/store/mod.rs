@@ -4,6 +4,7 @@ mod browse;
 mod classifier;
 mod coref;
 mod coref_scores;
+mod distribution;
 mod documents;
 mod evaluate;
 mod export;
@@ -73,6 +74,7 @@ pub struct Store {
     path: PathBuf,
     budget: Option<Budget>,
     monitor: Monitor,
+    python: Option<PathBuf>,
 }
 
 impl Store {
@@ -88,7 +90,7 @@ impl Store {
 
     /// The store at `path`. If there is none, the first write that succeeds creates it.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { path: path.as_ref().to_owned(), budget: None, monitor: Monitor::default() })
+        Ok(Self { path: path.as_ref().to_owned(), budget: None, monitor: Monitor::default(), python: None })
     }
 
     /// This handle with a budget for all its work, in place of [`Budget::for_queries`] and [`Budget::for_writing`].
@@ -101,6 +103,13 @@ impl Store {
     #[must_use]
     pub fn with_monitor(self, monitor: Monitor) -> Self {
         Self { monitor, ..self }
+    }
+
+    /// This handle with the Python that has spaCy, for the English queries of its models. Input is parsed by
+    /// [`InputOptions::python`](crate::InputOptions::python). The environment variable `SEMLM_PYTHON` overrides both.
+    #[must_use]
+    pub fn with_python(self, python: Option<PathBuf>) -> Self {
+        Self { python, ..self }
     }
 
     /// The path that it was opened with.

@@ -40,7 +40,7 @@ use crate::unit::{self, View};
 /// # }
 /// ```
 #[derive(Clone)]
-pub struct Model(pub(super) Arc<Opened>);
+pub struct Model(pub(super) Arc<Opened>, pub(super) Monitor);
 
 pub(super) struct Opened {
     pub store: Store,
@@ -86,11 +86,19 @@ impl Store {
             }
             kind => return Err(Error::Unsupported(format!("{kind} models cannot be queried"))),
         };
-        Ok(Model(Arc::new(Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() })))
+        let opened = Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() };
+        Ok(Model(Arc::new(opened), self.monitor.clone()))
     }
 }
 
 impl Model {
+    /// This handle with a monitor in place of its store's. A clone with a monitor of its own can be stopped while the
+    /// others go on answering.
+    #[must_use]
+    pub fn with_monitor(self, monitor: Monitor) -> Self {
+        Self(self.0, monitor)
+    }
+
     /// What it is.
     pub fn info(&self) -> &ModelInfo {
         &self.0.info
@@ -139,7 +147,8 @@ impl Model {
     /// The units that English text gives in this model's view, to be scored or predicted from. `_` stands for a
     /// missing clause, and gives the gap. Every view but `tokens` needs spaCy.
     pub fn units_of_text(&self, text: &str) -> Result<Vec<String>> {
-        let annotator = self.0.annotator.get_or_init(|| Annotator::new(self.0.budget, self.monitor(), None));
+        let Store { monitor, python, .. } = &self.0.store;
+        let annotator = self.0.annotator.get_or_init(|| Annotator::new(self.0.budget, monitor, python.clone()));
         annotator.query_units(text, self.view())
     }
 
@@ -153,7 +162,7 @@ impl Model {
     }
 
     pub(super) fn monitor(&self) -> &Monitor {
-        &self.0.store.monitor
+        &self.1
     }
 
     /// What one query may take. A reader has no place in the store for scratch files.

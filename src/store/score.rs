@@ -5,6 +5,7 @@ use serde::Serialize;
 use super::Model;
 use crate::error::{Error, Result};
 use crate::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
+use crate::scoring::Scorer;
 use crate::unit::{END, START};
 
 /// What looking a unit up takes at worst, when no two are the same.
@@ -23,6 +24,12 @@ pub struct ScoreOptions {
     pub no_end: bool,
     /// Fills [`Score::tokens`].
     pub per_token: bool,
+}
+
+impl ScoreOptions {
+    fn anchors(self) -> Anchors {
+        Anchors { start: !self.no_start, end: !self.no_end }
+    }
 }
 
 /// A sequence's probability.
@@ -90,8 +97,7 @@ impl Model {
         mut visit: impl FnMut(Score) -> Result<()>,
     ) -> Result<()> {
         let lines: Vec<&str> = sequences.iter().map(AsRef::as_ref).collect();
-        let anchors = Anchors { start: !options.no_start, end: !options.no_end };
-        self.for_each_scored(&lines, anchors, |line, ids, log10s| {
+        self.for_each_scored(&lines, options.anchors(), |line, ids, log10s| {
             let scored = usize::from(ids.first() == Some(&START_ID));
             let (ids, log10s) = (&ids[scored..], &log10s[scored..]);
             visit(Score {
@@ -103,6 +109,14 @@ impl Model {
         })
     }
 
+    /// For each unit that [`score`](Self::score) scores, the length of the longest n-gram of the model that ends in it.
+    /// All are 0 if the model is of another kind, or mixed.
+    pub fn ngram_lengths(&self, sequence: &str, options: &ScoreOptions) -> Result<Vec<usize>> {
+        let ids = self.encode(&[sequence], options.anchors())?.ids;
+        let scored = usize::from(ids.first() == Some(&START_ID))..ids.len();
+        scored.map(|last| self.scorer()?.longest_ngram(&ids[..=last])).collect()
+    }
+
     /// Visits each line with its ids and their log10 probabilities, scoring as many at once as the budget allows.
     pub(super) fn for_each_scored(
         &self,
@@ -110,13 +124,7 @@ impl Model {
         anchors: Anchors,
         mut visit: impl FnMut(&str, &[u32], &[f64]) -> Result<()>,
     ) -> Result<()> {
-        let scorer = self.scorer()?;
-        if !scorer.has_probabilities() {
-            let (name, kind) = (&self.0.info.name, self.0.info.kind);
-            return Err(Error::Unsupported(format!(
-                "{name} is a {kind} model, which has no probabilities; use predict"
-            )));
-        }
+        let scorer = self.probability_scorer()?;
         let most_tokens = self.room().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
         let mut done = 0;
         while done < lines.len() {
@@ -134,6 +142,17 @@ impl Model {
             done += count;
         }
         Ok(())
+    }
+
+    pub(super) fn probability_scorer(&self) -> Result<&dyn Scorer> {
+        let scorer = self.scorer()?;
+        if !scorer.has_probabilities() {
+            let (name, kind) = (&self.0.info.name, self.0.info.kind);
+            return Err(Error::Unsupported(format!(
+                "{name} is a {kind} model, which has no probabilities; use predict"
+            )));
+        }
+        Ok(scorer)
     }
 
     /// The ids of lines, looked up as many at once as the budget allows.

@@ -27,31 +27,45 @@ impl Model {
     ///
     /// The unit is mapped as in any query. It is not among its own neighbours.
     pub fn similar(&self, unit: &str, top: usize) -> Result<Vec<Neighbour>> {
-        let Some((id, vector)) = self.id_and_vector(unit)? else {
+        let Some(vector) = self.vector(unit)? else {
             let name = &self.info().name;
             return Err(Error::NotFound(format!("{name} has no vector for {unit:?}; `semlm vocab` lists its units")));
         };
+        self.nearest(&vector, &[unit], top)
+    }
+
+    /// As [`similar`](Self::similar), for any vector of the model's width, leaving out the units in `except`.
+    pub fn nearest(&self, vector: &[f32], except: &[impl AsRef<str>], top: usize) -> Result<Vec<Neighbour>> {
         let (vectors, top) = (self.vectors()?, if top == 0 { usize::MAX } else { top });
+        let (name, dim) = (&self.info().name, vectors.state.settings.dim);
+        if vector.len() != dim || !vector.iter().all(|value| value.is_finite()) {
+            return Err(Error::Usage(format!("a vector to look up in {name} must have {dim} finite numbers")));
+        }
+        let except = self.0.lexicon.ids(&Vec::from_iter(except.iter().map(AsRef::as_ref)))?;
+        let except = Vec::from_iter(except.into_iter().flatten());
         let (ids, cosines): (Vec<_>, Vec<_>) =
-            self.run(false, || vectors.nearest(&vector, id, top))?.into_iter().unzip();
+            self.run(false, || vectors.nearest(vector, &except, top))?.into_iter().unzip();
         let tokens = self.0.lexicon.names(&ids)?.into_iter();
         Ok(tokens.zip(cosines).map(|(token, similarity)| Neighbour { token, similarity }).collect())
     }
 
+    /// Visits each unit that has a vector, with that vector.
+    pub fn for_each_vector(&self, mut visit: impl FnMut(&str, &[f32]) -> Result<()>) -> Result<()> {
+        self.vectors()?.for_each_batch(|ids, vectors| {
+            self.monitor().check()?;
+            self.0.lexicon.names(ids)?.iter().zip(vectors).try_for_each(|(unit, vector)| visit(unit, vector))
+        })
+    }
+
     /// A unit's vector, or `None` if the model does not know the unit. Count models have no vectors, and fail.
     pub fn vector(&self, unit: &str) -> Result<Option<Vec<f32>>> {
-        Ok(self.id_and_vector(unit)?.map(|(_, vector)| vector))
+        let vectors = self.vectors()?;
+        self.0.lexicon.ids(&[unit])?[0].map_or(Ok(None), |id| vectors.vector(id))
     }
 
     /// The mean training loss of each epoch, oldest first, in nats. Empty for count models and imported vectors.
     pub fn losses(&self) -> &[f64] {
         self.vectors().map_or(&[], |vectors| &vectors.state.losses)
-    }
-
-    fn id_and_vector(&self, unit: &str) -> Result<Option<(u32, Vec<f32>)>> {
-        let vectors = self.vectors()?;
-        let Some(id) = self.0.lexicon.ids(&[unit])?[0] else { return Ok(None) };
-        Ok(vectors.vector(id)?.map(|vector| (id, vector)))
     }
 
     pub(super) fn vectors(&self) -> Result<&VectorModel> {

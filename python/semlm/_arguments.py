@@ -1,0 +1,111 @@
+"""From what callers pass to what the native module takes."""
+
+import hashlib
+import importlib.util
+import os
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import Any, TypedDict
+
+StrPath = str | os.PathLike[str]
+Paths = StrPath | Iterable[StrPath]
+Units = str | Iterable[str]
+"""A sequence or query: a string with whitespace between its units, or the units themselves."""
+Text = str | tuple[object, str] | Mapping[str, Any]
+
+
+class InputOptions(TypedDict, total=False):
+    """How documents are read. Each is the command's flag of that name."""
+
+    format: str | None
+    """`sequences`, `conllu`, `conll2012`, `text` or `jsonl`. By default each file's extension says."""
+    id_field: str
+    """The field of a record that names it; `id` by default."""
+    text_field: str
+    """The field of a record that holds its prose; `text` by default."""
+    skip_bad: bool
+    """Whether a malformed document gives a warning in place of an error."""
+
+
+class IngestOptions(InputOptions, total=False):
+    """What is added, and what is done after."""
+
+    views: str | Iterable[str]
+    """Any of `fc`, `ec`, `events` and `tokens`. By default documents go to all, and sequences to `tokens`."""
+    train: str | Iterable[str]
+    """The models to bring up to date."""
+    replace: bool
+    """Whether other content under a stored name takes its place. By default both are kept, with a warning."""
+    date: datetime | None
+    """The date of what is added. By default it is the file's modification time, or now."""
+    keep: timedelta | None
+    """A rolling window: what is older is dropped from the store, and skipped in the input."""
+
+
+INPUT_DEFAULTS: InputOptions = {"format": None, "id_field": "id", "text_field": "text", "skip_bad": False}
+INGEST_DEFAULTS: IngestOptions = {"views": (), "train": (), "replace": False, "date": None, "keep": None}
+
+
+def own_python() -> str | None:
+    """This interpreter, if it has spaCy's English model. Otherwise the command's own search is left to find one."""
+    return sys.executable if importlib.util.find_spec("en_core_web_sm") else None
+
+
+def input_options(given: Mapping[str, object], more: Mapping[str, object] | None = None) -> dict[str, Any]:
+    defaults = {**INPUT_DEFAULTS, **(more or {})}
+    if unknown := given.keys() - defaults.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}; there are {', '.join(defaults)}")
+    return {**defaults, **given, "python": own_python()}
+
+
+def ingest_options(given: IngestOptions) -> dict[str, Any]:
+    options = input_options(given, INGEST_DEFAULTS)
+    date = options["date"] and options["date"].astimezone()
+    return options | {"views": listed(options["views"]), "train": listed(options["train"]), "date": date}
+
+
+def listed(items: Paths) -> list[str]:
+    """One name or path stands for a list of it."""
+    return [os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items)]
+
+
+def size(memory: int | str | None) -> str | None:
+    return None if memory is None else str(memory)
+
+
+def line(units: Units) -> str:
+    if isinstance(units, bytes):
+        return units.decode()
+    return units if isinstance(units, str) else " ".join(units)
+
+
+def require_many(items: object, what: str) -> None:
+    if isinstance(items, str | bytes | os.PathLike):
+        raise TypeError(f"expected an iterable of {what}, such as a list or an open file, not {type(items).__name__}")
+
+
+def batches(sequences: Iterable[Units], characters: int) -> Iterator[list[str]]:
+    """Lists of lines that hold about so many characters each."""
+    require_many(sequences, "sequences")
+    batch: list[str] = []
+    room = characters
+    for sequence in sequences:
+        text = sequence if type(sequence) is str else line(sequence)
+        batch.append(text)
+        # A string takes some room even when it is empty.
+        room -= len(text) + 16
+        if room <= 0:
+            yield batch
+            batch, room = [], characters
+    if batch:
+        yield batch
+
+
+def named_text(text: Text, id_field: str, text_field: str) -> tuple[str, str]:
+    if isinstance(text, str):
+        return "text-" + hashlib.blake2b(text.encode(), digest_size=12).hexdigest(), text
+    name, prose = (text[id_field], text[text_field]) if isinstance(text, Mapping) else text
+    if name is None or not isinstance(prose, str):
+        raise TypeError(f"a text needs an id and a string, but {name!r} has {type(prose).__name__}")
+    return str(name), prose

@@ -1,0 +1,24 @@
+"""Sequences from documents, without a store."""
+
+from typing import Unpack
+
+from . import _native
+from ._arguments import InputOptions, Paths, StrPath, input_options, listed, size
+
+
+def extract(
+    paths: Paths,
+    view: str,
+    *,
+    framenet: bool = False,
+    frame_map: StrPath | None = None,
+    connectives: bool = True,
+    lowercase: bool = False,
+    memory: int | str | None = None,
+    threads: int | None = None,
+    **options: Unpack[InputOptions],
+) -> list[tuple[str, list[str]]]:
+    """Each sequence that the documents at `paths` give in `view`, after the name of its document."""
+    units = {"framenet": framenet, "frame_map": frame_map, "connectives": connectives, "lowercase": lowercase}
+    budget = {"memory": size(memory), "threads": threads}
+    return _native.extract(listed(paths), {"view": view, **units, **budget, **input_options(options)})

@@ -1,0 +1,219 @@
+"""One generation of a language model."""
+
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._arguments import InputOptions, Paths, StrPath, Units, batches, input_options, line, listed
+from ._store import Store
+from .errors import UnknownUnitError, UsageError
+
+# As the command cuts its input under the default budget. A page of the model is read once for each batch.
+SCORE_BATCH_CHARACTERS = 16 << 20
+PREDICT_BATCH_CHARACTERS = 1 << 16
+
+Vector = NDArray[np.float32]
+Key = str | NDArray[np.floating[Any]]
+Keys = Key | Iterable[Key | tuple[Key, float]] | None
+
+
+class Layout(NamedTuple):
+    """The units of a distribution, and their places in the native one, which has gaps."""
+
+    units: list[str]
+    places: NDArray[np.intp]
+
+
+class Generation:
+    """An open model, with what has been read of it."""
+
+    def __init__(self, native: _native.Model) -> None:
+        self.native = native
+        self.process = os.getpid()
+
+    @cached_property
+    def layout(self) -> Layout:
+        units = self.native.units()
+        places = [place for place, unit in enumerate(units) if unit not in ("", "<s>")]
+        return Layout([units[place] for place in places], np.array(places, dtype=np.intp))
+
+
+class Model:
+    """A model of a store or snapshot, read from disk through a bounded cache. Any thread may query it.
+
+    It keeps answering as it did when it was opened, whatever is written to the store. A copy that `pickle` or a fork
+    made opens the newest generation. With `mix`, that model of the same store is interpolated in at `weight`.
+
+    A sequence or query is a string with whitespace between its units, or a list of units. Logarithms are to base 10.
+    """
+
+    def __init__(self, store: Store | StrPath, name: str, *, mix: str | None = None, weight: float = 0.5) -> None:
+        self.store = store if isinstance(store, Store) else Store(store)
+        self.name = name
+        self._mix = mix
+        self._weight = weight
+        self._generation: Generation | None = self._newest()
+
+    def _newest(self) -> Generation:
+        return Generation(self.store._native.model(self.name, self._mix, self._weight))
+
+    def refresh(self) -> None:
+        """Moves on to the newest generation."""
+        self._generation = self._newest()
+
+    @property
+    def _open(self) -> Generation:
+        if self._generation is None or self._generation.process != os.getpid():
+            self._generation = self._newest()
+        return self._generation
+
+    def __getstate__(self) -> dict[str, Any]:
+        # The copy opens at its first query: a pool of workers hangs on a task that fails to unpickle.
+        return {**vars(self), "_generation": None}
+
+    def __repr__(self) -> str:
+        mixed = "" if self._mix is None else f", mix={self._mix!r}, weight={self._weight}"
+        return f"semlm.Model({os.fspath(self.store)!r}, {self.name!r}{mixed})"
+
+    def info(self) -> dict[str, Any]:
+        """What it is, as `semlm info` describes it."""
+        return self._open.native.info()
+
+    @property
+    def order(self) -> int | None:
+        """The longest n-gram, or `None` for other kinds of model."""
+        return self.info().get("order")
+
+    def __contains__(self, unit: object) -> bool:
+        """Whether it knows the unit. As in KenLM, `<unk>` is not known, and `<s>` and `</s>` are."""
+        return isinstance(unit, str) and unit != "<unk>" and self._open.native.contains(unit)
+
+    def __iter__(self) -> Iterator[str]:
+        """Its units, the most frequent first."""
+        return iter(self.vocab())
+
+    def vocab(self, prefix: str = "") -> dict[str, int]:
+        """The count of each unit that starts with `prefix`, the most frequent first."""
+        return dict(self._open.native.vocab(prefix))
+
+    def units_of_text(self, text: str) -> list[str]:
+        """The units that English gives in this model's view, to score or predict from. `_` is a missing clause."""
+        return self._open.native.units_of_text(text)
+
+    def score(self, sentence: Units, bos: bool = True, eos: bool = True) -> float:
+        """The log10 probability of a sequence: after `<s>` if `bos`, and with that of `</s>` if `eos`."""
+        return self._open.native.score(line(sentence), bos, eos)[0]
+
+    def score_batch(self, sentences: Iterable[Units], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+        """The `score` of each sequence, many times faster than one by one."""
+        native, log10s = self._open.native, bytearray()
+        for batch in batches(sentences, SCORE_BATCH_CHARACTERS):
+            log10s += native.score_batch(batch, len(log10s) // 8, bos, eos)
+        return np.frombuffer(log10s, np.float64)
+
+    def full_scores(self, sentence: Units, bos: bool = True, eos: bool = True) -> Iterator[tuple[float, int, bool]]:
+        """For each scored unit: its log10 probability, the length of the n-gram that matched, and if it is unknown.
+
+        The length is 0 if the model is mixed, or keeps no n-grams.
+        """
+        return iter(self._open.native.full_scores(line(sentence), bos, eos))
+
+    def perplexity(self, sentence: Units) -> float:
+        """The perplexity of a sequence, over its units and `</s>`."""
+        log10, length = self._open.native.score(line(sentence), True, True)
+        return float(10 ** (-log10 / length))
+
+    def predict(self, query: Units, top: int = 10, *, frames: bool = False) -> list[tuple[str, float]]:
+        """The `top` fillers of the `_` in a query, or else of the place after it; 0 lists all.
+
+        Each comes with its probability, or its score in a PMI model. A query is a fragment: write `<s>` or `</s>` to
+        anchor it. `frames` leaves out connectives, `.` and `</s>`.
+        """
+        return self.predict_batch([query], top, frames=frames)[0]
+
+    def predict_batch(
+        self, queries: Iterable[Units], top: int = 10, *, frames: bool = False
+    ) -> list[list[tuple[str, float]]]:
+        """`predict` for each query, on all threads."""
+        native = self._open.native
+        lists: list[list[tuple[str, float]]] = []
+        for batch in batches(queries, PREDICT_BATCH_CHARACTERS):
+            lists += native.predict_batch(batch, len(lists), {"top": top, "frames": frames})
+        return lists
+
+    @property
+    def units(self) -> list[str]:
+        """The unit at each index of a `distribution`, with `<unk>` and `</s>`."""
+        return self._open.layout.units
+
+    def distribution(self, query: Units) -> NDArray[np.float64]:
+        """The probability of each of `units` as the next unit, or in the query's `_`. They sum to 1."""
+        generation = self._open
+        return np.frombuffer(generation.native.distribution(line(query)), np.float64)[generation.layout.places]
+
+    def evaluate(
+        self,
+        paths: Paths,
+        *,
+        task: str = "cloze",
+        seed: int = 1,
+        max_gaps: int | None = None,
+        **options: Unpack[InputOptions],
+    ) -> dict[str, Any]:
+        """Perplexity and narrative cloze on test documents, as `semlm eval` gives them."""
+        given = {"task": task, "seed": seed, "max_gaps": max_gaps, **input_options(options)}
+        return self._open.native.evaluate(listed(paths), given)
+
+    def export(self, file: StrPath, format: str, *, prune: Iterable[int] = (), force: bool = False) -> None:
+        """Writes it as `arpa`, `counts`, `word2vec`, `word2vec-binary` or `npy`. `prune` is as in `Store.snapshot`."""
+        self._open.native.export(file, format, {"prune": list(prune), "force": force})
+
+    def __getitem__(self, units: str | Iterable[str]) -> Vector:
+        """A unit's vector, or a row for each of several. An unknown unit raises a `KeyError`."""
+        if not isinstance(units, str):
+            return np.vstack([self[unit] for unit in units])
+        vector = self._open.native.vector(units)
+        if vector is None:
+            raise UnknownUnitError(f"{self.name} has no vector for {units!r}")
+        return np.frombuffer(vector, np.float32)
+
+    def vectors(self) -> tuple[list[str], Vector]:
+        """The units that have vectors, and a matrix with a row for each. It is held whole, outside the budget."""
+        generation = self._open
+        units, numbers = generation.native.vectors()
+        return units, np.frombuffer(numbers, np.float32).reshape(-1, generation.native.info()["dim"])
+
+    def similar(self, unit: str, top: int = 10) -> list[tuple[str, float]]:
+        """The `top` other units whose vectors are nearest, with their cosines; 0 lists all."""
+        return self._open.native.nearest(self[unit].tolist(), [unit], {"top": top})
+
+    def similar_batch(self, units: Iterable[str], top: int = 10) -> list[list[tuple[str, float]]]:
+        """`similar` for each unit."""
+        return [self.similar(unit, top) for unit in listed(units)]
+
+    def most_similar(self, positive: Keys = None, negative: Keys = None, topn: int = 10) -> list[tuple[str, float]]:
+        """As in gensim: the units nearest to the sum of `positive` less that of `negative`, without those themselves.
+
+        Each is a unit, whose vector is scaled to length 1, or a vector, or either in a pair with its weight.
+        """
+        terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
+        if not terms:
+            raise UsageError("most_similar needs a unit or a vector")
+        total = np.sum([weight * (_scaled(self[key]) if isinstance(key, str) else key) for key, weight in terms], 0)
+        given = [key for key, _ in terms if isinstance(key, str)]
+        return self._open.native.nearest(total.tolist(), given, {"top": topn}) if topn != 0 else []
+
+
+def _weighted(keys: Keys, sign: float) -> list[tuple[Key, float]]:
+    if isinstance(keys, str) or (isinstance(keys, np.ndarray) and keys.ndim == 1):
+        return [(keys, sign)]
+    return [key if isinstance(key, tuple) else (key, sign) for key in (() if keys is None else keys)]
+
+
+def _scaled(vector: Vector) -> Vector:
+    return vector / (np.linalg.norm(vector) or np.float32(1))

@@ -1,0 +1,42 @@
+//! `semlm._native`: the facade, call for call. Defaults, documentation and conveniences are in the Python package.
+
+mod convert;
+mod model;
+mod store;
+mod work;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use semlm::{Budget, ExtractOptions};
+
+use convert::{Options, collect, set};
+
+/// Runs the command, and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
+    py.detach(|| semlm::cli::run(arguments))
+}
+
+#[pyfunction]
+fn extract(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<Vec<(String, Vec<String>)>> {
+    let mut input = given.input()?;
+    input.budget = given.limits()?.apply(Budget::for_queries());
+    let mut options = ExtractOptions::new(given.parse(&given.get::<String>("view")?)?);
+    set!(options, given: framenet, frame_map, connectives, lowercase);
+    let sequences = work::run(py, |monitor| {
+        input.monitor = monitor;
+        collect(|each| semlm::extract(&paths, &input, &options, each))
+    })?;
+    Ok(sequences.into_iter().map(|sequence| (sequence.document, sequence.units)).collect())
+}
+
+#[pymodule]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add_class::<store::Store>()?;
+    module.add_class::<model::Model>()?;
+    module.add_function(wrap_pyfunction!(main, module)?)?;
+    module.add_function(wrap_pyfunction!(extract, module)?)
+}

@@ -1,0 +1,195 @@
+//! The calls of a model.
+
+use std::path::PathBuf;
+use std::process;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyByteArray;
+use semlm::{Error, EvalOptions, ExportOptions, PredictOptions, Result, ScoreOptions};
+
+use crate::convert::{Options, buffer, collect, json, set};
+use crate::work;
+
+/// Less text than this is scored in a few milliseconds.
+const BRIEF_BYTES: usize = 16 << 10;
+
+#[pyclass(frozen, module = "semlm._native")]
+pub struct Model {
+    model: semlm::Model,
+    /// The process that opened it.
+    process: u32,
+}
+
+impl Drop for Model {
+    fn drop(&mut self) {
+        // Closing a copy that a fork made would end the parent's parser, and wait on threads that are not here.
+        if self.process != process::id() {
+            std::mem::forget(self.model.clone());
+        }
+    }
+}
+
+fn score_options(bos: bool, eos: bool) -> ScoreOptions {
+    let mut options = ScoreOptions::default();
+    (options.no_start, options.no_end) = (!bos, !eos);
+    options
+}
+
+/// Counts an error's line from the start of all batches.
+fn after(lines: u64, mut error: Error) -> Error {
+    if let Error::Input { place, .. } = &mut error {
+        place.line = place.line.map(|line| line + lines);
+    }
+    error
+}
+
+impl Model {
+    pub fn new(model: semlm::Model) -> Self {
+        Self { model, process: process::id() }
+    }
+
+    /// Runs work that Ctrl-C can stop, unless it `is_brief`.
+    fn call<T: Send>(
+        &self,
+        py: Python<'_>,
+        is_brief: bool,
+        work: impl FnOnce(&semlm::Model) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        if is_brief {
+            work::run_briefly(py, || work(&self.model))
+        } else {
+            work::run(py, |monitor| work(&self.model.clone().with_monitor(monitor)))
+        }
+    }
+}
+
+#[pymethods]
+impl Model {
+    fn info<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        json(py, self.model.info())
+    }
+
+    fn contains(&self, py: Python<'_>, unit: &str) -> PyResult<bool> {
+        self.call(py, true, |model| model.contains(unit))
+    }
+
+    /// The log10 probability, and how many units were scored.
+    fn score(&self, py: Python<'_>, sequence: &str, bos: bool, eos: bool) -> PyResult<(f64, u64)> {
+        let score =
+            self.call(py, sequence.len() < BRIEF_BYTES, |model| model.score(sequence, &score_options(bos, eos)))?;
+        Ok((score.log10, score.length))
+    }
+
+    fn score_batch<'py>(
+        &self,
+        py: Python<'py>,
+        sequences: Vec<PyBackedStr>,
+        before: u64,
+        bos: bool,
+        eos: bool,
+    ) -> PyResult<Bound<'py, PyByteArray>> {
+        let log10s = self.call(py, false, |model| {
+            collect(|each| model.for_each_score(&sequences, &score_options(bos, eos), |score| each(score.log10)))
+                .map_err(|error| after(before, error))
+        })?;
+        Ok(buffer(py, &log10s))
+    }
+
+    fn full_scores(&self, py: Python<'_>, sequence: &str, bos: bool, eos: bool) -> PyResult<Vec<(f64, usize, bool)>> {
+        let mut options = score_options(bos, eos);
+        options.per_token = true;
+        self.call(py, sequence.len() < BRIEF_BYTES, |model| {
+            let tokens = model.score(sequence, &options)?.tokens.into_iter().flatten();
+            let lengths = model.ngram_lengths(sequence, &options)?;
+            Ok(tokens.zip(lengths).map(|(token, length)| (token.log10, length, token.unknown)).collect())
+        })
+    }
+
+    fn predict_batch(
+        &self,
+        py: Python<'_>,
+        queries: Vec<PyBackedStr>,
+        before: u64,
+        given: Options<'_>,
+    ) -> PyResult<Vec<Vec<(String, f64)>>> {
+        let mut options = PredictOptions::default();
+        set!(options, given: top, frames);
+        let lists = self
+            .call(py, false, |model| model.predict_batch(&queries, &options).map_err(|error| after(before, error)))?;
+        Ok(lists
+            .into_iter()
+            .map(|list| list.into_iter().map(|filler| (filler.token, filler.weight)).collect())
+            .collect())
+    }
+
+    fn units(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.call(py, false, semlm::Model::units)
+    }
+
+    fn distribution<'py>(&self, py: Python<'py>, query: &str) -> PyResult<Bound<'py, PyByteArray>> {
+        Ok(buffer(py, &self.call(py, true, |model| model.distribution(query))?))
+    }
+
+    fn vocab(&self, py: Python<'_>, prefix: &str) -> PyResult<Vec<(String, u64)>> {
+        self.call(py, false, |model| {
+            collect(|each| model.for_each_unit(prefix, |unit, count| each((unit.to_owned(), count)).map(|()| true)))
+        })
+    }
+
+    fn units_of_text(&self, py: Python<'_>, text: &str) -> PyResult<Vec<String>> {
+        self.call(py, false, |model| model.units_of_text(text))
+    }
+
+    fn vector<'py>(&self, py: Python<'py>, unit: &str) -> PyResult<Option<Bound<'py, PyByteArray>>> {
+        Ok(self.call(py, true, |model| model.vector(unit))?.map(|vector| buffer(py, &vector)))
+    }
+
+    fn vectors<'py>(&self, py: Python<'py>) -> PyResult<(Vec<String>, Bound<'py, PyByteArray>)> {
+        // Filled in place, since a copy would double the largest thing that a caller can ask for.
+        let info = self.model.info();
+        let most_bytes = (info.vocabulary as usize + 3) * info.dim.unwrap_or(0) * size_of::<f32>();
+        let (mut units, mut filled) = (Vec::new(), 0);
+        let matrix = PyByteArray::new_with(py, most_bytes, |bytes| {
+            self.call(py, false, |model| {
+                model.for_each_vector(|unit, vector| {
+                    let row: &[u8] = bytemuck::cast_slice(vector);
+                    let place = bytes.get_mut(filled..filled + row.len());
+                    place
+                        .ok_or_else(|| Error::Damaged("a model has more vectors than units".into()))?
+                        .copy_from_slice(row);
+                    filled += row.len();
+                    units.push(unit.to_owned());
+                    Ok(())
+                })
+            })
+        })?;
+        matrix.resize(filled)?;
+        Ok((units, matrix))
+    }
+
+    fn nearest(
+        &self,
+        py: Python<'_>,
+        vector: Vec<f32>,
+        but: Vec<String>,
+        given: Options<'_>,
+    ) -> PyResult<Vec<(String, f32)>> {
+        let top = given.get("top")?;
+        let neighbours = self.call(py, false, |model| model.nearest(&vector, &but, top))?;
+        Ok(neighbours.into_iter().map(|neighbour| (neighbour.token, neighbour.similarity)).collect())
+    }
+
+    fn export(&self, py: Python<'_>, file: PathBuf, format: &str, given: Options<'_>) -> PyResult<()> {
+        let (format, mut options) = (given.parse(format)?, ExportOptions::default());
+        set!(options, given: prune, force);
+        self.call(py, false, |model| model.export(file, format, &options))
+    }
+
+    fn evaluate<'py>(&self, py: Python<'py>, paths: Vec<PathBuf>, given: Options<'py>) -> PyResult<Bound<'py, PyAny>> {
+        let mut options = EvalOptions::default();
+        (options.input, options.task) = (given.input()?, given.named("task")?.unwrap_or_default());
+        set!(options, given: seed, max_gaps);
+        json(py, &self.call(py, false, |model| model.evaluate(&paths, &options))?)
+    }
+}
