@@ -5,12 +5,12 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import memory, ngrams, pruning, vectors
+from . import memory, ngrams, pruning, python, vectors
 from .corpora import SIZES
 from .measure import Bench
 
 PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run, "pruning": pruning.run_all,
- "vectors": vectors.run_all, "vector-memory": vectors.run_memory}
+ "vectors": vectors.run_all, "vector-memory": vectors.run_memory, "python": python.run_all}
 
 
 def main() -> None:
