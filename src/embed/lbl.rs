@@ -28,6 +28,8 @@ const SHARED_RATE: f32 = 0.1;
 const FIRST_ENERGY: f32 = 0.01;
 /// The weight decay of a unit's vector over an epoch: a Gaussian prior, which matters most for rare units.
 const PRIOR: f32 = 40.0;
+/// In a corpus of fewer units than this the prior is weaker, or it would leave a toy example nothing but unigrams.
+const FULL_PRIOR_UNITS: f32 = 40_000.0;
 /// The share of a hidden vector's numbers that are dropped.
 const DROPOUT: f32 = 0.15;
 /// Lines of random dropout factors, of which each hidden vector takes a random stretch.
@@ -345,6 +347,8 @@ impl<'a> Lbl<'a> {
     /// Moves the shared parameters against the gradient.
     #[inline(always)]
     fn descend<S: Simd>(&mut self, simd: S, table: &Table, pace: f32) {
+        let prior = PRIOR * (table.totals.count as f32 / FULL_PRIOR_UNITS).min(1.0);
+        let decay = |occurrences: f32, count: f32| if count > 0.0 { prior * occurrences / count } else { 0.0 };
         let step = Step { rate: UNIT_RATE * pace, dim: self.dim as f32 };
         for (gradient, &(slot, occurrences)) in
             self.inputs.gradients.chunks_exact_mut(table.lines).zip(&self.input_members.list)
@@ -380,12 +384,6 @@ impl Learner for Lbl<'_> {
         self.descend(simd, table, piece.pace);
         loss
     }
-}
-
-/// The weight decay due for some of a unit's occurrences.
-#[inline(always)]
-fn decay(occurrences: f32, count: f32) -> f32 {
-    if count > 0.0 { PRIOR * occurrences / count } else { 0.0 }
 }
 
 /// AdaGrad with one sum for a whole vector.
@@ -425,10 +423,11 @@ mod tests {
         lbl.gather(&table);
         assert_eq!(lbl.differentiate(simd).examples, 7 + 5);
 
+        let bias_gradients = lbl.bias_gradients.clone();
         let parts: [for<'l> fn(&'l mut Lbl) -> &'l mut Vectors; 3] =
             [|l| &mut l.inputs, |l| &mut l.outputs, |l| &mut l.positions];
-        for part in parts {
-            let analytic = floats(&part(lbl).gradients).to_vec();
+        // Each further pass adds to the gradients.
+        for (part, analytic) in parts.map(|part| (part, floats(&part(lbl).gradients).to_vec())) {
             assert!(analytic.iter().any(|gradient| gradient.abs() > 0.1));
             for (index, &gradient) in analytic.iter().enumerate().filter(|(index, _)| index % (2 * LANES) < DIM) {
                 gradients::assert_slope(gradient.into(), |by| {
@@ -437,7 +436,7 @@ mod tests {
                 });
             }
         }
-        for (index, gradient) in lbl.bias_gradients.clone().into_iter().enumerate() {
+        for (index, gradient) in bias_gradients.into_iter().enumerate() {
             gradients::assert_slope(gradient.into(), |by| {
                 table.lock(lbl.output_members.list[index].0).scalars.bias += by;
                 lbl.gather(&table);

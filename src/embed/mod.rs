@@ -46,6 +46,8 @@ pub(crate) struct Settings {
 impl Settings {
     /// The epochs of a training that starts when the corpus has this many units. A small corpus takes more passes.
     fn epochs_for(&self, units: f64) -> u32 {
-        self.epochs.unwrap_or(((1e7 / units) as u32).clamp(5, 50))
+        // Without subsampling and with AdaGrad, the log-bilinear model settles much sooner.
+        let enough = if self.architecture == Architecture::Lbl { 1e6 } else { 1e7 };
+        self.epochs.unwrap_or(((enough / units) as u32).clamp(5, 50))
     }
 }

@@ -130,6 +130,17 @@ fn an_interrupted_run_resumes_to_the_model_of_an_unbroken_one() {
 }
 
 #[test]
+fn a_toy_corpus_is_learned_with_the_default_epochs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("toy.seq", "rob arrest charge\nbuy cook eat\n".repeat(10));
+    sandbox.run("ingest store toy.seq");
+    sandbox.run("train store lbl --model lbl");
+    let filler = &sandbox.json("predict store lbl 'buy cook _'")["predictions"][0];
+    assert_eq!(filler["token"], "eat");
+    assert!(filler["probability"].as_f64().unwrap() > 0.5);
+}
+
+#[test]
 fn the_seed_decides_the_vectors() {
     let sandbox = Sandbox::new();
     let store = store_of(&sandbox, &topical(0..5, 50));

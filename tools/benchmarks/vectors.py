@@ -46,7 +46,9 @@ def words(bench: Bench, size: str) -> Path:
 def train(bench: Bench, kind: str, text: Path) -> Cost:
     remove("store")
     settings = ("--dim", DIM, "--window", WINDOW, "--epochs", bench.epochs, "--threads", THREADS)
-    return run(bench.semlm, "ingest", "store", text) + run(bench.semlm, "train", "store", "model", "--model", kind, *settings)
+    return run(bench.semlm, "ingest", "store", text) + run(
+        bench.semlm, "train", "store", "model", "--model", kind, *settings
+    )
 
 
 def train_peer(bench: Bench, kind: str, text: Path) -> Cost:
@@ -109,7 +111,10 @@ def run_all(bench: Bench) -> None:
         text, scores = words(bench, size), []
         heading(f"Vectors, {size} words: {DIM} wide, window {WINDOW}, {bench.epochs} epochs, {THREADS} threads")
         for kind in ("cbow", "skipgram"):
-            compare(f"`{kind}`: text to stored vectors", *bench.alternate(partial(train, bench, kind, text), partial(train_peer, bench, kind, text)))
+            compare(
+                f"`{kind}`: text to stored vectors",
+                *bench.alternate(partial(train, bench, kind, text), partial(train_peer, bench, kind, text)),
+            )
             ours, theirs = exported(bench, "store", "model"), KeyedVectors.load("peer.kv")
             if set(ours.index_to_key) != set(theirs.index_to_key):
                 raise SystemExit("the vocabularies differ")
@@ -117,7 +122,9 @@ def run_all(bench: Bench) -> None:
             scores.append(f"| `{kind}` | {' | '.join(cells)} | {neighbours_kept(bench, ours):.1f}% |")
         compare_similar(bench, ours)
         check_files(bench, theirs)
-        print("\n| semlm / gensim | WordSim-353 | SimLex-999 | analogies | neighbours kept at 8 bits |\n|---|---|---|---|---|")
+        print(
+            "\n| semlm / gensim | WordSim-353 | SimLex-999 | analogies | neighbours kept at 8 bits |\n|---|---|---|---|---|"
+        )
         print(*scores, sep="\n", flush=True)
 
 
@@ -133,10 +140,23 @@ def run_memory(bench: Bench) -> None:
     remove("store")
     with open("large.bin", "wb") as file:
         file.writelines(random_vectors(2**30 // (4 * DIM)))
-    within(bench, "1 GiB of vectors: `import`", 32, "import", "store", "large", "large.bin", "--format", "word2vec-binary")
+    within(
+        bench, "1 GiB of vectors: `import`", 32, "import", "store", "large", "large.bin", "--format", "word2vec-binary"
+    )
     within(bench, "1 GiB of vectors: `similar`", 32, "similar", "store", "large", "w5000")
     within(bench, "1 GiB of vectors: `predict`", 32, "predict", "store", "large", "w1 w70000 _ w800000")
-    within(bench, "1 GiB of vectors: `export`", 32, "export", "store", "large", "large.bin", "--format", "word2vec-binary", "--force")
+    within(
+        bench,
+        "1 GiB of vectors: `export`",
+        32,
+        "export",
+        "store",
+        "large",
+        "large.bin",
+        "--format",
+        "word2vec-binary",
+        "--force",
+    )
     remove("store")
     Path("large.bin").unlink()
 
