@@ -9,8 +9,15 @@ from . import memory, ngrams, pruning, python, vectors
 from .corpora import SIZES
 from .measure import Bench
 
-PARTS = {"ngrams": ngrams.run_all, "growth": ngrams.run_growth, "memory": memory.run, "pruning": pruning.run_all,
- "vectors": vectors.run_all, "vector-memory": vectors.run_memory, "python": python.run_all}
+PARTS = {
+    "ngrams": ngrams.run_all,
+    "growth": ngrams.run_growth,
+    "memory": memory.run,
+    "pruning": pruning.run_all,
+    "vectors": vectors.run_all,
+    "vector-memory": vectors.run_memory,
+    "python": python.run_all,
+}
 
 
 def main() -> None:
@@ -29,7 +36,9 @@ def main() -> None:
     given.cache.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=given.cache) as scratch:
         os.chdir(scratch)
-        bench = Bench(given.semlm, given.peers, given.data, given.cache, given.corpora, given.orders, given.repeats, given.epochs)
+        bench = Bench(
+            given.semlm, given.peers, given.data, given.cache, given.corpora, given.orders, given.repeats, given.epochs
+        )
         for part in given.parts or PARTS:
             PARTS[part](bench)
 

@@ -34,7 +34,9 @@ def output_lines(*command: object) -> Iterator[bytes]:
 
 
 def wikipedia(bench: Bench, shards: Iterable[int]) -> Iterator[bytes]:
-    return chain.from_iterable(output_lines("zstd", "-dc", bench.data / f"wikipedia/wikipedia-{n}.txt.zst") for n in shards)
+    return chain.from_iterable(
+        output_lines("zstd", "-dc", bench.data / f"wikipedia/wikipedia-{n}.txt.zst") for n in shards
+    )
 
 
 def first_words(lines: Iterable[bytes], words: int) -> list[bytes]:

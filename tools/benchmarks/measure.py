@@ -46,7 +46,9 @@ class Cost:
 
     @staticmethod
     def median(costs: tuple["Cost", ...]) -> "Cost":
-        wall, cpu, peak = (statistics.median(getattr(cost, key) for cost in costs) for key in ("wall", "cpu", "peak_mib"))
+        wall, cpu, peak = (
+            statistics.median(getattr(cost, key) for cost in costs) for key in ("wall", "cpu", "peak_mib")
+        )
         return Cost(wall, cpu, peak, costs[-1].output)
 
 

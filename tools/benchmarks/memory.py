@@ -38,7 +38,9 @@ def check(bench: Bench, name: str, text: Path, held_out: Path, order: int) -> No
     within(bench, f"{name}: `predict`", 32, "predict", "store", "model", "--top", 30, stdin=gaps)
     within(bench, f"{name}: `predict --top 0`", 32, "predict", "store", "model", "of the _", "--top", 0)
     within(bench, f"{name}: `vocab`", 32, "vocab", "store", "model")
-    within(bench, f"{name}: `train --order 2 --min-count 2`", 32, "train", "store", "small", "--order", 2, "--min-count", 2)
+    within(
+        bench, f"{name}: `train --order 2 --min-count 2`", 32, "train", "store", "small", "--order", 2, "--min-count", 2
+    )
 
 
 def run(bench: Bench) -> None:

@@ -65,7 +65,9 @@ def compare_scoring(bench: Bench, text: Path) -> None:
 
     line = Path("line.seq")
     line.write_bytes(b" ".join(text.read_bytes().split(maxsplit=10)[:10]) + b"\n")
-    first = bench.alternate(partial(score, bench, "store", line, "256M"), partial(query, bench, "peer.trie", line, "-l", "lazy"))
+    first = bench.alternate(
+        partial(score, bench, "store", line, "256M"), partial(query, bench, "peer.trie", line, "-l", "lazy")
+    )
     require_same_scores(*first)
     compare("first answer (trie, lazily mapped)", *first)
 
@@ -97,7 +99,10 @@ def compare_size(bench: Bench) -> None:
     run(bench.semlm, "restore", "model.semlm", "restored")
     ours = sum(file.stat().st_size for file in Path("restored").rglob("*") if file.is_file())
     theirs = Path("peer.trie").stat().st_size
-    print(f"| restored models-only store (trie) | {ours / 2**20:.1f} MiB | {theirs / 2**20:.1f} MiB | | | {ours / theirs:.2f}× |")
+    print(
+        f"| restored models-only store (trie) | {ours / 2**20:.1f} MiB | {theirs / 2**20:.1f} MiB "
+        f"| | | {ours / theirs:.2f}× |"
+    )
 
 
 def compare_all(bench: Bench, files: Corpus, order: int) -> None:
@@ -129,7 +134,9 @@ def run_growth(bench: Bench) -> None:
     scale = large.base.read_bytes().count(b" ") / small.base.read_bytes().count(b" ")
     print("\n## From 3M to 31M words\n\n| work | 3M | 31M | time |\n|---|---|---|---|")
     for order in bench.orders:
-        few, many = bench.alternate(*(partial(build, bench, name, files.base, order) for name, files in (("few", small), ("many", large))))
+        few, many = bench.alternate(
+            *(partial(build, bench, name, files.base, order) for name, files in (("few", small), ("many", large)))
+        )
         print(f"| ingest and train, order {order} | {few} | {many} | {many.wall / few.wall / scale:.2f}× a token |")
         few, many = bench.alternate(*(partial(update, bench, name, more) for name in ("few", "many")))
         print(f"| add 30k tokens, order {order} | {few} | {many} | {many.wall / few.wall:.2f}× |", flush=True)

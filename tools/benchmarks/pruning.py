@@ -25,7 +25,9 @@ def our_model(bench: Bench, held_out: Path) -> tuple[int, float]:
     run(bench.semlm, "snapshot", "store", "small.semlm", "--model", "model", "--prune", ",".join(THRESHOLDS), "--force")
     run(bench.semlm, "restore", "small.semlm", "restored")
     figures = json.loads(run(bench.semlm, "eval", "restored", "model", held_out, "--max-gaps", 0, "--json").output)
-    return sum(file.stat().st_size for file in Path("restored").rglob("*") if file.is_file()), figures["perplexity_with_end"]
+    return sum(file.stat().st_size for file in Path("restored").rglob("*") if file.is_file()), figures[
+        "perplexity_with_end"
+    ]
 
 
 def run_all(bench: Bench) -> None:

@@ -40,8 +40,7 @@ def compare_scoring(bench: Bench, python: Path, text: Path) -> None:
 def run_all(bench: Bench) -> None:
     python, files = install(), corpus(bench, "8M")
     build(bench, "store", files.whole, 3)
-    print(
-        "\n## Scoring from Python\n\n| text | `semlm score` | `score_batch` | all of Python's process |\n|---|---|---|---|"
-    )
+    print("\n## Scoring from Python\n")
+    print("| text | `semlm score` | `score_batch` | all of Python's process |\n|---|---|---|---|")
     for text in (files.held_out, files.whole):
         compare_scoring(bench, python, text)
