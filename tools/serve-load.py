@@ -134,7 +134,7 @@ def load(given: argparse.Namespace, port: int, pool: list[Request], feed: Path, 
     everything = [latency for some in latencies.values() for latency in some]
     print("| request | answers | p50, ms | p90 | p99 | most |\n|---|---|---|---|---|---|")
     for kind, some in [*sorted(latencies.items()), ("all", everything)]:
-        cuts = statistics.quantiles(some, n=100)
+        cuts = statistics.quantiles(some, n=100, method="inclusive")
         print(f"| {kind} | {len(some):,} | {cuts[49]:.1f} | {cuts[89]:.1f} | {cuts[98]:.1f} | {max(some):.0f} |")
     seen = len(generations - {None})
     print(f"\n{len(everything) / given.seconds:,.0f} answers a second, no error, from {seen} generations")
