@@ -20,7 +20,7 @@ const NEGATIVES: usize = 5;
 const RATE: f32 = 0.025;
 const GROUP: usize = 8;
 /// CBOW shares noise between different centres, which costs accuracy on analogies if there are more than this.
-const CBOW_GROUP: usize = 4;
+const CBOW_GROUP: usize = 2;
 /// Subsampling widens windows, so a piece looks this many windows past its ends for context.
 pub(super) const REACH: usize = 4;
 

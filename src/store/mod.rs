@@ -35,9 +35,9 @@ mod upkeep;
 mod vector_files;
 mod vectors;
 
+pub(crate) use browse::{Completion, Reading};
 pub use coref::ResolverOptions;
 pub use coref_scores::score_coref;
-pub(crate) use browse::{Completion, Reading};
 pub use documents::DocumentInfo;
 pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
 pub use export::ExportOptions;
