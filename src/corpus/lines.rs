@@ -73,11 +73,6 @@ impl<R: Read> Lines<R> {
         Ok(Some(Line { number, text: self.sequence()? }))
     }
 
-    /// Whether the next line has arrived whole, so that asking for it will not wait.
-    pub fn is_ready(&self) -> bool {
-        self.has_ended || memchr::memchr(b'\n', &self.buffer[self.unread.clone()]).is_some()
-    }
-
     /// The place after the current line.
     pub fn position(&self) -> LinePosition {
         self.position

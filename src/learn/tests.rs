@@ -38,14 +38,15 @@ fn small_numbers_in_any_order_give_distinct_features() {
 }
 
 #[test]
-fn classifies_among_the_given_candidates() {
+fn the_right_class_scores_highest() {
     for loss in LOSSES {
         let weights = sums(&Training { loss, ..Training::default() });
         for (a, b) in itertools::iproduct!(0..10, 0..10) {
-            assert_eq!(weights.classify(&pair(a, b), 0..19), Some((a + b) as Class), "{loss:?}");
+            let mut scores = [0.0f32; 256];
+            weights.add_scores(&pair(a, b), &mut scores);
+            let best = (0..19).max_by(|&x, &y| scores[x].total_cmp(&scores[y]));
+            assert_eq!(best, Some((a + b) as usize), "{loss:?}");
         }
-        assert_eq!(weights.classify(&pair(2, 2), [7]), Some(7));
-        assert_eq!(weights.classify(&pair(2, 2), []), None);
     }
 }
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::features::Key;
 use super::table::{Cell, MAX_CELLS, Table};
-use super::{Class, Features, MAX_CLASSES};
+use super::{Features, MAX_CLASSES};
 use crate::{Error, Result};
 
 /// The first byte of saved weights.
@@ -51,13 +51,6 @@ impl Weights {
             self.table.visit(key, |cell| steps[usize::from(cell.class)] += f32::from(cell.steps) * strength);
         }
         scores.iter_mut().zip(&steps).for_each(|(score, steps)| *score += steps * self.step);
-    }
-
-    /// The best of these classes; of equals, the first.
-    pub fn classify(&self, features: &Features, candidates: impl IntoIterator<Item = Class>) -> Option<Class> {
-        let mut scores = [0.0; MAX_CLASSES + 1];
-        self.add_scores(features, &mut scores);
-        candidates.into_iter().min_by(|&a, &b| scores[usize::from(b)].total_cmp(&scores[usize::from(a)]))
     }
 
     /// The format byte, then a checksummed zstd frame of the step, the number of rows, and columns of bytes: four of

@@ -169,12 +169,12 @@ impl<'a> Filling<'a> {
         // been seen only if its prefix and its suffix were.
         let (mut nodes, mut seen) = ([unigram; MAX_ORDER], 1);
         let mut weight = unigram.kept;
-        for before in 1..=self.before {
+        for (before, slot) in (1..=self.before).zip(&mut nodes[1..]) {
             let node = if seen == before { self.node(id, before, 0)? } else { None };
             seen += usize::from(node.is_some());
-            nodes[before] = node.unwrap_or(Node::UNSEEN);
+            *slot = node.unwrap_or(Node::UNSEEN);
             let context = self.contexts[before - 1];
-            weight = model.estimator.interpolate(nodes[before].kept * context.scale, context.backoff, weight);
+            weight = model.estimator.interpolate(slot.kept * context.scale, context.backoff, weight);
         }
         for after in 1..=self.after {
             let contexts = std::mem::take(&mut seen).min(model.order - after);

@@ -7,11 +7,14 @@ use crate::error::{Error, Result};
 use crate::lexicon::Lexicon;
 use crate::storage::{Caching, Grams, Table};
 
+/// What an entry adds to each of three sums.
+type Terms<'a> = dyn Fn(&[u32], &[u64]) -> [u64; 3] + 'a;
+
 /// Checks that both tables hold the same pairs, and that the marginals and the record are their sums.
 pub(crate) fn verify(lexicon: &Lexicon, state: &PmiState) -> Result<()> {
     // A sum of hashes, each weighed by its count, stands for a table in any order.
     let weighed = |ids: &[u32], count: u64| xxh3_64(bytemuck::cast_slice(ids)).wrapping_mul(count);
-    let sums = |table: &Table<Grams>, terms: &dyn Fn(&[u32], &[u64]) -> [u64; 3]| {
+    let sums = |table: &Table<Grams>, terms: &Terms| {
         let (mut cursor, mut sums) = (table.cursor(&lexicon.db, &lexicon.tables, Caching::Skip), [0u64; 3]);
         cursor.seek(&[])?;
         while let Some(key) = cursor.key() {

@@ -20,19 +20,18 @@ mod table;
 mod verify;
 mod writer;
 
-pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training, ViewJournal};
+pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training};
 pub(crate) use db::{Caching, Db, decode, encode};
 pub(crate) use documents::{Date, Origin, StoredDocument};
 pub(crate) use feeds::{Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use hashing::Hashing;
-pub(crate) use journal::{Appender, Block, Blocks, Change, Extent};
+pub(crate) use journal::{Appender, Block, Change, Extent};
 pub(crate) use keys::Family;
 pub(crate) use migrations::SCHEMA_VERSION;
 pub(crate) use open::Scope;
 pub(crate) use run::{Run, RunCursor, RunWriter};
 pub(crate) use snapshot::{Packer, SnapshotFile};
 pub(crate) use table::{
-    Cursor, Format, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, TableWriter, Texts,
-    compare_keys, numbers,
+    Cursor, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, Texts, compare_keys, numbers,
 };
 pub(crate) use writer::Writer;

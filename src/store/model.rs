@@ -54,7 +54,7 @@ pub(super) struct Opened {
 
 /// What computes a model's answers.
 pub(super) enum Engine {
-    Ngram(NgramModel),
+    Ngram(Box<NgramModel>),
     Vectors(Box<VectorModel>),
     Pmi(PmiModel),
     Mixed(Mixture<Model>),
@@ -75,7 +75,7 @@ impl Store {
         let lexicon = Lexicon { db: db.clone(), tables: generation.tables, state: record.lexicon };
         let engine = match record.settings.kind {
             ModelKind::Ngram => {
-                Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?)
+                Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?.into())
             }
             ModelKind::Skipgram | ModelKind::Cbow | ModelKind::Lbl | ModelKind::Vectors => Engine::Vectors(
                 VectorModel::open(db, decode(&record.state)?, &lexicon.tables, budget.memory() / 4)?.into(),
@@ -154,7 +154,7 @@ impl Model {
 
     pub(super) fn scorer(&self) -> Result<&dyn Scorer> {
         match &self.0.engine {
-            Engine::Ngram(model) => Ok(model),
+            Engine::Ngram(model) => Ok(&**model),
             Engine::Vectors(model) => Ok(model.as_ref()),
             Engine::Pmi(model) => Ok(model),
             Engine::Mixed(mixture) => Ok(mixture),

@@ -1,6 +1,7 @@
 //! Writing a store to one file, and making a store of such a file.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::Path;
 
 use serde::Serialize;
@@ -109,12 +110,12 @@ impl Store {
 fn shipped_models(db: &Db, names: &[String]) -> Result<BTreeMap<String, Generation>> {
     let (mut wanted, mut models) = (names.to_vec(), BTreeMap::new());
     while let Some(name) = wanted.pop() {
-        if !models.contains_key(&name) {
-            let generation = require_model(db, &name)?;
+        if let Entry::Vacant(place) = models.entry(name) {
+            let generation = require_model(db, place.key())?;
             if let Record::Classifier { uses, .. } = Record::of(&generation)? {
                 wanted.extend(uses);
             }
-            models.insert(name, ship_model(generation));
+            place.insert(ship_model(generation));
         }
     }
     Ok(models)

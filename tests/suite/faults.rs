@@ -26,7 +26,12 @@ fn a_command_that_finds_no_room_says_so_and_finishes_when_there_is() {
             let limit = libc::rlimit { rlim_cur: bytes, rlim_max: bytes };
             let mut command = sandbox.command(line);
             // SAFETY: setrlimit may be called between fork and exec.
-            unsafe { command.pre_exec(move || Ok(drop(libc::setrlimit(libc::RLIMIT_FSIZE, &limit)))) };
+            unsafe {
+                command.pre_exec(move || match libc::setrlimit(libc::RLIMIT_FSIZE, &limit) {
+                    0 => Ok(()),
+                    _ => Err(std::io::Error::last_os_error()),
+                })
+            };
             let output = command.output().unwrap();
             assert_eq!(output.status.code(), Some(1), "{line} within {bytes} bytes");
             assert_contains(&String::from_utf8_lossy(&output.stderr), "no room to write");

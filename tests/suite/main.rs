@@ -9,6 +9,7 @@ mod faults;
 mod following;
 mod ingesting;
 mod language;
+mod manual;
 mod merging;
 mod mixing;
 mod naive_arpa;

@@ -169,7 +169,8 @@ fn the_corpus_has_the_stated_keys_and_values() {
     let [feed, document, newest] = [1, 2, !1].map(u64::to_be_bytes);
     let (first_number, last_number) =
         ([&[253], &first.to_le_bytes()[..]].concat(), [&[253], &last.to_le_bytes()[..]].concat());
-    let check = |family: &str, wanted: &[(&[&[u8]], &[&[u8]])]| {
+    type Pieces<'a> = &'a [&'a [u8]];
+    let check = |family: &str, wanted: &[(Pieces, Pieces)]| {
         let wanted: Records = wanted.iter().map(|(key, value)| (key.concat(), value.concat())).collect();
         assert_eq!(groups[&(family.into(), None)], wanted, "{family}");
     };

@@ -115,7 +115,7 @@ fn suits(antecedent: &Phrase, anaphor: &Phrase) -> bool {
                 !form.is_pronoun() && matches!(sort, Sort::Unknown | Sort::Animal) && antecedent.role as u8 <= 3;
             !is_plural && (may_be_person || is_vague) && !antecedent.gender.opposes(anaphor.gender)
         }
-        Form::It | Form::That => (!is_plural || form == Form::Name) && (sort != Sort::Person || form == Form::Name),
+        Form::It | Form::That => form == Form::Name || (!is_plural && sort != Sort::Person),
         Form::They | Form::Those => {
             is_plural || sort == Sort::Group || !form.is_pronoun() && sort == Sort::Person && form != Form::Name
         }

@@ -246,7 +246,7 @@ impl Phrases {
         };
         let parts = || syntax.children(name).iter().copied().take(MOST_WORDS).filter(is_part);
         let first = parts().next().map_or(name, |part| syntax.span(part).start.min(name));
-        let last = parts().last().map_or(name, |part| part.max(name));
+        let last = parts().next_back().map_or(name, |part| part.max(name));
         let start = self.words.len();
         let mut initials = String::new();
         for index in (first..=last).filter(|&index| syntax[index].pos != Pos::Punct).take(MOST_WORDS) {

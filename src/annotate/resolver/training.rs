@@ -114,9 +114,7 @@ impl<'a> Lesson<'a> {
         self.problem.resolve(|anaphor, choices| {
             let chain = self.chains[anaphor];
             if self.is_partial {
-                if chain.is_none() {
-                    return None;
-                }
+                chain?;
                 let form = self.problem.phrases.all[anaphor].form;
                 choices[0].features.add(PARTLY_ANNOTATED, [form as u64]);
             }
