@@ -123,7 +123,8 @@ def run_all(bench: Bench) -> None:
         compare_similar(bench, ours)
         check_files(bench, theirs)
         print(
-            "\n| semlm / gensim | WordSim-353 | SimLex-999 | analogies | neighbours kept at 8 bits |\n|---|---|---|---|---|"
+            "\n| semlm / gensim | WordSim-353 | SimLex-999 | analogies | neighbours kept at 8 bits |"
+            "\n|---|---|---|---|---|"
         )
         print(*scores, sep="\n", flush=True)
 
