@@ -11,26 +11,39 @@ const TRAITS: u32 = 1000;
 const SCOPED_TRAITS: u32 = 1200;
 const BAGS: u32 = 1400;
 
-// The stronger a feature, the sooner it is learned. These did best in cross-validation on GUM.
-const SCOPE_STRENGTH: f32 = 4.0;
-const BAG_STRENGTH: f32 = 2.0;
-const MEASURE_STRENGTH: f32 = 1.5;
-const STYLE_STRENGTH: f32 = 2.0;
+/// The strength of each group of features. The stronger one is, the sooner it is learned.
+pub(super) struct Emphasis {
+    /// Whether features also count outside their scope. What tells one connective's senses apart misleads on another's.
+    is_shared: bool,
+    scope: f32,
+    bags: f32,
+    measures: f32,
+    style: f32,
+    pub neighbours: f32,
+}
 
-/// Describes the arguments, alone and together with `scope`: the connective, or else how far apart they are.
-pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, features: &mut Features) {
+impl Emphasis {
+    pub const EXPLICIT: Self =
+        Self { is_shared: false, scope: 6.0, bags: 0.7, measures: 2.0, style: 3.0, neighbours: 2.5 };
+    pub const IMPLICIT: Self =
+        Self { is_shared: true, scope: 4.0, bags: 2.0, measures: 1.5, style: 2.0, neighbours: 1.5 };
+}
+
+/// Describes the arguments together with `scope`: the connective, or else whether they share a sentence.
+pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, emphasis: &Emphasis, features: &mut Features) {
     let syntax = text.syntax;
     let [first, second] = &link.arguments;
     let [one, other] = [first, second].map(|argument| traits(text, argument));
     let paired = one.iter().zip(&other).take(PAIRED).map(|(&one, &other)| combine(one, other));
     let all = one.iter().chain(&other).copied().chain(paired).chain(comparisons(text, link));
     for (index, value) in (0..).zip(all) {
-        features.add(TRAITS + index, [value]);
-
+        if emphasis.is_shared {
+            features.add(TRAITS + index, [value]);
+        }
         features.add(SCOPED_TRAITS + index, [scope, value]);
     }
     for (side, argument) in (0..).zip(&link.arguments) {
-        let strength = BAG_STRENGTH / (argument.tokens.len() as f32).sqrt();
+        let strength = emphasis.bags / (argument.tokens.len() as f32).sqrt();
         for lemma in argument.words(syntax).map(|word| word.lemma).unique() {
             features.add_real(BAGS, [side, lemma], strength);
         }
@@ -54,14 +67,16 @@ pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, features: &mut 
             }
         }
     }
-    features.add_real(BAGS + 7, [scope], SCOPE_STRENGTH);
+    features.add_real(BAGS + 7, [scope], emphasis.scope);
     for (index, value) in (0..).zip(measures(text, link)) {
-        features.add_real(BAGS + 8, [scope, index], MEASURE_STRENGTH * value);
-        features.add_real(BAGS + 9, [index], value);
+        features.add_real(BAGS + 8, [scope, index], emphasis.measures * value);
+        if emphasis.is_shared {
+            features.add_real(BAGS + 9, [index], value);
+        }
     }
     let styles = [text.style, text.style_around(link.seam())];
     for (kind, &rate) in (0..).zip(styles.as_flattened()) {
-        features.add_real(BAGS + 6, [scope, kind], STYLE_STRENGTH * (rate - 0.5));
+        features.add_real(BAGS + 6, [scope, kind], emphasis.style * (rate - 0.5));
     }
 }
 

@@ -1,5 +1,6 @@
 //! Turns each relation of a document into what the classifiers take.
 
+use super::arguments::Emphasis;
 use super::context::{Argument, Link, Text};
 use super::frames::{FrameContext, FrameModel};
 use super::neighbours::Neighbours;
@@ -84,7 +85,7 @@ impl<'a> Describer<'a> {
     ) -> Result<[Features; N]> {
         let (link, mut shared) = (&self.links[index], Features::default());
         if !connective_only {
-            self.describe_arguments(index, link.name(self.text.syntax), &mut shared);
+            self.describe_arguments(index, link.name(self.text.syntax), &Emphasis::EXPLICIT, &mut shared);
         }
         if let Some(context) = self.frame_context(link)? {
             context.describe(Some(&extract::connective_unit(&self.discourse.document, &link.connective)), &mut shared);
@@ -106,7 +107,7 @@ impl<'a> Describer<'a> {
         }
         // Each connective is a scope of its own, so that only what its relations share with implicit ones carries over.
         let scope = combine(link.name(self.text.syntax), u64::from(link.is_between_sentences(self.text.syntax)));
-        self.describe_arguments(index, scope, &mut case.features);
+        self.describe_arguments(index, scope, &Emphasis::IMPLICIT, &mut case.features);
         for (passage, argument) in case.passages.iter_mut().zip(&link.arguments) {
             *passage = self.passage(argument, tables)?;
         }
@@ -119,9 +120,9 @@ impl<'a> Describer<'a> {
         link.phrase().is_some_and(|phrase| link.is_between_sentences(syntax) || syntax[phrase.start].pos == Pos::Cconj)
     }
 
-    fn describe_arguments(&self, index: usize, scope: u64, features: &mut Features) {
-        arguments::describe(&self.text, &self.links[index], scope, features);
-        self.neighbours.describe(&self.text, &self.links, index, scope, features);
+    fn describe_arguments(&self, index: usize, scope: u64, emphasis: &Emphasis, features: &mut Features) {
+        arguments::describe(&self.text, &self.links[index], scope, emphasis, features);
+        self.neighbours.describe(&self.text, &self.links, index, scope, emphasis.neighbours, features);
     }
 
     fn frame_context(&self, link: &Link) -> Result<Option<FrameContext<'_>>> {

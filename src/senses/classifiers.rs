@@ -122,9 +122,8 @@ impl<'a> Examples<'a> {
         let cases = self.explicit.iter().zip(&senses).map(|((features, _), senses)| (features, &senses[..]));
         let training = Training {
             loss: Loss::Hinge,
-            epochs: 5,
-            min_count: 3,
-            rate: 0.02,
+            epochs: 8,
+            rate: 0.008,
             dropout: 0.5,
             step: 1.0 / 1024.0,
             seed: self.options.seed,

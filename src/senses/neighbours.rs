@@ -8,7 +8,6 @@ use super::context::{Link, Text};
 use crate::learn::Features;
 
 const TEMPLATES: u32 = 1600;
-const STRENGTH: f32 = 1.5;
 /// How many relations are noted for one argument.
 const MOST: usize = 8;
 
@@ -27,7 +26,15 @@ impl Neighbours {
         Self(by_head)
     }
 
-    pub fn describe(&self, text: &Text<'_>, links: &[Link], index: usize, scope: u64, features: &mut Features) {
+    pub fn describe(
+        &self,
+        text: &Text<'_>,
+        links: &[Link],
+        index: usize,
+        scope: u64,
+        strength: f32,
+        features: &mut Features,
+    ) {
         let heads = |link: &Link| link.arguments.each_ref().map(|argument| argument.head);
         let own = &links[index];
         let mut has_twin = false;
@@ -36,11 +43,11 @@ impl Neighbours {
                 let other = &links[other];
                 has_twin |= other.is_explicit != own.is_explicit && heads(other) == heads(own);
                 let place = 4 * side + 2 * other_side + u64::from(other.is_between_sentences(text.syntax));
-                features.add_real(TEMPLATES, [scope, place], STRENGTH);
-                features.add_real(TEMPLATES + 1, [scope, place, other.name(text.syntax)], STRENGTH);
+                features.add_real(TEMPLATES, [scope, place], strength);
+                features.add_real(TEMPLATES + 1, [scope, place, other.name(text.syntax)], strength);
             }
         }
         // The PDTB-3 adds an implicit relation where a connective such as *and* leaves part of the sense unsaid.
-        features.add_real(TEMPLATES + 2, [scope, u64::from(has_twin)], 2.0 * STRENGTH);
+        features.add_real(TEMPLATES + 2, [scope, u64::from(has_twin)], 2.0 * strength);
     }
 }
