@@ -26,7 +26,6 @@ MODELS = {
 }
 UNITS = 5000
 LINES_PER_WRITE = 20
-SECONDS_PER_WRITE = 0.4
 WRITES_PER_ROTATION = 150
 SECONDS_PER_SAMPLE = 20
 MAX_GROWTH = 1.25
@@ -61,7 +60,8 @@ def folder_bytes(folder: str) -> int:
 
 
 class Soak:
-    def __init__(self, semlm: Path, seed: int, models: list[str]) -> None:
+    def __init__(self, semlm: Path, seed: int, models: list[str], pace_ms: int) -> None:
+        self.pace_ms = pace_ms
         self.semlm, self.models, self.random = semlm, models, random.Random(seed)
         self.written: list[str] = []
         self.queries = "".join(self.lines(200))
@@ -94,7 +94,7 @@ class Soak:
         self.write()
         self.run("ingest", "store", "logs")
         command = [str(self.semlm), "ingest", "store", "logs", "--follow", "--batches", "--json", "--quiet"]
-        command += ["--keep", f"{window}s", "--interval", "400ms", "--threads", "1", "--memory", "64M"]
+        command += ["--keep", f"{window}s", "--interval", f"{self.pace_ms}ms", "--threads", "1", "--memory", "64M"]
         for model in self.models:
             self.run("train", "store", model, *MODELS[model])
             command += ["--train", model]
@@ -157,7 +157,7 @@ def soak_for(soak: Soak, seconds: float, window: int) -> bool:
             if follower.poll() is not None:
                 sys.exit(f"the follower ended with status {follower.returncode}")
             soak.write()
-            time.sleep(SECONDS_PER_WRITE)
+            time.sleep(soak.pace_ms / 1000)
             if time.monotonic() - last_sample > SECONDS_PER_SAMPLE:
                 sample, last_sample = soak.sample(follower.pid), time.monotonic()
                 print(f"{last_sample - started:5.0f} s", *(f"{k} {v:.2f}" for k, v in vars(sample).items()), flush=True)
@@ -178,13 +178,14 @@ def main() -> None:
     parser.add_argument("--minutes", type=float, default=30)
     parser.add_argument("--window", type=int, default=120, help="the rolling window, in seconds")
     parser.add_argument("--also", nargs="*", choices=["pmi", "skipgram"], default=["pmi", "skipgram"], metavar="MODEL")
+    parser.add_argument("--pace", type=int, default=400, help="milliseconds between writes")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if 60 * options.minutes < options.window + 3 * SECONDS_PER_SAMPLE:
         parser.error("the run must outlast the window by a minute")
     with tempfile.TemporaryDirectory() as scratch:
         # A copy, so that building meanwhile changes nothing.
-        soak = Soak(Path(shutil.copy(options.semlm, scratch)), options.seed, ["ngram", *options.also])
+        soak = Soak(Path(shutil.copy(options.semlm, scratch)), options.seed, ["ngram", *options.also], options.pace)
         os.chdir(scratch)
         sys.exit(not soak_for(soak, 60 * options.minutes, options.window))
 

@@ -143,6 +143,9 @@ impl From<rocksdb::Error> for Error {
         if let Some(guess) = message.find(" The file ").filter(|_| message.contains(".sst")) {
             message.truncate(guess);
         }
+        // A damaged block of properties is reported without its table's name.
+        let message =
+            message.replace("  The file ", ", in ").replace(" may be corrupted.", " or a table that it lists");
         // The crate reports a full disk as any other I/O error.
         if ["No space left", "File too large", "quota exceeded"].iter().any(|cause| message.contains(cause)) {
             Self::DiskFull(message)
