@@ -20,6 +20,7 @@ mod pmi;
 mod report;
 mod roles;
 mod schema;
+mod senses;
 mod serve;
 mod snapshots;
 mod stores;

@@ -46,7 +46,15 @@ fn pages() -> Vec<PathBuf> {
 /// What went wrong in a page's examples, if anything.
 fn failure(page: &Path, python: &Path) -> Option<String> {
     let sandbox = Sandbox::new();
-    assert!(Command::new("cp").arg("-R").arg(Path::new(ROOT).join("samples")).arg(sandbox.path("")).status().unwrap().success());
+    assert!(
+        Command::new("cp")
+            .arg("-R")
+            .arg(Path::new(ROOT).join("samples"))
+            .arg(sandbox.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
     std::os::unix::fs::symlink(Path::new(ROOT).join("assets"), sandbox.path("assets")).unwrap();
     let search_path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
     examples(&std::fs::read_to_string(page).unwrap()).into_iter().find_map(|(command, shown)| {
@@ -54,7 +62,8 @@ fn failure(page: &Path, python: &Path) -> Option<String> {
         shell.args(["-o", "pipefail", "-c", &command]).current_dir(sandbox.path("")).env("PATH", &search_path);
         let output = shell.env("SEMLM_PYTHON", python).env("SEMLM_CACHE", sandbox.path("cache")).output().unwrap();
         let [printed, warned] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-        let is_right = output.status.success() && (shown.is_empty() || matches(&shown, &Vec::from_iter(printed.lines())));
+        let is_right =
+            output.status.success() && (shown.is_empty() || matches(&shown, &Vec::from_iter(printed.lines())));
         (!is_right).then(|| format!("{}: $ {command}\n{printed}{warned}", page.display()))
     })
 }
