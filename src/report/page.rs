@@ -21,7 +21,8 @@ const READING: &str = "Lower perplexity is better, and higher MRR and recall at 
     the columns for frames leave out gaps that hold anything else. +TRI is a mixture with the trigram, at the weight shown.";
 const ABLATIONS: &str = "-FM keeps PropBank's senses in place of FrameNet's frames, and w/o DIS drops the connectives. \
     Each has its own vocabulary, so their perplexities cannot be compared with each other's or with those above. The gaps \
-    are the same, and w/o DIS can fill only those of frames.";
+    are the same, and w/o DIS can fill only those of frames. There it gains from having no connectives to rank above the \
+    true frame, so its lead on frames does not show that connectives are useless.";
 
 /// How a column writes its numbers.
 type Style = fn(f64) -> String;
@@ -212,7 +213,8 @@ fn charts(test: &TestResults, results: &ViewResults) -> Result<Html> {
         values: (1..).map(f64::from).zip(loss.epochs.iter().map(|epoch| epoch / loss.epochs[0])).collect(),
     }));
     let charts = [
-        comparison(test, &PERPLEXITY, "Perplexity")?,
+        // The paper's unigram would dwarf every other bar.
+        comparison(test, &Column { paper: None, ..PERPLEXITY }, "Perplexity")?,
         comparison(test, &MRR, "MRR")?,
         comparison(test, &FRAME_MRR, "MRR on frames")?,
         Chart { title: "Training loss", x_label: "epoch", y_label: "share of the first epoch's" }.lines(&curves)?,
