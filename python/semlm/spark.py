@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from pyspark import SparkFiles, StorageLevel, TaskContext
-from pyspark.sql import Column, DataFrame, Row, SparkSession, functions
+from pyspark.sql import Column, DataFrame, Row, SparkSession
+from pyspark.sql.pandas.functions import pandas_udf
 
 from ._arguments import StrPath, listed
 from ._model import Model
@@ -137,6 +138,6 @@ def score(
             present = batch.dropna()
             yield pd.Series(model.score_batch(present.tolist(), bos, eos), present.index).reindex(batch.index)
 
-    scoring: Any = functions.pandas_udf
+    scoring: Any = pandas_udf
     scores: Column = scoring(score_batches, "double")(column)
     return scores.alias("log10")
