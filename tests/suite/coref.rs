@@ -51,6 +51,14 @@ fn chase_store() -> Sandbox {
     sandbox
 }
 
+/// The reference scorer reads the last column alone, so its cases lack CoNLL-2012's others.
+fn widened(line: &str) -> String {
+    match line.split_whitespace().last() {
+        Some(brackets) if !line.starts_with('#') => format!("doc\t0\t0\tword{}\t{brackets}\n", "\t-".repeat(7)),
+        _ => format!("{line}\n"),
+    }
+}
+
 #[test]
 fn the_scorer_agrees_with_the_reference() {
     let Some(cases) = corpus("coref-scorer-cases/coref-scorer-cases") else { return };
@@ -62,9 +70,10 @@ fn the_scorer_agrees_with_the_reference() {
             "muc" | "ceafe" => row[3],
             _ => continue,
         };
-        let folder = cases.display();
-        let scores = sandbox
-            .json(&format!("coref score '{folder}/{}' '{folder}/{}' --singletons --format conll2012", row[1], row[2]));
+        for (name, file) in [("key.conll", row[1]), ("response.conll", row[2])] {
+            sandbox.write(name, read_to_string(cases.join(file)).unwrap().lines().map(widened).collect::<String>());
+        }
+        let scores = sandbox.json("coref score key.conll response.conll --singletons");
         for (found, wanted) in [&scores["recall"], &scores["precision"], &scores].into_iter().zip(&row[4..]) {
             let error = found[measure].as_f64().unwrap() / 100.0 - wanted.parse::<f64>().unwrap();
             assert!(error.abs() < 1e-4, "{row:?}: {scores}");
@@ -121,13 +130,13 @@ fn an_ec_model_resolves_what_the_words_alone_cannot() {
 #[test]
 fn a_neural_model_serves_too_and_changed_vectors_are_pointed_out() {
     let sandbox = chase_store();
-    sandbox.run("train store lbl --view ec --min-count 1 --model lbl --dim 32 --epochs 100 --threads 1");
-    sandbox.run("coref train store vectors train.conllu --entities lbl");
-    sandbox.run("coref train store plain train.conllu --entities lbl --no-vectors");
+    sandbox.run("train store neural --view ec --min-count 1 --model skipgram --dim 32 --epochs 100 --threads 1");
+    sandbox.run("coref train store vectors train.conllu --entities neural");
+    sandbox.run("coref train store plain train.conllu --entities neural --no-vectors");
     let scores = sandbox.json("coref eval store vectors test.conllu");
     assert!(scores["muc"].as_f64().unwrap() >= 90.0, "{scores}");
 
-    sandbox.run("train store lbl --view ec --min-count 1 --model lbl --dim 4 --fresh");
+    sandbox.run("train store neural --view ec --min-count 1 --model skipgram --dim 4 --fresh");
     assert_contains(&sandbox.warnings("coref eval store vectors test.conllu"), "train vectors again");
     assert_eq!(sandbox.warnings("coref eval store plain test.conllu"), "");
 }

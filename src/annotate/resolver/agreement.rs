@@ -9,7 +9,11 @@ pub(super) fn forbids(phrases: &Phrases, entities: &Entities, antecedent: usize,
     let (entity, phrase) = (entities.of(antecedent), &phrases.all[anaphor]);
     // *her mother* and *her* are two.
     let is_possessor = |owned: &Phrase| owned.possessor == Some(phrase.head);
+    // In *the judge sentenced him*, he is not the judge.
+    let subject = phrase.subject.filter(|_| phrase.form.is_pronoun() && !phrase.is_reflexive);
+    let subject = subject.and_then(|head| entities.id_of(phrases.headed_by[head]? as usize));
     is_possessor(&phrases.all[entity.latest])
+        || subject == entities.id_of(antecedent)
         || entity.gender.opposes(phrase.gender)
         || differs_in_kind(entity, phrase)
         || is_named_otherwise(phrases, entity, phrase)
@@ -24,7 +28,8 @@ fn differs_in_kind(entity: &Entity, phrase: &Phrase) -> bool {
     match phrase.form {
         Form::It => is_individual && entity.sort != Sort::Animal,
         Form::He | Form::She => entity.is_plural || is_thing && !is_individual,
-        _ => is_many && is_individual,
+        _ if is_many => is_individual,
+        _ => entity.is_plural && phrase.gender != Gender::Unknown,
     }
 }
 

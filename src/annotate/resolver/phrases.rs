@@ -72,6 +72,8 @@ pub(super) struct Phrase {
     modifiers: Range<usize>,
     /// The head of its possessor.
     pub possessor: Option<usize>,
+    /// If it is an object, the head of its verb's subject.
+    pub subject: Option<usize>,
     pub turn: Option<u32>,
     /// Whether it says who speaks a quotation.
     pub is_speaker: bool,
@@ -159,6 +161,10 @@ impl Phrases {
             names: 0..0,
             modifiers: 0..0,
             possessor: None,
+            subject: word
+                .head
+                .filter(|_| matches!(word.relation, Relation::Obj | Relation::Iobj))
+                .and_then(|verb| syntax.subject(verb)),
             turn: self.speech.turn_of[head],
             is_speaker: false,
             span: span.words,

@@ -56,6 +56,14 @@ fn pronouns_follow_gender_and_number() {
 }
 
 #[test]
+fn only_a_reflexive_object_is_its_own_subject() {
+    let left = "Tom/NNP/2/nsubj left/VBD/0/root";
+    let blamed = |object| format!("The/DT/2/det judge/NN/3/nsubj blamed/VBD/0/root {object}/PRP/3/obj");
+    assert_eq!(chains(&[left, &blamed("him")]), ["Tom, him"]);
+    assert_eq!(chains(&[&blamed("himself")]), ["The judge, himself"]);
+}
+
+#[test]
 fn the_first_person_of_a_quotation_is_its_speaker_even_if_named_later() {
     let says = |name| {
         format!(
