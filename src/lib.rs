@@ -43,7 +43,8 @@ pub use learn::Powers;
 pub use monitor::{Event, Monitor};
 pub use report::{Estimate, Finding};
 pub use senses::{
-    CurvePoint, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions, SenseScore, SenseScores, SenseTraining,
+    CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions,
+    SenseScore, SenseScores, SenseTraining,
 };
 pub use store::Neighbour;
 pub use store::SenseClassifier;

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Context;
 use super::input::InputFlags;
-use crate::{CorefFeatures, FeatureOptions, Powers, Result};
+use crate::{CorefFeatures, DiscourseFeatures, FeatureOptions, Powers, Result};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm features news.store ec3 samples/robbery.conllu --for coref --json")]
@@ -37,6 +37,8 @@ pub(super) struct Arguments {
 enum Task {
     /// A line for each pair of mentions
     Coref,
+    /// A line for each connective, and for each that could stand between two sentences
+    Discourse,
 }
 
 const POWERS: &str = "probability\tsquare\troot\tinverse";
@@ -56,6 +58,15 @@ impl Arguments {
                     terminal.emit(&pair, || header.take().unwrap_or_default() + &coref_row(&pair))
                 })
             }
+            Task::Discourse => {
+                let mut header = Some(format!("document\tposition\ttype\tbefore\tconnective\tafter\t{POWERS}\n"));
+                model.discourse_features(&self.paths, &input, &options, |relation| {
+                    if terminal.json {
+                        return terminal.emit(&relation, String::new);
+                    }
+                    terminal.write((header.take().unwrap_or_default() + &discourse_rows(&relation)).as_bytes())
+                })
+            }
         }
     }
 }
@@ -65,6 +76,16 @@ fn coref_row(pair: &CorefFeatures) -> String {
     let [earlier, later] = [antecedent, anaphor].map(|mention| format!("{:?}", mention.span));
     let units = [&antecedent.unit, connective.as_deref().unwrap_or_default(), &anaphor.unit].map(cell).join("\t");
     format!("{}\t{earlier}\t{later}\t{units}\t{}", cell(document), powers(probability))
+}
+
+fn discourse_rows(relation: &DiscourseFeatures) -> String {
+    let DiscourseFeatures { document, position, before, after, .. } = relation;
+    let kind = if relation.connective.is_some() { "explicit" } else { "implicit" };
+    let row = |(connective, probability): (&String, _)| {
+        let units = [&*before.unit, connective, &after.unit].map(cell).join("\t");
+        format!("{}\t{position}\t{kind}\t{units}\t{}\n", cell(document), powers(probability))
+    };
+    relation.connectives.iter().map(row).collect()
 }
 
 fn powers(powers: &Powers) -> String {

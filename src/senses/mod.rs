@@ -10,6 +10,7 @@ mod implicit;
 mod inventory;
 mod labeller;
 mod linear;
+mod listing;
 mod matrix;
 mod neighbours;
 mod network;
@@ -23,6 +24,8 @@ mod word_pairs;
 
 pub(crate) use frames::{FrameContext, FrameModel};
 pub(crate) use labeller::Labeller;
+pub(crate) use listing::list_relations;
+pub use listing::{DiscourseFeatures, FrameFeatures};
 pub use options::{ImplicitMethod, SenseOptions};
 pub(crate) use reading::Reading;
 pub use results::{CurvePoint, LabelledRelation, SenseTraining};

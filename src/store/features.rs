@@ -3,12 +3,14 @@
 use std::path::Path;
 
 use super::Model;
+use super::senses::FrameSource;
 use crate::annotate::Layers;
 use crate::annotate::syntax::Syntax;
 use crate::coref::{self, CorefFeatures};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::language::InputOptions;
+use crate::senses::{self, DiscourseFeatures};
 use crate::unit::View;
 
 /// Which features to give.
@@ -40,6 +42,19 @@ impl Model {
         each_with_frames(paths, input, |document, syntax| {
             coref::list_pairs(self, document, syntax, options.window, options.vectors, &mut each)
         })
+    }
+
+    /// Hands `each` what this model of the `fc` view expects at each connective, and between each two sentences, of the
+    /// documents at `paths`.
+    pub fn discourse_features(
+        &self,
+        paths: &[impl AsRef<Path>],
+        input: &InputOptions,
+        options: &FeatureOptions,
+        mut each: impl FnMut(DiscourseFeatures) -> Result<()>,
+    ) -> Result<()> {
+        let model = FrameSource::new(self.clone(), options.vectors)?;
+        each_with_frames(paths, input, |document, syntax| senses::list_relations(&model, document, syntax, &mut each))
     }
 
     /// Fails unless this model gives probabilities of the units of `view`.

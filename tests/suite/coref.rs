@@ -227,3 +227,34 @@ fn pair_features_are_the_models_own_probabilities() {
     assert_eq!(table.lines().count(), 2);
     assert_contains(&table, "inverse\n'=1+1\t4..6\t8..10\trob.01#ARG0\tbut\tarrest.01#ARG0\t");
 }
+
+#[test]
+fn discourse_features_are_the_fillers_of_the_gap_between_two_frames() {
+    let sandbox = Sandbox::new();
+    sandbox.write("texts.conllu", include_str!("../../samples/robbery.conllu").to_owned() + &chases(0..1));
+    sandbox.write("chains.seq", "rob.01 but arrest.01 .\nchase0.01 so flee0.01 .\nchase0.01 . pant0.01 .\n");
+    sandbox.run("ingest store chains.seq --view fc");
+    sandbox.run("train store fc --view fc --min-count 1");
+    let relations = sandbox.json_lines("features store fc texts.conllu --for discourse", "");
+    let summary = |relation: &Value| {
+        let listed: Vec<_> = relation["connectives"].as_object().unwrap().keys().collect();
+        json!([relation["position"], relation["connective"], relation["after"]["unit"], listed])
+    };
+    let wanted = json!([
+        [7, "but", "arrest.01", ["but"]],
+        [3, null, "pant0.01", ["but", "so"]],
+        [3, null, "flee0.01", ["but", "so"]]
+    ]);
+    assert_eq!(relations.iter().map(summary).collect::<Value>(), wanted);
+    for (relation, query) in [(0, "rob.01 _ arrest.01"), (2, "chase0.01 _ flee0.01")] {
+        let best = &sandbox.json(&format!("predict store fc '{query}'"))["predictions"][0];
+        let found = &relations[relation]["connectives"][best["token"].as_str().unwrap()]["probability"];
+        assert!((found.as_f64().unwrap() - best["probability"].as_f64().unwrap()).abs() < 1e-9, "{best}: {found}");
+    }
+    let table = sandbox.run("features store fc texts.conllu --for discourse");
+    assert_eq!(table.lines().count(), 6);
+    assert_contains(&table, "inverse\nrobbery\t7\texplicit\trob.01\tbut\tarrest.01\t");
+
+    sandbox.run("train store pairs --view fc --min-count 1 --model pmi");
+    assert_contains(&sandbox.error("features store pairs texts.conllu --for discourse"), "no probabilities");
+}
