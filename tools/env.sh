@@ -115,5 +115,6 @@ need_private_rocksdb() {
     done
     patchelf --set-soname libsemlm-c++.so.6 --output "$folder/libsemlm-c++.so.6" "$source/libstdc++.so.6"
   fi
+  semlm_private_rocksdb=$folder
   export LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
