@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::entry::real;
+
 /// How many n-grams of one order have an adjusted count of 1, 2, 3, 4 and more.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(super) struct CountsOfCounts(pub [u64; 5]);
@@ -44,7 +46,7 @@ impl Discounts {
     /// An adjusted count less its discount.
     #[inline]
     pub fn kept(&self, count: u64) -> f64 {
-        if count == 0 { 0.0 } else { count as f64 - self.0[count.min(3) as usize - 1] }
+        if count == 0 { 0.0 } else { real(count) - self.0[count.min(3) as usize - 1] }
     }
 
     /// What is taken in all from so many successors of each class.

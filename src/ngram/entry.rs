@@ -11,6 +11,12 @@ const COUNT: usize = 0;
 const EXCESS: usize = 4;
 const PRUNED: usize = 5;
 
+/// A count as a float. Going through a signed number takes one instruction rather than several.
+#[inline]
+pub(super) fn real(count: u64) -> f64 {
+    count as i64 as f64
+}
+
 impl Entry {
     #[inline]
     pub fn count(&self) -> u64 {
@@ -26,19 +32,19 @@ impl Entry {
     /// The numbers of successors with an adjusted count of 1, of 2 and of more.
     #[inline]
     pub fn successors(&self) -> [f64; 3] {
-        [self.0[1] as f64, self.0[2] as f64, self.0[3] as f64]
+        [real(self.0[1]), real(self.0[2]), real(self.0[3])]
     }
 
     #[inline]
     pub fn pruned(&self) -> f64 {
-        self.0[PRUNED] as f64
+        real(self.0[PRUNED])
     }
 
     /// The sum of the successors' adjusted counts.
     #[inline]
     pub fn total(&self) -> f64 {
         let [once, twice, more] = self.successors();
-        once + 2.0 * twice + 3.0 * more + self.0[EXCESS] as f64 + self.pruned()
+        once + 2.0 * twice + 3.0 * more + real(self.0[EXCESS]) + self.pruned()
     }
 
     /// The numbers that [`change_successor`](Self::change_successor) keeps.

@@ -11,6 +11,7 @@ use crate::lexicon::{Sequences, UNKNOWN_ID};
 use crate::scoring::Gap;
 use crate::storage::{Caching, Cursor, Grams, Numbers};
 
+const MAX_WALKED: usize = 8;
 pub(super) const BLOCK_UNITS: usize = 2048;
 pub(super) const BLOCK_BYTES: usize = BLOCK_UNITS * 3 * size_of::<f32>();
 
@@ -94,6 +95,11 @@ struct Filling<'a> {
     bases: Vec<f64>,
     successors: Neighbours<'a>,
     predecessors: Neighbours<'a>,
+    /// The key of the longest n-gram that can start at the gap.
+    path: Vec<u32>,
+    /// The filler's entries with 1, 2, … units after it, and how many of them are set.
+    starting_entries: [Numbers; MAX_ORDER],
+    starting: usize,
     /// For the n-grams that start 1, 2, … units before the gap.
     cursors: Vec<Cursor<'a, Grams>>,
 }
@@ -123,6 +129,9 @@ impl<'a> Filling<'a> {
             bases: bases.into_iter().map(|log10| model.estimator.of_log10(log10)).collect(),
             successors: Neighbours::new(cursor(&SUCCESSORS), left.last())?,
             predecessors: Neighbours::new(cursor(&NGRAMS), right.first())?,
+            path: right.iter().take(1).chain(&[0]).chain(right.iter().skip(1)).copied().collect(),
+            starting_entries: Default::default(),
+            starting: 0,
             cursors: contexts.iter().map(|_| cursor(&NGRAMS)).collect(),
             contexts,
         })
@@ -134,14 +143,39 @@ impl<'a> Filling<'a> {
             let id = self.successors.id.min(self.predecessors.id);
             let index = id.wrapping_sub(first) as usize;
             let Some(weight) = weights.get_mut(index) else { return Ok(()) };
+            self.starting = 0;
+            if self.predecessors.id == id {
+                self.pass_predecessor(id)?;
+            }
             *weight = self.weigh(id, units.get(index))?;
             if self.successors.id == id {
                 self.successors.advance()?;
             }
-            if self.predecessors.id == id {
-                self.predecessors.seek(id + 1)?;
-            }
         }
+    }
+
+    /// Notes the entries of the n-grams that start with this predecessor, and moves to the next. Most have only a few
+    /// entries below them, which are quicker to walk than to search.
+    #[inline(always)]
+    fn pass_predecessor(&mut self, id: u32) -> Result<()> {
+        self.path[1] = id;
+        let (path, cursor) = (&self.path[..], &mut self.predecessors.cursor);
+        for _ in 0..MAX_WALKED {
+            let Some(key) = cursor.key().filter(|key| key.get(1) == Some(&id) && key[0] == path[0]) else {
+                self.predecessors.note_id();
+                return Ok(());
+            };
+            if key.len() == self.starting + 2 && key.len() <= path.len() && key.iter().zip(path).all(|(a, b)| a == b) {
+                self.starting_entries[self.starting] = cursor.value();
+                self.starting += 1;
+            }
+            cursor.advance()?;
+        }
+        while self.starting < self.after {
+            self.starting_entries[self.starting] = cursor.get(&path[..self.starting + 2])?;
+            self.starting += 1;
+        }
+        self.predecessors.seek(id + 1)
     }
 
     /// The n-gram of the filler with so many units before and after it.
@@ -149,13 +183,13 @@ impl<'a> Filling<'a> {
     fn node(&mut self, id: u32, before: usize, after: usize) -> Result<Option<Node>> {
         let stored = match (before, after) {
             (1, 0) => self.successors.entry_of(id),
-            (0, 1) => self.predecessors.entry_of(id),
+            (0, _) if after > self.starting => return Ok(None),
+            (0, _) => self.starting_entries[after - 1],
             _ => {
                 let (mut key, ngram) = ([0; MAX_ORDER], &self.text[self.before - before..=self.before + after]);
                 key.iter_mut().zip(ngram).for_each(|(to, from)| *to = *from);
                 swap_first_two(&mut key);
-                let cursor = if before == 0 { &mut self.predecessors.cursor } else { &mut self.cursors[before - 1] };
-                cursor.get(&key[..ngram.len()])?
+                self.cursors[before - 1].get(&key[..ngram.len()])?
             }
         };
         Ok(self.model.estimator.node(before + 1 + after, stored))

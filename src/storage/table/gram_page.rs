@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering;
 
-use super::{Format, Numbers, PAGE_BYTES, Page, PageBuilder, malformed_page, numbers, varint};
+use super::{Format, Numbers, PAGE_BYTES, Page, PageBuilder, malformed_page, varint};
 use crate::error::Result;
 
 pub(crate) const MAX_GRAM: usize = 8;
@@ -31,6 +31,17 @@ mod class {
     /// A length byte, then varints.
     pub const LIST: u8 = 7;
     pub const BYTES: [usize; 8] = [0, 0, 0, 0, 1, 1, 2, 1];
+    /// For each class but the last, the numbers that it stands for, and the bits that it has for each.
+    pub static PACKING: [([u8; 6], [u8; 6]); 8] = [
+        ([0; 6], [0; 6]),
+        ([1, 0, 0, 0, 0, 0], [0; 6]),
+        ([1, 1, 0, 0, 0, 0], [0; 6]),
+        ([2, 0, 0, 0, 0, 0], [0; 6]),
+        ([0; 6], [8, 0, 0, 0, 0, 0]),
+        ([0; 6], [3, 3, 2, 0, 0, 0]),
+        ([0; 6], [5, 5, 2, 1, 3, 0]),
+        ([0; 6], [0; 6]),
+    ];
 }
 
 /// Keys of ids.
@@ -347,20 +358,17 @@ impl Page<u32> for GramPage {
 
     #[inline]
     fn value(&self) -> Numbers {
-        let bits = u64::from(self.four_bytes(self.value_at));
-        match self.class {
-            class::ONE => numbers([1]),
-            class::ONE_ONE => numbers([1, 1]),
-            class::TWO => numbers([2]),
-            class::BYTE => numbers([bits & 255]),
-            class::THREE_IN_A_BYTE => numbers([bits & 7, bits >> 3 & 7, bits >> 6 & 3]),
-            class::FIVE_IN_TWO_BYTES => {
-                numbers([bits & 31, bits >> 5 & 31, bits >> 10 & 3, bits >> 12 & 1, bits >> 13 & 7])
-            }
-            _ => {
-                let mut at = self.value_at + 1;
-                std::array::from_fn(|_| if at < self.at { varint::read(&self.bytes[..], &mut at) } else { 0 })
-            }
+        if self.class == class::LIST {
+            let mut at = self.value_at + 1;
+            return std::array::from_fn(|_| if at < self.at { varint::read(&self.bytes[..], &mut at) } else { 0 });
         }
+        // Through a table, since no processor predicts a branch on the class.
+        let (fixed, widths) = &class::PACKING[usize::from(self.class & 7)];
+        let mut bits = u64::from(self.four_bytes(self.value_at));
+        std::array::from_fn(|index| {
+            let number = bits & !(u64::MAX << widths[index]);
+            bits >>= widths[index];
+            number | u64::from(fixed[index])
+        })
     }
 }
