@@ -99,22 +99,3 @@ need_python_tools() {
   fi
   PATH=$prefix/bin:$PATH
 }
-
-# conda-forge's RocksDB needs a newer libstdc++ than many systems have, and in Python another module may load the
-# system's first. This puts a copy of RocksDB first on the library path, which has that libstdc++ under its own name.
-need_private_rocksdb() {
-  local source=${ROCKSDB_LIB_DIR:-} folder=$semlm_cache/rocksdb-private library
-  [[ -n $source && -e $source/libstdc++.so.6 ]] || return 0
-  if [[ ! $folder/libsemlm-c++.so.6 -nt $source ]]; then
-    mkdir -p "$folder"
-    for library in $(ldd "$source/librocksdb.so" | awk -v from="$source/" 'index($3, from) == 1 { print $1 }') \
-      "$(patchelf --print-soname "$source/librocksdb.so")"; do
-      [[ $library == libstdc++* || $library == libgcc_s* ]] && continue
-      cp -L "$source/$library" "$folder/"
-      patchelf --replace-needed libstdc++.so.6 libsemlm-c++.so.6 "$folder/$library"
-    done
-    patchelf --set-soname libsemlm-c++.so.6 --output "$folder/libsemlm-c++.so.6" "$source/libstdc++.so.6"
-  fi
-  semlm_private_rocksdb=$folder
-  export LD_LIBRARY_PATH=$folder${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-}
