@@ -18,11 +18,13 @@ PARTS = {
     "vector-memory": vectors.run_memory,
     "python": python.run_all,
 }
+# Building the wheel compiles RocksDB, which takes longer than all the rest.
+DEFAULT_PARTS = [part for part in PARTS if part != "python"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description="Measures semlm beside its peers.")
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all but python)")
     parser.add_argument("--corpora", nargs="+", choices=SIZES, default=SIZES, help="for the parts ngrams and vectors")
     parser.add_argument("--orders", nargs="+", type=int, default=[3, 5])
     parser.add_argument("--epochs", type=int, default=5, help="for the part vectors")
@@ -39,7 +41,7 @@ def main() -> None:
         bench = Bench(
             given.semlm, given.peers, given.data, given.cache, given.corpora, given.orders, given.repeats, given.epochs
         )
-        for part in given.parts or PARTS:
+        for part in given.parts or DEFAULT_PARTS:
             PARTS[part](bench)
 
 
