@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::annotate::resolver::Resolver;
 use crate::annotate::{Annotator, Layers};
-use crate::corpus::{self, AsConllu, Format, Lines, ReadOptions, Source};
+use crate::corpus::{self, AsConllu, InputFormat, Lines, ReadOptions, Source};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::projection::{FrameNames, Projection};
@@ -19,7 +19,7 @@ use crate::{Budget, Monitor, View};
 #[non_exhaustive]
 pub struct InputOptions {
     /// The format of every file. By default each file's extension says.
-    pub format: Option<Format>,
+    pub format: Option<InputFormat>,
     /// The field of a JSONL record that names it; `id` by default.
     pub id_field: String,
     /// The field of a JSONL record that holds its prose; `text` by default.
@@ -109,20 +109,20 @@ impl InputOptions {
 pub struct ExtractOptions {
     /// The view.
     pub view: View,
-    /// Whether senses are replaced by their FrameNet frames. Off by default.
+    /// Replaces senses by their FrameNet frames.
     pub framenet: bool,
     /// A TSV file or SemLink folder that maps senses, in place of the shipped table.
     pub frame_map: Option<PathBuf>,
-    /// Whether connectives are kept. On by default.
-    pub connectives: bool,
-    /// Whether words are put in lower case. Off by default.
+    /// Drops connectives.
+    pub no_connectives: bool,
+    /// Folds words to lower case.
     pub lowercase: bool,
 }
 
 impl ExtractOptions {
     /// The units of a view as a store holds them: PropBank senses, with connectives.
     pub fn new(view: View) -> Self {
-        Self { view, framenet: false, frame_map: None, connectives: true, lowercase: false }
+        Self { view, framenet: false, frame_map: None, no_connectives: false, lowercase: false }
     }
 }
 
@@ -156,7 +156,12 @@ pub fn extract(
     each: impl FnMut(ExtractedSequence) -> Result<()>,
 ) -> Result<()> {
     let names = FrameNames::new(options.framenet, options.frame_map.as_deref());
-    extract_through(&Projection::new(options.view, names, options.connectives, options.lowercase)?, paths, input, each)
+    extract_through(
+        &Projection::new(options.view, names, !options.no_connectives, options.lowercase)?,
+        paths,
+        input,
+        each,
+    )
 }
 
 pub(crate) fn extract_through(
@@ -185,7 +190,8 @@ pub(crate) fn extract_through_each(
         }
         Ok(projected)
     };
-    let is_sequences = |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == Format::Sequences);
+    let is_sequences =
+        |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == InputFormat::Sequences);
     let mut sources = input.sources(paths).peekable();
     while sources.peek().is_some() {
         let documents = sources.peeking_take_while(|source| !is_sequences(source));

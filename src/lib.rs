@@ -34,13 +34,13 @@ mod unit;
 pub use annotate::resolver::{CorefMeasures, CorefScores, Resolver};
 pub use budget::Budget;
 pub use coref::{CorefFeatures, MentionFeatures};
-pub use corpus::Format;
+pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
 pub use error::{Error, Place, Result};
-pub use eval::Task;
+pub use eval::EvalTask;
 pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use learn::Powers;
-pub use monitor::{Event, Monitor};
+pub use monitor::{Monitor, MonitorEvent};
 pub use report::{Estimate, Finding};
 pub use senses::{
     CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions,
@@ -49,9 +49,9 @@ pub use senses::{
 pub use store::Neighbour;
 pub use store::SenseClassifier;
 pub use store::Store;
-pub use store::{Batch, DocumentInfo, IngestOptions, Ingested};
 pub use store::{ClozeScores, EvalOptions, Evaluation};
 pub use store::{Compacted, Migrated, SnapshotInfo, SnapshotOptions, Verified};
+pub use store::{DocumentInfo, IngestBatch, IngestOptions, Ingested};
 pub use store::{ExportOptions, ImportOptions, ModelFormat};
 pub use store::{FeatureOptions, ResolverOptions, score_coref};
 pub use store::{

@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 /// Something that running work has to say.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Event<'a> {
+pub enum MonitorEvent<'a> {
     /// A stage has advanced.
     #[non_exhaustive]
     Progress {
@@ -26,15 +26,15 @@ pub enum Event<'a> {
     Warning(&'a str),
 }
 
-type Observer = dyn Fn(Event<'_>) + Send + Sync;
+type Observer = dyn Fn(MonitorEvent<'_>) + Send + Sync;
 
 /// Receives progress and warnings, and can stop the work. Clones share both. The default ignores every event.
 ///
 /// ```
-/// use semlm::{Event, Monitor};
+/// use semlm::{Monitor, MonitorEvent};
 ///
 /// let monitor = Monitor::new(|event| {
-///     if let Event::Warning(text) = event {
+///     if let MonitorEvent::Warning(text) = event {
 ///         eprintln!("warning: {text}");
 ///     }
 /// });
@@ -49,7 +49,7 @@ pub struct Monitor {
 
 impl Monitor {
     /// A monitor that hands each event to `observer`, from any thread.
-    pub fn new(observer: impl Fn(Event<'_>) + Send + Sync + 'static) -> Self {
+    pub fn new(observer: impl Fn(MonitorEvent<'_>) + Send + Sync + 'static) -> Self {
         Self { observer: Some(Arc::new(observer)), stopped: Arc::default() }
     }
 
@@ -74,12 +74,12 @@ impl Monitor {
     }
 
     pub(crate) fn warn(&self, text: impl AsRef<str>) {
-        self.emit(Event::Warning(text.as_ref()));
+        self.emit(MonitorEvent::Warning(text.as_ref()));
     }
 
     /// Reports progress, and fails if the work should stop.
     pub(crate) fn progress(&self, stage: &str, done: u64, total: Option<u64>, note: &str) -> Result<()> {
-        self.emit(Event::Progress { stage, done, total, note });
+        self.emit(MonitorEvent::Progress { stage, done, total, note });
         self.check()
     }
 
@@ -87,7 +87,7 @@ impl Monitor {
         if self.is_stopped() { Err(Error::Interrupted) } else { Ok(()) }
     }
 
-    fn emit(&self, event: Event<'_>) {
+    fn emit(&self, event: MonitorEvent<'_>) {
         if let Some(observer) = &self.observer {
             observer(event);
         }

@@ -19,6 +19,6 @@ def extract(
     **options: Unpack[InputOptions],
 ) -> list[tuple[str, list[str]]]:
     """Each sequence that the documents at `paths` give in `view`, after the name of its document."""
-    units = {"framenet": framenet, "frame_map": frame_map, "connectives": connectives, "lowercase": lowercase}
+    units = {"framenet": framenet, "frame_map": frame_map, "no_connectives": not connectives, "lowercase": lowercase}
     budget = {"memory": size(memory), "threads": threads}
     return _native.extract(listed(paths), {"view": view, **units, **budget, **input_options(options)})

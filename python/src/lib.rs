@@ -24,7 +24,7 @@ fn extract(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<
     let mut input = given.input()?;
     input.budget = given.limits()?.apply(Budget::for_queries());
     let mut options = ExtractOptions::new(given.parse(&given.get::<String>("view")?)?);
-    set!(options, given: framenet, frame_map, connectives, lowercase);
+    set!(options, given: framenet, frame_map, no_connectives, lowercase);
     let sequences = work::run(py, |monitor| {
         input.monitor = monitor;
         collect(|each| semlm::extract(&paths, &input, &options, each))

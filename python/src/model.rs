@@ -133,7 +133,7 @@ impl Model {
 
     fn vocab(&self, py: Python<'_>, prefix: &str) -> PyResult<Vec<(String, u64)>> {
         self.call(py, false, |model| {
-            collect(|each| model.for_each_unit(prefix, |unit, count| each((unit.to_owned(), count)).map(|()| true)))
+            collect(|each| model.for_each_unit(prefix, |unit, count| each((unit.to_owned(), count))))
         })
     }
 

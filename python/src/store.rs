@@ -44,7 +44,10 @@ fn ingest_options(given: &Options<'_>) -> PyResult<IngestOptions> {
 impl Store {
     #[new]
     fn new(py: Python<'_>, path: PathBuf, given: Options<'_>) -> PyResult<Self> {
-        let store = semlm::Store::create(path).map_err(|error| exception(py, error))?.with_python(given.get("python")?);
+        let mut store = semlm::Store::create(path).map_err(|error| exception(py, error))?;
+        if let Some(python) = given.get::<Option<PathBuf>>("python")? {
+            store = store.with_python(python);
+        }
         let limits = given.limits()?;
         let [reader, writer] = [Budget::for_queries(), Budget::for_writing()]
             .map(|budget| store.clone().with_budget(limits.apply(budget)));
@@ -128,7 +131,7 @@ impl Store {
     }
 
     fn documents<'py>(&self, py: Python<'py>) -> Json<'py> {
-        call(py, &self.reader, |store| collect(|each| store.documents(each)))
+        call(py, &self.reader, |store| collect(|each| store.for_each_document(each)))
     }
 
     fn snapshot<'py>(&self, py: Python<'py>, file: PathBuf, given: Options<'py>) -> Json<'py> {

@@ -10,7 +10,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, SendTimeoutError, bounded, u
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
-use semlm::{Error, Event, Monitor, Result};
+use semlm::{Error, Monitor, MonitorEvent, Result};
 
 use crate::convert::exception;
 
@@ -65,7 +65,7 @@ fn supervise<T: Send>(
 ) -> PyResult<T> {
     let (warn, warnings) = unbounded();
     let monitor = Monitor::new(move |event| {
-        if let Event::Warning(text) = event {
+        if let MonitorEvent::Warning(text) = event {
             let _ = warn.send(text.to_owned());
         }
     });

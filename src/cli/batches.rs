@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
 
-use crate::corpus::{Format, discover};
+use crate::corpus::{InputFormat, discover};
 use crate::error::AtPath;
 use crate::limits::MAX_LINE_BYTES;
 use crate::{Error, Result};
@@ -18,7 +18,7 @@ const PATIENCE: Duration = Duration::from_millis(10);
 /// returns, with a line among those, is given the line's place in the file.
 pub(super) fn for_each(path: &Path, batch_bytes: usize, mut answer: impl FnMut(&[&str]) -> Result<()>) -> Result<()> {
     let mut has_source = false;
-    for source in discover(path, Some(Format::Sequences)) {
+    for source in discover(path, Some(InputFormat::Sequences)) {
         has_source = true;
         let source = source?;
         let (label, may_wait) = (source.label(), !source.path.as_deref().is_some_and(Path::is_file));

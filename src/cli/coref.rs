@@ -73,7 +73,7 @@ impl Arguments {
         let scores = match self.action {
             Action::Train { target: Target { store, name, paths }, entities, no_vectors, seed, input } => {
                 let input = input.options(context.writing_budget(), context);
-                let options = ResolverOptions { entities, vectors: !no_vectors, seed };
+                let options = ResolverOptions { entities, no_vectors, seed };
                 let info = context.store_to_write(&store)?.train_resolver(&name, &paths, &input, &options)?;
                 return context.terminal.emit(&info, || super::info::describe(&info));
             }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::Context;
 use super::input::InputFlags;
 use super::query::ModelArguments;
-use crate::{ClozeScores, EvalOptions, Evaluation, Result, Task};
+use crate::{ClozeScores, EvalOptions, EvalTask, Evaluation, Result};
 
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -27,7 +27,7 @@ pub(super) struct Arguments {
     seed: u64,
     /// cloze ranks the vocabulary; choice tells the true unit from four others drawn by frequency
     #[arg(long, default_value = "cloze")]
-    task: Task,
+    task: EvalTask,
     /// How many gaps each sequence gives
     #[arg(long, value_name = "N", default_value_t = 1, conflicts_with = "items")]
     gaps: usize,

@@ -48,7 +48,7 @@ impl Arguments {
             }
             (Some(model), _) => model.extract(&paths, &input, print),
             (None, Some(view)) => {
-                let options = ExtractOptions { view, framenet, frame_map, connectives: !no_connectives, lowercase };
+                let options = ExtractOptions { view, framenet, frame_map, no_connectives, lowercase };
                 crate::extract(&paths, &input, &options, print)
             }
             (None, None) => Err(Error::Usage("give --view or --like".into())),

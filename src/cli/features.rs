@@ -48,7 +48,7 @@ impl Arguments {
         let model = context.store_to_read(&self.store)?.model(&self.name)?;
         let input = self.input.options(context.query_budget(), context);
         let terminal = &mut context.terminal;
-        let options = FeatureOptions { window: self.window.into(), vectors: terminal.json && !self.no_vectors };
+        let options = FeatureOptions { window: self.window.into(), no_vectors: self.no_vectors || !terminal.json };
         match self.task {
             Task::Coref => {
                 let mut header = Some(format!(

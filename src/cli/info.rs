@@ -24,7 +24,7 @@ impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let store = context.store_to_read(&self.store)?;
         if self.documents {
-            return store.documents(|document| {
+            return store.for_each_document(|document| {
                 context.terminal.emit(&document, || {
                     let sizes = document.sequences.iter().map(|(view, sequences)| format!("{view} {sequences}"));
                     format!(
@@ -112,7 +112,7 @@ impl VocabArguments {
         let model = context.store_to_read(&self.store)?.model(&self.name)?;
         model.for_each_unit(self.prefix.as_deref().unwrap_or(""), |token, count| {
             let entry = json!({ "token": token, "count": count });
-            context.terminal.emit(&entry, || format!("{token}\t{count}")).map(|()| true)
+            context.terminal.emit(&entry, || format!("{token}\t{count}"))
         })
     }
 }

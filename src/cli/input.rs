@@ -6,14 +6,14 @@ use std::str::FromStr;
 use clap::Args;
 
 use super::Context;
-use crate::{Budget, Format, InputOptions};
+use crate::{Budget, InputFormat, InputOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
 pub(super) struct InputFlags {
     /// sequences, conllu, conll2012, text or jsonl [default: by each file's extension]
     #[arg(long)]
-    format: Option<Format>,
+    format: Option<InputFormat>,
     /// The field of a JSONL record that names it
     #[arg(long, value_name = "FIELD", default_value = "id")]
     id_field: String,

@@ -7,7 +7,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
 use crate::error::AtPath;
-use crate::{Error, Event, Monitor, Result};
+use crate::{Error, Monitor, MonitorEvent, Result};
 
 const STDOUT: &str = "standard output";
 
@@ -58,13 +58,13 @@ impl Terminal {
     }
 }
 
-fn show(bar: &ProgressBar, event: Event<'_>) {
+fn show(bar: &ProgressBar, event: MonitorEvent<'_>) {
     match event {
-        Event::Warning(text) => bar.suspend(|| {
+        MonitorEvent::Warning(text) => bar.suspend(|| {
             let _ = writeln!(io::stderr(), "warning: {text}");
         }),
-        Event::Progress { .. } if bar.is_hidden() => {}
-        Event::Progress { stage, done, total, note } => {
+        MonitorEvent::Progress { .. } if bar.is_hidden() => {}
+        MonitorEvent::Progress { stage, done, total, note } => {
             if bar.is_finished() || bar.prefix() != stage {
                 let template = match total {
                     Some(_) => "{prefix} {bar:30} {percent}% {eta} left {msg}",

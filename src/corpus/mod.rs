@@ -24,7 +24,7 @@ pub(crate) use conllu_writer::AsConllu;
 pub(crate) use lines::{LinePosition, Lines, normalise};
 use numbered::NumberedLines;
 pub(crate) use prose::paragraphs;
-pub use source::Format;
+pub use source::InputFormat;
 pub(crate) use source::{Source, discover};
 
 /// Which fields of a JSONL record hold its name and its prose.
@@ -58,11 +58,11 @@ pub(crate) fn documents_after<'a>(
     let lines = NumberedLines::new(Box::new(reader), source.label(), lines_passed);
     let name = source.name.clone();
     match source.format {
-        Format::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines, name)),
-        Format::Conll2012 => Box::new(columns::documents::<conll2012::Conll2012>(lines, name)),
-        Format::Text => Box::new(prose::documents(lines, name)),
-        Format::Jsonl => Box::new(jsonl::documents(lines, name, options.clone())),
-        Format::Sequences => {
+        InputFormat::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines, name)),
+        InputFormat::Conll2012 => Box::new(columns::documents::<conll2012::Conll2012>(lines, name)),
+        InputFormat::Text => Box::new(prose::documents(lines, name)),
+        InputFormat::Jsonl => Box::new(jsonl::documents(lines, name, options.clone())),
+        InputFormat::Sequences => {
             let cause = "this holds sequences, but documents are needed here; give text, jsonl, conllu or conll2012";
             failed(Error::input(source.label(), None, cause))
         }
@@ -84,14 +84,14 @@ fn failed(error: Error) -> Documents<'static> {
 }
 
 /// Streams the documents of a file, or of every file in a folder.
-pub(crate) fn read_path(path: &Path, format: Option<Format>, options: &ReadOptions) -> Documents<'static> {
+pub(crate) fn read_path(path: &Path, format: Option<InputFormat>, options: &ReadOptions) -> Documents<'static> {
     let options = options.clone();
     Box::new(discover(path, format).flat_map(move |source| documents_of(source, &options)))
 }
 
 /// The documents in a string.
 #[cfg(test)]
-pub(crate) fn read_str(content: impl AsRef<[u8]>, format: Format) -> Vec<Result<Document>> {
+pub(crate) fn read_str(content: impl AsRef<[u8]>, format: InputFormat) -> Vec<Result<Document>> {
     let source = Source { path: Some("test".into()), name: "test".into(), format, modified: None };
     documents(content.as_ref(), &source, &ReadOptions::default()).collect()
 }

@@ -18,7 +18,7 @@ const FORMAT_NAMES: &str = "sequences, conllu, conll2012, text or jsonl";
 /// How an input file is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Format {
+pub enum InputFormat {
     /// A sequence a line, its units split on ASCII whitespace (`.seq`).
     Sequences,
     /// CoNLL-U, with any of role columns, `Entity=`, `Conn=` and `PDTB=` (`.conllu`).
@@ -31,7 +31,7 @@ pub enum Format {
     Jsonl,
 }
 
-impl Format {
+impl InputFormat {
     const ALL: [Self; 5] = [Self::Sequences, Self::Conllu, Self::Conll2012, Self::Text, Self::Jsonl];
 
     /// The name used on the command line.
@@ -64,13 +64,13 @@ impl Format {
     }
 }
 
-impl fmt::Display for Format {
+impl fmt::Display for InputFormat {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(self.name())
     }
 }
 
-impl FromStr for Format {
+impl FromStr for InputFormat {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
@@ -86,7 +86,7 @@ pub(crate) struct Source {
     pub path: Option<PathBuf>,
     /// The path below the folder that was given, or else the file's own name.
     pub name: String,
-    pub format: Format,
+    pub format: InputFormat,
     pub modified: Option<SystemTime>,
 }
 
@@ -121,7 +121,7 @@ impl Source {
         self.path.as_deref().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
     }
 
-    fn file(path: &Path, name: &Path, format: Format) -> Result<Self> {
+    fn file(path: &Path, name: &Path, format: InputFormat) -> Result<Self> {
         let modified = fs::metadata(path).at(path)?.modified().ok();
         Ok(Self { path: Some(path.into()), name: name.to_string_lossy().into(), format, modified })
     }
@@ -133,7 +133,7 @@ fn buffered(reader: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
 
 /// The sources that `path` stands for: a file, `-`, or a folder's files in sorted order. In a folder, hidden entries
 /// are passed over, and so are files of no known extension unless `format` is given.
-pub(crate) fn discover(path: &Path, format: Option<Format>) -> Box<dyn Iterator<Item = Result<Source>> + Send> {
+pub(crate) fn discover(path: &Path, format: Option<InputFormat>) -> Box<dyn Iterator<Item = Result<Source>> + Send> {
     if path == Path::new("-") || !path.is_dir() {
         return Box::new(iter::once(single(path, format)));
     }
@@ -143,7 +143,11 @@ pub(crate) fn discover(path: &Path, format: Option<Format>) -> Box<dyn Iterator<
     Box::new(entries.filter_map(move |entry| match entry {
         Ok(entry) if entry.file_type().is_file() => {
             let path = entry.path();
-            Some(Source::file(path, path.strip_prefix(&root).unwrap_or(path), format.or_else(|| Format::of(path))?))
+            Some(Source::file(
+                path,
+                path.strip_prefix(&root).unwrap_or(path),
+                format.or_else(|| InputFormat::of(path))?,
+            ))
         }
         Ok(_) => None,
         Err(error) => {
@@ -153,7 +157,7 @@ pub(crate) fn discover(path: &Path, format: Option<Format>) -> Box<dyn Iterator<
     }))
 }
 
-fn single(path: &Path, format: Option<Format>) -> Result<Source> {
+fn single(path: &Path, format: Option<InputFormat>) -> Result<Source> {
     let advice = format!("give --format: {FORMAT_NAMES}");
     if path == Path::new("-") {
         let format = format.ok_or_else(|| Error::Usage(format!("{STDIN} has no extension to go by; {advice}")))?;
@@ -161,6 +165,6 @@ fn single(path: &Path, format: Option<Format>) -> Result<Source> {
     }
     fs::metadata(path).at(path)?;
     let unknown = || Error::input(path.display(), None, format!("its extension names no format; {advice}"));
-    let format = format.or_else(|| Format::of(path)).ok_or_else(unknown)?;
+    let format = format.or_else(|| InputFormat::of(path)).ok_or_else(unknown)?;
     Source::file(path, path.file_name().map_or(path, Path::new), format)
 }

@@ -8,19 +8,19 @@ use crate::annotate::{Annotator, Layers};
 use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
 use crate::{Budget, Monitor, View, extract};
 
-const SAMPLES: [(Format, &str); 4] = [
-    (Format::Conllu, include_str!("../../samples/robbery.conllu")),
-    (Format::Conll2012, include_str!("../../samples/robbery.conll")),
-    (Format::Text, include_str!("../../samples/wiki.txt")),
-    (Format::Jsonl, include_str!("../../samples/news.jsonl")),
+const SAMPLES: [(InputFormat, &str); 4] = [
+    (InputFormat::Conllu, include_str!("../../samples/robbery.conllu")),
+    (InputFormat::Conll2012, include_str!("../../samples/robbery.conll")),
+    (InputFormat::Text, include_str!("../../samples/wiki.txt")),
+    (InputFormat::Jsonl, include_str!("../../samples/news.jsonl")),
 ];
 
-fn read(content: impl AsRef<[u8]>, format: Format) -> Vec<Document> {
+fn read(content: impl AsRef<[u8]>, format: InputFormat) -> Vec<Document> {
     read_str(content, format).into_iter().collect::<Result<_>>().unwrap()
 }
 
 /// Each document's name, or its error.
-fn outcomes(content: impl AsRef<[u8]>, format: Format) -> Vec<String> {
+fn outcomes(content: impl AsRef<[u8]>, format: InputFormat) -> Vec<String> {
     let describe = |outcome: Result<Document>| outcome.map_or_else(|error| error.to_string(), |document| document.name);
     read_str(content, format).into_iter().map(describe).collect()
 }
@@ -61,7 +61,7 @@ fn files_read_alike_however_they_were_saved() {
 
 #[test]
 fn a_fingerprint_follows_content_and_not_the_name() {
-    let fingerprint = |content: &str| read(content, Format::Conllu)[0].fingerprint();
+    let fingerprint = |content: &str| read(content, InputFormat::Conllu)[0].fingerprint();
     let sample = SAMPLES[0].1;
     assert_eq!(fingerprint(sample), fingerprint(&sample.replace("id = robbery", "id = other")));
     for (old, new) in
@@ -77,7 +77,7 @@ fn a_fingerprint_follows_content_and_not_the_name() {
 fn mentions_nest_skip_and_carry_fields() {
     let rows = "1-2 _ _, 1 0 Entity=(e1-person-1(e2[1/2]-thing), 2 1 Entity=(e1-person)e1), 2.1 _ Entity=(e3)(e4, \
                 3 1 Entity=e4), 4 1 Entity=(e2[2/2]-thing)(person-7-Byron), , 1 0 Entity=(place-7)";
-    let document = &read(conllu(rows), Format::Conllu)[0];
+    let document = &read(conllu(rows), InputFormat::Conllu)[0];
     assert_eq!(document.sentences, [0..4, 4..5]);
     assert_eq!(chains(document), [vec![(0, 2), (1, 2)], vec![(0, 4)], vec![(2, 3)], vec![(3, 4), (4, 5)]]);
 }
@@ -85,7 +85,7 @@ fn mentions_nest_skip_and_carry_fields() {
 #[test]
 fn layers_are_missing_until_the_input_shows_them() {
     let has = |rows: &str| {
-        let document = &read(conllu(rows), Format::Conllu)[0];
+        let document = &read(conllu(rows), InputFormat::Conllu)[0];
         [document.parsed, document.predicates.is_some(), document.entities.is_some(), document.connectives.is_some()]
     };
     assert_eq!(has("1 _ _"), [false; 4]);
@@ -96,7 +96,7 @@ fn layers_are_missing_until_the_input_shows_them() {
 #[test]
 fn explicit_relations_give_connectives_with_their_arguments() {
     let relations = "PDTB=Explicit:A:but:3:1-2:4;Explicit:B:but:3:1-2:4;Implicit:C:so:_:1:2;Explicit:D:if:_:1:2";
-    let document = &read(conllu(&format!("1 0 _, 2 1 _, , 1 0 {relations}, 2 1 _")), Format::Conllu)[0];
+    let document = &read(conllu(&format!("1 0 _, 2 1 _, , 1 0 {relations}, 2 1 _")), InputFormat::Conllu)[0];
     let [connective] = document.connectives.as_deref().unwrap() else { panic!("{document:?}") };
     assert_eq!(connective.tokens, [2]);
     assert_eq!(connective.arguments.iter().flatten().flatten().collect::<Vec<_>>(), [&(0..2), &(3..4)]);
@@ -118,7 +118,7 @@ fn faults_name_their_line_and_the_next_document_is_read() {
         ("1 0 PDTB=Explicit:A:but:1:1:2-9", "test:2: PDTB= points past"),
     ] {
         let found =
-            outcomes(conllu(&format!("# newdoc id = bad, {rows}, , # newdoc id = good, 1 0 _")), Format::Conllu);
+            outcomes(conllu(&format!("# newdoc id = bad, {rows}, , # newdoc id = good, 1 0 _")), InputFormat::Conllu);
         assert!(found.len() == 2 && found[0].starts_with(message) && found[1] == "good", "{rows}: {found:?}");
     }
 }
@@ -138,9 +138,9 @@ fn invalid_utf8_costs_only_its_document() {
 
 #[test]
 fn documents_without_ids_take_the_name_of_their_file() {
-    let found = outcomes(conllu("1 0 _, , # newdoc, 1 0 _, , # newdoc_id = x, 1 0 _"), Format::Conllu);
+    let found = outcomes(conllu("1 0 _, , # newdoc, 1 0 _, , # newdoc_id = x, 1 0 _"), InputFormat::Conllu);
     assert_eq!(found, ["test", "test#2", "x"]);
-    assert_eq!(outcomes("{\"text\": \"a\"}\n{\"id\": 7, \"text\": \"b\"}", Format::Jsonl), ["test", "7"]);
+    assert_eq!(outcomes("{\"text\": \"a\"}\n{\"id\": 7, \"text\": \"b\"}", InputFormat::Jsonl), ["test", "7"]);
 }
 
 #[test]
@@ -152,7 +152,7 @@ fn conll2012_has_parts_nested_roles_and_litbank_rows() {
         a 0 3 fell VBD (VP*))) fall 01 - - * * (V*) -\n\n#end document\n\
         #begin document (a/b); part 1\n\
         a\t1\t0\tSir\t_\t_\t_\t_\t_\t_\t_\t_\t(4\na\t1\t1\t#\t_\t_\t_\t_\t_\t_\t_\t_\t\na\t1\t2\tElliot\t_\t_\t_\t_\t_\t_\t_\t_\t4)\n";
-    let [first, second] = &read(content, Format::Conll2012)[..] else { panic!() };
+    let [first, second] = &read(content, InputFormat::Conll2012)[..] else { panic!() };
     let roles = |index: usize| -> Vec<_> {
         first.predicates.as_ref().unwrap()[index].arguments.iter().map(|a| (a.role.as_str(), a.head)).collect()
     };
@@ -166,7 +166,7 @@ fn conll2012_has_parts_nested_roles_and_litbank_rows() {
 #[test]
 fn three_columns_are_split_into_sentences_at_periods() {
     let content = "# begin document \n0\tByron\t(person-3-Lord_Byron)\n1\t.\t_\n2\t\t_\n3\tHe\t(person-3-Lord_Byron)\n";
-    let document = &read(content, Format::Conll2012)[0];
+    let document = &read(content, InputFormat::Conll2012)[0];
     assert_eq!(document.sentences, [0..2, 2..4]);
     assert_eq!(chains(document), [[(0, 1), (3, 4)]]);
 }
@@ -176,22 +176,24 @@ fn prose_is_unwrapped_but_long_lines_and_headings_stay_apart() {
     let long = "word ".repeat(40);
     let content = format!("# Title\nShe  ran\nHome.\n- one\n- two\n\n{long}\nHeading\n");
     let expected = format!("# Title\nShe ran Home.\n- one\n- two\n{}\nHeading\n", long.trim());
-    assert_eq!(read(content, Format::Text)[0].text, expected);
-    assert_eq!(outcomes("<doc id=\"1\">\na\n<doc id=\"2\">\nb\n</doc>", Format::Text)[1..], ["2"]);
-    assert!(outcomes("<doc id=\"1\">\na\n", Format::Text)[0].starts_with("test:1: this <doc> has no </doc>"));
+    assert_eq!(read(content, InputFormat::Text)[0].text, expected);
+    assert_eq!(outcomes("<doc id=\"1\">\na\n<doc id=\"2\">\nb\n</doc>", InputFormat::Text)[1..], ["2"]);
+    assert!(outcomes("<doc id=\"1\">\na\n", InputFormat::Text)[0].starts_with("test:1: this <doc> has no </doc>"));
 }
 
 #[test]
 fn input_past_a_limit_is_refused() {
-    assert!(outcomes("a".repeat(MAX_TOKEN_BYTES + 1), Format::Text)[0].starts_with("test:1: a token has 4097 bytes"));
-    assert_eq!(outcomes("語".repeat(MAX_TOKEN_BYTES), Format::Text), ["test"]);
+    assert!(
+        outcomes("a".repeat(MAX_TOKEN_BYTES + 1), InputFormat::Text)[0].starts_with("test:1: a token has 4097 bytes")
+    );
+    assert_eq!(outcomes("語".repeat(MAX_TOKEN_BYTES), InputFormat::Text), ["test"]);
     let prose = format!("{}\n", "a".repeat(1023)).repeat(MAX_DOCUMENT_BYTES / 1024 + 1);
-    assert!(outcomes(prose, Format::Text)[0].starts_with("test:32769: the document is over 32 MiB"));
+    assert!(outcomes(prose, InputFormat::Text)[0].starts_with("test:32769: the document is over 32 MiB"));
     let sentence: String = (1..=MAX_SENTENCE_TOKENS + 1).map(|id| conllu(&format!("{id} 0 _"))).collect();
-    assert!(outcomes(sentence, Format::Conllu)[0].starts_with("test:5001: the sentence has over"));
+    assert!(outcomes(sentence, InputFormat::Conllu)[0].starts_with("test:5001: the sentence has over"));
 
     let long_line = std::io::repeat(b'a').take(MAX_LINE_BYTES as u64 + 1).chain(&b"\n{\"text\": \"a\"}\n["[..]);
-    let source = Source { path: None, name: "stdin".into(), format: Format::Jsonl, modified: None };
+    let source = Source { path: None, name: "stdin".into(), format: InputFormat::Jsonl, modified: None };
     let found: Vec<_> = documents(std::io::BufReader::new(long_line), &source, &ReadOptions::default()).collect();
     let [Err(first), Ok(_), Err(third)] = &found[..] else { panic!("{found:?}") };
     assert!(first.to_string().starts_with("standard input:1: the line is over 64 MiB"));
@@ -202,13 +204,13 @@ fn input_past_a_limit_is_refused() {
 fn what_is_written_is_read_back() {
     let rows = "1 0 Conn=B-conn|Entity=(1(2) go.01 V _, 2 1 Conn=B-conn|Entity=1)(1|NER=B-ORG _ ARG0|ARG1 ARG0, \
                 3 1 Conn=B-conn|ConnBack=2|Entity=(3(2) run.02 _ V, 4 1 Conn=I-conn|Entity=3)1)|SpaceAfter=No _ _ _";
-    let documents = read(conllu(rows), Format::Conllu);
+    let documents = read(conllu(rows), InputFormat::Conllu);
     assert_eq!(documents[0].connectives.as_ref().unwrap()[0].tokens, [0, 2, 3]);
-    assert_eq!(read(AsConllu(&documents[0]).to_string(), Format::Conllu), documents);
+    assert_eq!(read(AsConllu(&documents[0]).to_string(), InputFormat::Conllu), documents);
 }
 
 /// Whatever a reader accepts, the layers above it must take too.
-fn read_and_use(content: &[u8], format: Format) {
+fn read_and_use(content: &[u8], format: InputFormat) {
     let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
     for mut document in read_str(content, format).into_iter().flatten() {
         assert_eq!(document.sentences.iter().cloned().flatten().count(), document.tokens.len());

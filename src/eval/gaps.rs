@@ -18,7 +18,7 @@ const MAX_ATTEMPTS: usize = 200;
 /// What a model is asked about each gap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Task {
+pub enum EvalTask {
     /// To rank its whole vocabulary.
     #[default]
     Cloze,
@@ -26,7 +26,7 @@ pub enum Task {
     Choice,
 }
 
-impl FromStr for Task {
+impl FromStr for EvalTask {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
@@ -42,7 +42,7 @@ impl FromStr for Task {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Drawing {
     pub seed: u64,
-    pub task: Task,
+    pub task: EvalTask,
     /// How many different gaps a sequence gives, if it is long enough.
     pub per_sequence: usize,
     /// The most in all, spread evenly over the set.
@@ -82,11 +82,11 @@ pub(super) struct Drawer {
 
 impl Drawing {
     /// Leaves out the cloze.
-    pub const NOTHING: Self = Self { seed: 0, task: Task::Cloze, per_sequence: 0, most: None };
+    pub const NOTHING: Self = Self { seed: 0, task: EvalTask::Cloze, per_sequence: 0, most: None };
 
     pub(super) fn prepare(&self, set: &TestSet) -> Result<Drawer> {
         let mut pool = Vec::new();
-        if self.task == Task::Choice {
+        if self.task == EvalTask::Choice {
             for (index, case) in (0..).zip(set.cases()) {
                 let case = case?;
                 let (units, mut dice) = (case.units().collect_vec(), Dice::new(&case, !self.seed ^ index));
@@ -108,11 +108,11 @@ impl Drawer {
         let (length, mut dice) = (case.units().count(), Dice::new(case, seed));
         let wanted = wanted.min(length);
         match task {
-            Task::Cloze => {
+            EvalTask::Cloze => {
                 let gaps = std::iter::repeat_with(|| dice.below(length)).unique().take(wanted);
                 gaps.map(|gap| Question { gap, choices: None }).collect()
             }
-            Task::Choice => {
+            EvalTask::Choice => {
                 let units = case.units().collect_vec();
                 let questions = (0..MAX_ATTEMPTS * wanted).filter_map(|_| self.choice(&units, &mut dice));
                 questions.unique_by(|question| question.gap).take(wanted).collect()

@@ -10,7 +10,7 @@ mod test_set;
 use std::ops::Range;
 
 pub(crate) use gaps::Drawing;
-pub use gaps::Task;
+pub use gaps::EvalTask;
 pub(crate) use items::{ItemWriter, read_items};
 pub(crate) use overlap::warn_of_stored;
 pub(crate) use tally::{Likelihood, Ranks, Tally};

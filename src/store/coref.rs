@@ -27,15 +27,15 @@ const FEATURES_VERSION: u32 = 1;
 pub struct ResolverOptions {
     /// The store's model of the `ec` view that gives further features. None by default.
     pub entities: Option<String>,
-    /// Whether that model's vectors are features too, if it has any. On by default.
-    pub vectors: bool,
+    /// Takes only probabilities from that model, and not its vectors too.
+    pub no_vectors: bool,
     /// The seed of the order in which examples are learned; 1 by default.
     pub seed: u64,
 }
 
 impl Default for ResolverOptions {
     fn default() -> Self {
-        Self { entities: None, vectors: true, seed: 1 }
+        Self { entities: None, no_vectors: false, seed: 1 }
     }
 }
 
@@ -67,9 +67,9 @@ impl Store {
         let model = options.entities.as_deref().map(|entities| self.model(entities)).transpose()?;
         let source = model.as_ref().map(|model| {
             let ModelInfo { name, generation, kind, .. } = model.info();
-            Source { name: name.clone(), generation: *generation, uses_vectors: options.vectors && !kind.counts() }
+            Source { name: name.clone(), generation: *generation, uses_vectors: !options.no_vectors && !kind.counts() }
         });
-        let extension = model.map(|model| extension(model, options.vectors)).transpose()?;
+        let extension = model.map(|model| extension(model, !options.no_vectors)).transpose()?;
         let is_extended = extension.is_some();
         let mut learner = Learner::new(extension, input.budget);
         let layers = Layers { roles: is_extended, connectives: is_extended, entities: false };

@@ -32,8 +32,13 @@ impl Resolver {
 
 /// Scores the chains of the documents at `response` against those at `key`, which are the same texts in the same order.
 /// With `singletons`, every chain counts, as in the CoNLL reference scorer; without, only those of two mentions or more.
-pub fn score_coref(key: &Path, response: &Path, singletons: bool, input: &InputOptions) -> Result<CorefScores> {
-    let options = input.read_options();
+pub fn score_coref(
+    key: impl AsRef<Path>,
+    response: impl AsRef<Path>,
+    singletons: bool,
+    input: &InputOptions,
+) -> Result<CorefScores> {
+    let (key, response, options) = (key.as_ref(), response.as_ref(), input.read_options());
     let (keys, responses) = ([key], [response]);
     let read = |paths| input.sources(paths).flat_map(|source| corpus::documents_of(source, &options));
     let mismatch = |cause: String| {

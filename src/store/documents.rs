@@ -50,7 +50,7 @@ fn time_of(date: Date) -> SystemTime {
 
 impl Store {
     /// Hands `each` every document, in the order in which they were added.
-    pub fn documents(&self, mut each: impl FnMut(DocumentInfo) -> Result<()>) -> Result<()> {
+    pub fn for_each_document(&self, mut each: impl FnMut(DocumentInfo) -> Result<()>) -> Result<()> {
         self.reader(Scope::Everything)?.documents()?.try_for_each(|document| {
             let document = document?;
             let sizes = document.extents.iter().map(|extent| (extent.view, extent.len()));

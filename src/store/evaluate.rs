@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::Model;
 use super::record::Record;
-use crate::corpus::{Format, Source};
+use crate::corpus::{InputFormat, Source};
 use crate::error::{Error, Result};
 use crate::eval::{
-    Case, Drawing, ItemWriter, Outcome, Ranks, Subject, Tally, Task, TestSet, read_items, warn_of_stored,
+    Case, Drawing, EvalTask, ItemWriter, Outcome, Ranks, Subject, Tally, TestSet, read_items, warn_of_stored,
 };
 use crate::language::{InputOptions, extract_through};
 use crate::projection::Projection;
@@ -22,7 +22,7 @@ pub struct EvalOptions {
     /// With a sequence's units, it decides the gaps. By default, 1.
     pub seed: u64,
     /// What is asked about each gap.
-    pub task: Task,
+    pub task: EvalTask,
     /// How many different gaps each sequence gives, if it is long enough. By default, 1.
     pub gaps: usize,
     /// The most gaps in all, spread evenly over the sequences. 0 leaves only perplexity.
@@ -50,7 +50,7 @@ impl Default for EvalOptions {
 pub struct ClozeScores {
     /// The mean reciprocal rank of the true unit. Ties share their mean rank, and an unknown unit counts 0.
     pub mrr: Option<f64>,
-    /// The share of true units ranked 30th or better. `None` for [`Task::Choice`].
+    /// The share of true units ranked 30th or better. `None` for [`EvalTask::Choice`].
     pub recall_at_30: Option<f64>,
     /// The share of true units ranked first, with ties settled by lot.
     pub accuracy: Option<f64>,
@@ -112,7 +112,7 @@ impl Model {
         writer.map(ItemWriter::finish).transpose()?;
         let (likelihood, ranks) =
             (drawn.or(replayed).unwrap_or_default().likelihood, replayed.or(drawn).unwrap_or_default());
-        let is_choice = items.map_or(task == Task::Choice, |(_, is_choice)| is_choice);
+        let is_choice = items.map_or(task == EvalTask::Choice, |(_, is_choice)| is_choice);
         Ok(Evaluation {
             perplexity: likelihood.perplexity().filter(|_| self.has_probabilities()),
             perplexity_with_end: likelihood.perplexity_with_end().filter(|_| self.has_probabilities()),
@@ -138,7 +138,7 @@ impl Model {
     /// The items of a file, and whether they are multiple-choice.
     fn replayed(&self, path: &Path) -> Result<(TestSet, bool)> {
         let file = (path != "-").then(|| path.into());
-        let source = Source { path: file, name: String::new(), format: Format::Jsonl, modified: None };
+        let source = Source { path: file, name: String::new(), format: InputFormat::Jsonl, modified: None };
         let mut set = TestSet::new(&self.room().folder);
         let is_choice = read_items(source.open()?, &source.label(), &mut set)?;
         Ok((set, is_choice))

@@ -19,13 +19,13 @@ use crate::unit::View;
 pub struct FeatureOptions {
     /// How many earlier mentions each is paired with; 20 by default.
     pub window: usize,
-    /// Whether vectors are given, if the model has any. On by default.
-    pub vectors: bool,
+    /// Leaves out the model's vectors.
+    pub no_vectors: bool,
 }
 
 impl Default for FeatureOptions {
     fn default() -> Self {
-        Self { window: 20, vectors: true }
+        Self { window: 20, no_vectors: false }
     }
 }
 
@@ -40,7 +40,7 @@ impl Model {
     ) -> Result<()> {
         self.require_features_of(View::Ec, "coreference")?;
         each_with_frames(paths, input, |document, syntax| {
-            coref::list_pairs(self, document, syntax, options.window, options.vectors, &mut each)
+            coref::list_pairs(self, document, syntax, options.window, !options.no_vectors, &mut each)
         })
     }
 
@@ -53,7 +53,7 @@ impl Model {
         options: &FeatureOptions,
         mut each: impl FnMut(DiscourseFeatures) -> Result<()>,
     ) -> Result<()> {
-        let model = FrameSource::new(self.clone(), options.vectors)?;
+        let model = FrameSource::new(self.clone(), !options.no_vectors)?;
         each_with_frames(paths, input, |document, syntax| senses::list_relations(&model, document, syntax, &mut each))
     }
 

@@ -44,7 +44,7 @@ pub use export::ExportOptions;
 pub use features::FeatureOptions;
 pub use import::ImportOptions;
 pub use info::{ModelInfo, StoreInfo, ViewInfo};
-pub use ingest::{Batch, IngestOptions, Ingested};
+pub use ingest::{IngestBatch, IngestOptions, Ingested};
 pub use model::Model;
 pub use model_format::ModelFormat;
 pub use predict::{PredictOptions, Prediction};
@@ -108,8 +108,8 @@ impl Store {
     /// This handle with the Python that has spaCy, for the English queries of its models. Input is parsed by
     /// [`InputOptions::python`](crate::InputOptions::python). The environment variable `SEMLM_PYTHON` overrides both.
     #[must_use]
-    pub fn with_python(self, python: Option<PathBuf>) -> Self {
-        Self { python, ..self }
+    pub fn with_python(self, python: impl Into<PathBuf>) -> Self {
+        Self { python: Some(python.into()), ..self }
     }
 
     /// The path that it was opened with.

@@ -124,16 +124,13 @@ impl Model {
         Ok(self.vocabulary().ids(&[unit])?[0].is_some())
     }
 
-    /// Visits the units that start with `prefix` and their counts, the most frequent first, while `visit` returns true.
-    pub fn for_each_unit(&self, prefix: &str, mut visit: impl FnMut(&str, u64) -> Result<bool>) -> Result<()> {
+    /// Hands `each` the units that start with `prefix` and their counts, the most frequent first.
+    pub fn for_each_unit(&self, prefix: &str, mut each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
         let mut sorter = StringSorter::new(self.room());
         self.0.lexicon.for_each(prefix, |token, _, count| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]))?;
-        let mut is_wanted = true;
-        sorter.finish()?.for_each(|record| {
-            if is_wanted && let Some((count, token)) = record.split_first_chunk() {
-                is_wanted = visit(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count))?;
-            }
-            Ok(())
+        sorter.finish()?.for_each(|record| match record.split_first_chunk() {
+            Some((count, token)) => each(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count)),
+            None => Ok(()),
         })
     }
 

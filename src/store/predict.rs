@@ -95,9 +95,9 @@ impl Model {
         &self,
         query: &str,
         options: &PredictOptions,
-        visit: impl FnMut(Prediction) -> Result<()>,
+        each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
-        self.with_gaps(&[query], |gaps| self.ranked_fillers(gaps[0], options, visit))
+        self.with_gaps(&[query], |gaps| self.ranked_fillers(gaps[0], options, each))
     }
 
     pub(super) fn with_gaps<T>(&self, queries: &[&str], work: impl FnOnce(&[Gap]) -> Result<T>) -> Result<T> {
@@ -152,7 +152,7 @@ impl Model {
         &self,
         gap: Gap,
         options: &PredictOptions,
-        mut visit: impl FnMut(Prediction) -> Result<()>,
+        mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
         let scorer = self.scorer()?;
         let mut ranking = Ranking::new(self.room().part(crate::budget::threads_here()), scorer.nothing());
@@ -161,7 +161,7 @@ impl Model {
         ranking.for_each_batch(MAX_HELD_FILLERS, |fillers| {
             for filler in self.named(fillers, sum, options)?.take(left) {
                 left -= 1;
-                visit(filler)?;
+                each(filler)?;
             }
             Ok(left > 0)
         })

@@ -94,13 +94,13 @@ impl Model {
         &self,
         sequences: &[impl AsRef<str>],
         options: &ScoreOptions,
-        mut visit: impl FnMut(Score) -> Result<()>,
+        mut each: impl FnMut(Score) -> Result<()>,
     ) -> Result<()> {
         let lines: Vec<&str> = sequences.iter().map(AsRef::as_ref).collect();
         self.for_each_scored(&lines, options.anchors(), |line, ids, log10s| {
             let scored = usize::from(ids.first() == Some(&START_ID));
             let (ids, log10s) = (&ids[scored..], &log10s[scored..]);
-            visit(Score {
+            each(Score {
                 log10: log10s.iter().fold(0.0, |sum, log10| sum + log10),
                 unknown: ids.iter().filter(|&&id| id == UNKNOWN_ID).count() as u64,
                 length: ids.len() as u64,
@@ -122,7 +122,7 @@ impl Model {
         &self,
         lines: &[&str],
         anchors: Anchors,
-        mut visit: impl FnMut(&str, &[u32], &[f64]) -> Result<()>,
+        mut each: impl FnMut(&str, &[u32], &[f64]) -> Result<()>,
     ) -> Result<()> {
         let scorer = self.probability_scorer()?;
         let most_tokens = self.room().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
@@ -137,7 +137,7 @@ impl Model {
                 Ok((sequences, log10s))
             })?;
             for (line, range) in batch.iter().zip(sequences.ranges()) {
-                visit(line, &sequences.ids[range.clone()], &log10s[range])?;
+                each(line, &sequences.ids[range.clone()], &log10s[range])?;
             }
             done += count;
         }

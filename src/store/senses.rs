@@ -212,8 +212,10 @@ impl FrameSource {
         model.require_features_of(View::Fc, "discourse")?;
         let mut connectives = Vec::new();
         model.for_each_unit("", |token, _| {
-            connectives.extend(unit::is_connective(token).then(|| token.to_owned()));
-            Ok(connectives.len() < Self::MOST_CONNECTIVES)
+            if connectives.len() < Self::MOST_CONNECTIVES && unit::is_connective(token) {
+                connectives.push(token.to_owned());
+            }
+            Ok(())
         })?;
         let ids = model.0.lexicon.ids(&connectives.iter().map(String::as_str).collect_vec())?;
         let (connectives, ids) = connectives.into_iter().zip(ids).filter_map(|(name, id)| Some((name, id?))).unzip();

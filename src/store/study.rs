@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::record::{Record, require_model};
 use super::{Model, ModelKind, ReportOptions, Store, TrainOptions};
 use crate::error::{Error, Result};
-use crate::eval::{Drawing, Tally, Task, TestSet};
+use crate::eval::{Drawing, EvalTask, Tally, TestSet};
 use crate::report::{
     Cache, Family, Groups, Loss, MAX_FITTING_TOKENS, Measured, Member, System, TestResults, Variant, ViewResults,
     Vocabulary, fit_weight,
@@ -121,7 +121,7 @@ impl Study<'_> {
         let mut vocabulary = Vocabulary::new(member.variant, &model.0.lexicon.state);
         model.for_each_unit("", |token, _| {
             vocabulary.count(token);
-            Ok(true)
+            Ok(())
         })?;
         Ok(vocabulary)
     }
@@ -160,7 +160,7 @@ impl Study<'_> {
     fn measure(&self, member: Member, weight: Option<f64>, set: &TestSet) -> Result<Vec<Tally>> {
         let ReportOptions { seed, max_gaps, .. } = *self.options;
         let per_sequence = max_gaps.div_ceil(set.sequences()) as usize;
-        let drawing = Drawing { seed, task: Task::Cloze, per_sequence, most: Some(max_gaps) };
+        let drawing = Drawing { seed, task: EvalTask::Cloze, per_sequence, most: Some(max_gaps) };
         self.cache.get(&("tallies", self.fingerprint(member)?, weight, set.fingerprint(), seed, max_gaps), || {
             let mut groups = Groups::new(set);
             self.open(member, weight)?.take_test(set, Some(&drawing), |outcome| {

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
-use semlm::{Error, Event, Monitor, ReportOptions, Store};
+use semlm::{Error, Monitor, MonitorEvent, ReportOptions, Store};
 use serde_json::Value;
 
 use crate::eval::{assert_close, chains, number};
@@ -98,7 +98,7 @@ fn an_interrupted_report_goes_on_where_it_stopped() {
         let (begun, own) = (Arc::new(AtomicUsize::new(0)), Arc::new(OnceLock::<Monitor>::new()));
         let (counter, stopper) = (begun.clone(), own.clone());
         let monitor = Monitor::new(move |event| {
-            if matches!(event, Event::Progress { stage: "evaluating", .. })
+            if matches!(event, MonitorEvent::Progress { stage: "evaluating", .. })
                 && counter.fetch_add(1, Ordering::Relaxed) + 1 == last
             {
                 stopper.get().unwrap().stop();

@@ -76,7 +76,7 @@ impl Sandbox {
             names.push(document.name);
             Ok(())
         };
-        self.store(store).documents(note).unwrap();
+        self.store(store).for_each_document(note).unwrap();
         names
     }
 

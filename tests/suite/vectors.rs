@@ -3,7 +3,9 @@
 use std::sync::{Arc, Mutex};
 
 use itertools::Itertools;
-use semlm::{Budget, Error, Event, Model, ModelKind, Monitor, PredictOptions, ScoreOptions, Store, TrainOptions};
+use semlm::{
+    Budget, Error, Model, ModelKind, Monitor, MonitorEvent, PredictOptions, ScoreOptions, Store, TrainOptions,
+};
 
 use crate::support::{Sandbox, assert_contains};
 
@@ -95,7 +97,8 @@ fn stopping_halfway(store: &Store) -> Store {
     let handle = Arc::new(Mutex::new(Monitor::default()));
     let stopper = Arc::clone(&handle);
     let monitor = Monitor::new(move |event| {
-        if matches!(event, Event::Progress { stage: "training", done, total: Some(total), .. } if done >= total / 2) {
+        if matches!(event, MonitorEvent::Progress { stage: "training", done, total: Some(total), .. } if done >= total / 2)
+        {
             stopper.lock().unwrap().stop();
         }
     });
@@ -117,7 +120,7 @@ fn an_interrupted_run_resumes_to_the_model_of_an_unbroken_one() {
         let steps = Arc::new(Mutex::new(Vec::new()));
         let seen = Arc::clone(&steps);
         let monitor = Monitor::new(move |event| {
-            if let Event::Progress { stage: "training", done, .. } = event {
+            if let MonitorEvent::Progress { stage: "training", done, .. } = event {
                 seen.lock().unwrap().push(done);
             }
         });

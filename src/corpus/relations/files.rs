@@ -6,7 +6,7 @@ use std::str::FromStr;
 use foldhash::HashMap;
 
 use crate::corpus::numbered::NumberedLines;
-use crate::corpus::{Format, Source, discover};
+use crate::corpus::{InputFormat, Source, discover};
 use crate::error::{Error, Result};
 
 const FORMAT_NAMES: &str = "conllu, rels or conll2016";
@@ -48,7 +48,7 @@ impl Files {
         let mut files = Self { relations: Vec::new(), by_name: HashMap::default() };
         for path in paths {
             let is_folder = path.is_dir();
-            for source in discover(path, Some(Format::Conllu)) {
+            for source in discover(path, Some(InputFormat::Conllu)) {
                 let source = source?;
                 let name = plain_name(&source);
                 let implied = match name.to_ascii_lowercase().as_str() {

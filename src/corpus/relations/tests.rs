@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use tempfile::TempDir;
 
 use super::*;
-use crate::Event;
+use crate::MonitorEvent;
 
 const CONLLU: &str = "# newdoc id = d
 1\tIt\tit\tPRON\tPRP\t_\t2\tnsubj\t_\t_
@@ -41,7 +41,7 @@ fn read_at(path: &str, files: &[(&str, &str)]) -> Result<(Vec<Discourse>, String
     let warnings = Arc::new(Mutex::new(String::new()));
     let heard = Arc::clone(&warnings);
     let monitor = Monitor::new(move |event| {
-        if let Event::Warning(text) = event {
+        if let MonitorEvent::Warning(text) = event {
             heard.lock().unwrap().push_str(text);
         }
     });

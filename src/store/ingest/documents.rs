@@ -10,7 +10,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ingestion::Ingestion;
-use crate::corpus::{self, Documents, Format, Source};
+use crate::corpus::{self, Documents, InputFormat, Source};
 use crate::document::Document;
 use crate::error::{AtPath, Error, Result};
 use crate::extract::{Extracted, Sequence};
@@ -232,7 +232,7 @@ type Offered<'a> = Box<dyn Iterator<Item = Result<(Intake, Document)>> + Send + 
 fn followed<'a>(
     documents: Documents<'static>,
     path: PathBuf,
-    format: Format,
+    format: InputFormat,
     end: Result<Origin>,
     date: Date,
     monitor: &'a Monitor,

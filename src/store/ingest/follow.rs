@@ -12,9 +12,9 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::feed::{Watch, inode};
 use super::ingestion::Ingestion;
-use super::{Batch, IngestOptions, Ingested};
+use super::{IngestBatch, IngestOptions, Ingested};
 use crate::budget::MIB;
-use crate::corpus::{self, Format, Source};
+use crate::corpus::{self, InputFormat, Source};
 use crate::error::{AtPath, Error, Result};
 use crate::limits::MAX_LINE_BYTES;
 use crate::store::Store;
@@ -37,7 +37,7 @@ impl Store {
         &self,
         paths: &[impl AsRef<Path>],
         options: &IngestOptions,
-        mut each: impl FnMut(Batch) -> Result<()>,
+        mut each: impl FnMut(IngestBatch) -> Result<()>,
     ) -> Result<Ingested> {
         let (mut watched, mut pipe) = (Vec::new(), None);
         for path in paths.iter().map(AsRef::as_ref) {
@@ -72,7 +72,7 @@ impl Store {
                 }
                 let documents = ingestion.counts.since(before);
                 if documents.added + documents.removed > 0 {
-                    each(Batch { documents, seconds: started.elapsed().as_secs_f64() })?;
+                    each(IngestBatch { documents, seconds: started.elapsed().as_secs_f64() })?;
                 }
                 if is_last || (watched.is_empty() && pipe.is_none()) {
                     return Ok(());
@@ -131,18 +131,18 @@ struct Watched {
 
 impl Watched {
     /// The file that was at this path before it was rotated, which may have had more lines since the last look.
-    fn rotated_file(&mut self, format: Option<Format>) -> Option<Source> {
+    fn rotated_file(&mut self, format: Option<InputFormat>) -> Option<Source> {
         let present = self.path.metadata().ok().filter(Metadata::is_file).map(|metadata| inode(&metadata));
         if present != self.inodes[0] {
             self.inodes = [present, self.inodes[0].or(self.inodes[1])];
         }
         let former = self.inodes[1].take().filter(|&former| Some(former) != present)?;
-        let format = format.or_else(|| Format::of(&self.path))?;
+        let format = format.or_else(|| InputFormat::of(&self.path))?;
         let mut neighbours = std::path::absolute(&self.path).ok()?.parent()?.read_dir().ok()?.flatten();
         let renamed = neighbours.find(|entry| entry.metadata().is_ok_and(|metadata| inode(&metadata) == former))?;
         self.inodes[1] = Some(former);
         let source = corpus::discover(&renamed.path(), Some(format)).next()?.ok();
-        source.filter(|_| matches!(format, Format::Sequences | Format::Jsonl))
+        source.filter(|_| matches!(format, InputFormat::Sequences | InputFormat::Jsonl))
     }
 }
 
@@ -165,7 +165,7 @@ fn has_changed(source: &Source, known: &HashMap<u64, u64>, stamps: &mut HashMap<
     // Unlike the modification time, the time of the last change cannot be set back.
     let changed = UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
     let stamp = stamp(&file);
-    let is_read_by_line = matches!(source.format, Format::Sequences | Format::Jsonl) && !source.is_packed();
+    let is_read_by_line = matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl) && !source.is_packed();
     if !is_read_by_line && SystemTime::now().duration_since(changed).is_ok_and(|age| age < SETTLING) {
         return false;
     }
@@ -185,7 +185,7 @@ struct Pipe {
 
 impl Pipe {
     fn open(source: Source) -> Result<Self> {
-        if !matches!(source.format, Format::Sequences | Format::Jsonl) {
+        if !matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl) {
             return Err(Error::Usage(
                 "a followed pipe must hold sequences or jsonl, which have a record a line".into(),
             ));

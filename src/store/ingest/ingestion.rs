@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::feed::{self, Watch};
 use super::{IngestOptions, Ingested};
 use crate::annotate::Annotator;
-use crate::corpus::{Format, Source};
+use crate::corpus::{InputFormat, Source};
 use crate::error::{Error, Result};
 use crate::language::InputOptions;
 use crate::storage::{Date, StoredDocument, Writer};
@@ -113,7 +113,7 @@ impl Ingestion<'_> {
     }
 
     pub fn add_sources(&mut self, sources: impl Iterator<Item = Result<Source>> + Send) -> Result<()> {
-        let has_lines = |source: &Source| matches!(source.format, Format::Sequences | Format::Jsonl);
+        let has_lines = |source: &Source| matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl);
         let mut sources = sources.peekable();
         while let Some(source) = sources.next().transpose()? {
             if has_lines(&source) {
@@ -130,7 +130,7 @@ impl Ingestion<'_> {
 
     fn add_line_file(&mut self, source: &Source) -> Result<()> {
         match (feed::LineFile::open(source)?, source.format) {
-            (Some(file), Format::Jsonl) => self.add_record_file(&file),
+            (Some(file), InputFormat::Jsonl) => self.add_record_file(&file),
             (Some(file), _) => self.line_views().into_iter().try_for_each(|view| self.add_sequence_file(&file, view)),
             (None, _) => self.add_piped_lines(source.open()?, source, 0),
         }

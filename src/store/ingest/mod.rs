@@ -66,7 +66,7 @@ pub struct Ingested {
 /// One batch of [`Store::follow`]. It is on disk, and the models have learned it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
-pub struct Batch {
+pub struct IngestBatch {
     /// Its documents.
     #[serde(flatten)]
     pub documents: Ingested,

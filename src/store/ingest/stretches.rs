@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::documents::{kept_beside, unique_fingerprint};
 use super::feed::{LineFile, Place, Resumption, new_feed};
 use super::ingestion::Ingestion;
-use crate::corpus::{Format, LinePosition, Lines, Source};
+use crate::corpus::{InputFormat, LinePosition, Lines, Source};
 use crate::error::{Error, Result};
 use crate::language::InputOptions;
 use crate::storage::{Appender, Change, Date, Extent, Feed, Mark, OpenLine, Origin, StoredDocument};
@@ -130,7 +130,7 @@ impl Ingestion<'_> {
     pub fn add_piped_lines(&mut self, reader: impl Read + Send, source: &Source, lines_passed: u64) -> Result<()> {
         let mut lines = Lines::resuming(reader, source.label(), LinePosition { lines: lines_passed, bytes: 0 });
         match source.format {
-            Format::Jsonl => self.add_piped_records(&mut lines, source),
+            InputFormat::Jsonl => self.add_piped_records(&mut lines, source),
             _ => self.add_new_stretch(&mut lines, &source.name, self.dating().date(None)),
         }
     }
