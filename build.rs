@@ -1,7 +1,6 @@
-//! Lets programs linked against a prebuilt RocksDB find it at run time.
+//! Lets programs linked against a prebuilt RocksDB find it at run time. The Python package builds with it too.
 
 fn main() {
-    println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=ROCKSDB_LIB_DIR");
     println!("cargo::rerun-if-env-changed=ROCKSDB_STATIC");
     if let (Ok(folder), None) = (std::env::var("ROCKSDB_LIB_DIR"), std::env::var_os("ROCKSDB_STATIC")) {

@@ -27,6 +27,12 @@ impl fmt::Display for Place {
 }
 
 /// Why an operation failed. Each message names the thing, the cause and the way out.
+///
+/// ```
+/// use semlm::{Error, Store};
+///
+/// assert!(matches!(Store::open("no/such/store"), Err(Error::NotFound(_))));
+/// ```
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

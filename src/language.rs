@@ -15,6 +15,12 @@ use crate::projection::{FrameNames, Projection};
 use crate::{Budget, Monitor, View};
 
 /// How to read documents, and what annotating them may use.
+///
+/// ```
+/// let mut input = semlm::InputOptions::default();
+/// input.format = Some(semlm::InputFormat::Jsonl);
+/// input.text_field = "body".into();
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct InputOptions {
@@ -103,7 +109,7 @@ impl InputOptions {
     }
 }
 
-/// Which units [`extract`] gives.
+/// Which units [`extract()`] gives.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ExtractOptions {
@@ -239,6 +245,14 @@ pub struct AnnotatedDocument {
 }
 
 /// Hands `each` the documents at `paths`, in order, with the layers that they lack added. Supplied tokens are kept.
+///
+/// ```
+/// semlm::annotate(&["samples/robbery.conll"], &Default::default(), |annotated| {
+///     assert!(annotated.conllu.contains("Conn=B-conn"));
+///     Ok(())
+/// })?;
+/// # Ok::<(), semlm::Error>(())
+/// ```
 pub fn annotate(
     paths: &[impl AsRef<Path>],
     input: &InputOptions,

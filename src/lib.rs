@@ -1,7 +1,60 @@
 //! Language models of events and tokens, trained incrementally into an embedded store and queried from disk.
+//!
+//! A [`Store`] is a folder that holds sequences and the models trained on them. A [`Model`] answers queries.
+//!
+//! ```
+//! use semlm::{PredictOptions, Store, TrainOptions};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let path = folder.path().join("visits.store");
+//! let store = Store::create(path)?;
+//! let visits = ["home search shoes", "home search shoes cart", "home search hats"];
+//! store.ingest_sequences(None, visits.map(Ok), &Default::default())?;
+//!
+//! let mut options = TrainOptions::default();
+//! options.order = Some(2);
+//! store.train("clicks", &options)?;
+//!
+//! let model = store.model("clicks")?;
+//! assert_eq!(model.predict("search _ cart", &PredictOptions::default())?[0].token, "shoes");
+//!
+//! // An update counts only what is new.
+//! store.ingest_sequences(None, ["home search socks"].map(Ok), &Default::default())?;
+//! store.train("clicks", &Default::default())?;
+//! assert!(model.refreshed()?.contains("socks")?);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! | to | call |
+//! |---|---|
+//! | change the corpus | [`Store::ingest`], [`Store::follow`], [`Store::remove`], [`Store::merge`] |
+//! | make a model | [`Store::train`], [`Store::import`] |
+//! | query it | [`Model::score_batch`], [`Model::predict`], [`Model::similar`], [`Model::evaluate`] |
+//! | ship it | [`Store::snapshot`], [`Store::restore`], [`Model::export`] |
+//! | turn English into events, without a store | [`extract()`], [`annotate()`] |
+//! | classify | [`Store::train_senses`], [`Store::train_resolver`] |
+//! | bound, watch or stop the work | [`Budget`], [`Monitor`] |
+//!
+//! # Conventions
+//!
+//! - A *unit* is one item of a sequence. A *token* is a unit as a model names it: the unit `rob.01` may be the token
+//!   `Robbery`. Logarithms are to base 10.
+//! - Options start from their `default()` or `new()`, and their fields are then set. A field is named after the
+//!   command's flag, which is how messages refer to it, and every switch is off by default.
+//! - A result serialises to what the command prints under `--json`.
+//! - A call whose output has no bound hands it to a closure, `each`. An error from that ends the call and is returned;
+//!   to stop early, return [`Error::Interrupted`].
+//! - Handles are `Send + Sync`, and cheap to clone. The library prints nothing.
+//!
+//! What is documented here keeps working in later releases. Options, results and enums may gain fields and variants,
+//! and the wording of messages may change.
+
+#![deny(missing_docs, unnameable_types)]
 
 mod annotate;
 mod budget;
+// Public only for the binary and the Python package. It is outside the promised API.
+#[doc(hidden)]
 pub mod cli;
 mod coref;
 mod corpus;
@@ -16,6 +69,7 @@ mod learn;
 mod lexicon;
 mod limits;
 mod monitor;
+mod named;
 mod ngram;
 mod partial;
 mod plot;
@@ -46,17 +100,10 @@ pub use senses::{
     CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions,
     SenseScore, SenseScores, SenseTraining,
 };
-pub use store::Neighbour;
-pub use store::SenseClassifier;
-pub use store::Store;
-pub use store::{ClozeScores, EvalOptions, Evaluation};
-pub use store::{Compacted, Migrated, SnapshotInfo, SnapshotOptions, Verified};
-pub use store::{DocumentInfo, IngestBatch, IngestOptions, Ingested};
-pub use store::{ExportOptions, ImportOptions, ModelFormat};
-pub use store::{FeatureOptions, ResolverOptions, score_coref};
 pub use store::{
-    Model, ModelInfo, ModelKind, PredictOptions, Prediction, Score, ScoreOptions, StoreInfo, TokenScore, TrainOptions,
-    ViewInfo,
+    ClozeScores, Compacted, DocumentInfo, EvalOptions, Evaluation, ExportOptions, FeatureOptions, ImportOptions,
+    IngestBatch, IngestOptions, Ingested, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour,
+    PredictOptions, Prediction, Report, ReportOptions, ResolverOptions, Score, ScoreOptions, SenseClassifier,
+    SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified, ViewInfo, score_coref,
 };
-pub use store::{Report, ReportOptions};
 pub use unit::View;

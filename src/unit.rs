@@ -1,11 +1,8 @@
 //! Units, the items of a sequence, and the views that sequences belong to.
 
-use std::fmt;
-use std::str::FromStr;
-
 use serde::{Deserialize, Serialize};
 
-use crate::error::Error;
+use crate::named::by_name;
 
 pub(crate) const UNKNOWN: &str = "<unk>";
 pub(crate) const START: &str = "<s>";
@@ -16,6 +13,11 @@ pub(crate) const PERIOD: &str = ".";
 pub(crate) const GAP: &str = "_";
 
 /// One way of reading a corpus as sequences. A store holds each view apart, and a model is trained on one.
+///
+/// ```
+/// assert_eq!("ec".parse::<semlm::View>()?, semlm::View::Ec);
+/// # Ok::<(), semlm::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
@@ -45,20 +47,7 @@ impl View {
     }
 }
 
-impl fmt::Display for View {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for View {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let view = Self::ALL.iter().find(|view| view.name().eq_ignore_ascii_case(name));
-        view.copied().ok_or_else(|| Error::Usage(format!("no view is called {name:?}; use fc, ec, events or tokens")))
-    }
-}
+by_name!(View, "view");
 
 /// The particles of PropBank's phrasal verbs.
 const PARTICLES: [&str; 27] = [

@@ -170,7 +170,10 @@ class Model:
         return self._open.native.evaluate(listed(paths), given)
 
     def export(self, file: StrPath, format: str, *, prune: Iterable[int] = (), force: bool = False) -> None:
-        """Writes it as `arpa`, `counts`, `word2vec`, `word2vec-binary` or `npy`. `prune` is as in `Store.snapshot`."""
+        """Writes it as `arpa`, `counts`, `word2vec`, `word2vec-binary`, `glove` or `npy`.
+
+        `prune` is as in `Store.snapshot`.
+        """
         self._open.native.export(file, format, {"prune": list(prune), "force": force})
 
     def __getitem__(self, units: str | Iterable[str]) -> Vector:

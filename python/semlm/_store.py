@@ -142,7 +142,7 @@ class Store:
         lowercase: bool = False,
         force: bool = False,
     ) -> "Model":
-        """Stores an `arpa`, `word2vec`, `word2vec-binary` or `glove` file as a model, and returns it.
+        """Stores an `arpa`, `word2vec`, `word2vec-binary`, `glove` or `npy` file as a model, and returns it.
 
         The file's units are kept as they are written; the options say how queries are mapped to them.
         """
@@ -195,3 +195,7 @@ class Store:
     def compact(self) -> dict[str, Any]:
         """Returns unused space, and folds each model's tables, which speeds up queries."""
         return self._native.compact()
+
+    def migrate(self) -> dict[str, Any]:
+        """Upgrades the store to this release's schema. If that is interrupted, calling it again finishes it."""
+        return self._native.migrate()

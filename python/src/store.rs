@@ -151,4 +151,8 @@ impl Store {
     fn compact<'py>(&self, py: Python<'py>) -> Json<'py> {
         call(py, &self.writer, |store| store.compact())
     }
+
+    fn migrate<'py>(&self, py: Python<'py>) -> Json<'py> {
+        call(py, &self.writer, |store| store.migrate())
+    }
 }

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use super::input::{InputFlags, StoredModel};
+use super::input::InputFlags;
+use super::values::StoredModel;
 use crate::Result;
 
 #[derive(Args)]

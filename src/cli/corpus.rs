@@ -4,15 +4,14 @@ use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
 use clap::Args;
-use jiff::tz::TimeZone;
-use jiff::{Span, SpanRelativeTo, Timestamp, civil};
 use serde_json::json;
-use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::Context;
 use super::input::InputFlags;
-use crate::error::AtPath;
-use crate::{IngestOptions, Ingested, Monitor, Result, View};
+use super::process::stop_on_signals;
+use super::terminal::counted;
+use super::values::{parse_age, parse_date};
+use crate::{IngestOptions, Ingested, Result, View};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  semlm ingest store samples/\n  \
@@ -74,23 +73,9 @@ impl Ingest {
     }
 }
 
-/// The first signal asks for a clean stop. A second ends the process at once, which loses only the batch at hand.
-pub(super) fn stop_on_signals(monitor: &Monitor) -> Result<()> {
-    [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
-        signal_hook::flag::register_conditional_default(signal, monitor.stop_flag())
-            .and_then(|_| signal_hook::flag::register(signal, monitor.stop_flag()))
-            .map(drop)
-            .at("the signal handler")
-    })
-}
-
 fn summary(Ingested { added, skipped, removed }: Ingested) -> String {
     let removed = if removed > 0 { format!(", removed {removed}") } else { String::new() };
     format!("added {}, skipped {skipped}{removed}", counted(added, "document"))
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 #[derive(Args)]
@@ -128,17 +113,4 @@ impl Merge {
         let totals = context.store_to_write(&self.store)?.merge(&self.others)?;
         context.terminal.emit(&totals, || summary(totals))
     }
-}
-
-fn parse_date(text: &str) -> Result<SystemTime, &'static str> {
-    let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok();
-    let time = text.parse::<Timestamp>().ok().or_else(in_utc);
-    time.and_then(|time| SystemTime::try_from(time).ok())
-        .ok_or("write a date such as 2025-03-01, or a time such as 2025-03-01T14:30:00+01:00")
-}
-
-pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
-    let span = text.to_ascii_lowercase().parse::<Span>().ok();
-    let age = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok());
-    age.filter(|age: &Duration| !age.is_zero()).ok_or("write a length of time such as 52w, 90d, 12h, 30m or 10s")
 }

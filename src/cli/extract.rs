@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Context;
-use super::input::{InputFlags, StoredModel};
+use super::input::InputFlags;
+use super::projection::ProjectionFlags;
+use super::values::StoredModel;
 use crate::{Error, ExtractOptions, ExtractedSequence, Result, View};
 
 #[derive(Args)]
@@ -20,15 +22,8 @@ pub(super) struct Arguments {
     /// Replace PropBank senses by FrameNet frames
     #[arg(long)]
     framenet: bool,
-    /// Replace senses by this map: a TSV file or a SemLink folder
-    #[arg(long, value_name = "FILE")]
-    frame_map: Option<PathBuf>,
-    /// Leave out connectives
-    #[arg(long)]
-    no_connectives: bool,
-    /// Put words in lower case
-    #[arg(long)]
-    lowercase: bool,
+    #[command(flatten)]
+    projection: ProjectionFlags,
     /// Print the tokens of this model: in its view, mapped as it maps them, with unknown ones marked
     #[arg(long, value_name = "STORE:NAME", conflicts_with_all = ["framenet", "frame_map", "no_connectives", "lowercase"])]
     like: Option<StoredModel>,
@@ -38,7 +33,8 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { paths, view, framenet, frame_map, no_connectives, lowercase, like, input } = self;
+        let Self { paths, view, framenet, projection, like, input } = self;
+        let ProjectionFlags { frame_map, no_connectives, lowercase } = projection;
         let input = input.options(context.query_budget(), context);
         let model = like.map(|like| context.store_to_read(&like.store)?.model(&like.name)).transpose()?;
         let print = |sequence: ExtractedSequence| context.terminal.emit(&sequence, || sequence.units.join(" "));

@@ -1,8 +1,5 @@
 //! The flags of every command that reads documents.
 
-use std::path::PathBuf;
-use std::str::FromStr;
-
 use clap::Args;
 
 use super::Context;
@@ -30,22 +27,5 @@ impl InputFlags {
         let Self { format, id_field, text_field, skip_bad } = self;
         let monitor = context.terminal.monitor.clone();
         InputOptions { format, id_field, text_field, skip_bad, budget, monitor, ..InputOptions::default() }
-    }
-}
-
-/// `STORE:NAME`. A path may hold colons, and a model's name cannot.
-#[derive(Clone)]
-pub(super) struct StoredModel {
-    pub store: PathBuf,
-    pub name: String,
-}
-
-impl FromStr for StoredModel {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let parts = text.rsplit_once(':').filter(|(store, name)| !store.is_empty() && !name.is_empty());
-        let (store, name) = parts.ok_or("write the store's path, a colon and the model's name")?;
-        Ok(Self { store: store.into(), name: name.into() })
     }
 }

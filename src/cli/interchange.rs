@@ -21,7 +21,7 @@ pub(super) struct Export {
     /// The file to write, or - for standard output
     file: PathBuf,
     /// arpa (for ngram), counts (for ngram and pmi), or for vectors word2vec, word2vec-binary, glove or npy
-    #[arg(long, value_name = "F")]
+    #[arg(long)]
     format: ModelFormat,
     /// Drop the n-grams that occurred at most so often, by order, as in 0,1,1
     #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
@@ -55,7 +55,7 @@ pub(super) struct Import {
     /// The file to read, or - for standard input
     file: PathBuf,
     /// arpa, word2vec, word2vec-binary, glove, or npy (with its tokens in NAME.vocab)
-    #[arg(long, value_name = "F")]
+    #[arg(long)]
     format: ModelFormat,
     /// The view that its units belong to: fc, ec, events or tokens [default: tokens]
     #[arg(long)]

@@ -11,6 +11,8 @@ mod features;
 mod info;
 mod input;
 mod interchange;
+mod process;
+mod projection;
 mod query;
 mod report;
 mod senses;
@@ -19,19 +21,25 @@ mod similar;
 mod terminal;
 mod train;
 mod upkeep;
+mod values;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use crate::{Budget, Error, Result, Store};
 use terminal::Terminal;
+pub use values::parse_memory;
 
 /// Language models of events and tokens, trained incrementally into a store and queried from disk.
 #[derive(Parser)]
 #[command(name = "semlm", bin_name = "semlm", version, max_term_width = 110)]
+#[command(after_help = "Example:
+  semlm ingest news.store articles/
+  semlm train news.store trigram --view fc
+  semlm predict news.store trigram --text 'They robbed a bank, but _.'")]
 struct Arguments {
     #[command(flatten)]
     shared: SharedFlags,
@@ -108,7 +116,7 @@ enum Command {
     Migrate(upkeep::Migrate),
     /// Answer queries over HTTP, and show a page for exploring the models
     Serve(serve::Arguments),
-    /// Train or measure a layer of the annotator
+    /// Train or measure a layer of the annotator. For maintainers: it may change in any release
     #[command(hide = true)]
     Annotator(annotator::Arguments),
     /// Print a completion script for a shell
@@ -150,12 +158,7 @@ impl Command {
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(
-                    shell,
-                    &mut <Arguments as clap::CommandFactory>::command(),
-                    "semlm",
-                    &mut script,
-                );
+                clap_complete::generate(shell, &mut command(), "semlm", &mut script);
                 context.terminal.write(&script)
             }
         }
@@ -194,30 +197,16 @@ impl Context {
     }
 }
 
-/// The bytes of a size as `--memory` takes it, or what is wrong with it.
-pub fn parse_memory(text: &str) -> Result<usize, String> {
-    let bytes = parse_size::Config::new().with_binary().parse_size(text).ok().and_then(|bytes| bytes.try_into().ok());
-    match bytes {
-        Some(bytes) if bytes >= Budget::MIN_MEMORY => Ok(bytes),
-        Some(_) => Err(format!("the least is {}M", Budget::MIN_MEMORY >> 20)),
-        None => Err("write a size such as 64M or 2G".into()),
-    }
-}
-
-/// By default glibc keeps freed blocks of up to 32 MiB, so that one stage's buffers would count against the next.
-fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: this only sets a threshold of the allocator, under the allocator's own lock.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
-    }
+/// The commands and their flags.
+pub fn command() -> clap::Command {
+    Arguments::command()
 }
 
 /// Runs the command with these arguments, the first being the program's name, and returns its exit status:
 /// 0 done, 1 failed, 2 wrong usage.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
-    return_freed_memory();
+    process::return_freed_memory();
+    process::survive_file_size_limit();
     let Arguments { shared, command } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {
@@ -225,9 +214,6 @@ pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> 
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    // Past a file-size limit, a write then fails as on a full disk.
-    // SAFETY: ignoring a signal installs no handler.
-    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
     let mut context = Context { terminal: Terminal::new(shared.json, shared.quiet), flags: shared };
     let outcome = command.run(&mut context);
     match outcome.and(context.terminal.flush()) {

@@ -152,7 +152,7 @@ impl PredictArguments {
         let is_held = (1..=MAX_HELD_FILLERS).contains(&self.top);
         let mut held = if is_held { model.predict_batch(&units, &options)? } else { Vec::new() }.into_iter();
         for (index, (query, units)) in queries.iter().zip(&units).enumerate() {
-            let heading = Heading { query, units: self.text.then_some(units) };
+            let heading = Heading { query, units: self.text.then(|| units.split_ascii_whitespace().collect()) };
             let mut list = List { terminal, heading: Some(heading), is_one_of_many: self.query.is_none() };
             match held.next() {
                 Some(fillers) => fillers.into_iter().try_for_each(|filler| list.push(&filler)),
@@ -170,7 +170,7 @@ struct Heading<'a> {
     query: &'a str,
     /// What an English query was read as.
     #[serde(skip_serializing_if = "Option::is_none")]
-    units: Option<&'a str>,
+    units: Option<Vec<&'a str>>,
 }
 
 /// Prints one query's fillers as they come.
@@ -190,7 +190,8 @@ impl List<'_> {
             self.terminal.write(&object.as_bytes()[..object.len() - 1])?;
             self.terminal.write(br#","predictions":["#)?;
         } else if self.is_one_of_many || heading.units.is_some() {
-            self.terminal.line(format_args!("# {}", heading.units.unwrap_or(heading.query)))?;
+            let query = heading.units.map_or(heading.query.into(), |units| units.join(" "));
+            self.terminal.line(format_args!("# {query}"))?;
         }
         Ok(true)
     }

@@ -8,7 +8,8 @@ use clap::Args;
 use serde_json::json;
 
 use super::Context;
-use super::corpus::{parse_age, stop_on_signals};
+use super::process::stop_on_signals;
+use super::values::parse_age;
 use crate::Result;
 use crate::serve::{Server, Settings};
 

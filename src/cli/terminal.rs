@@ -82,3 +82,7 @@ fn show(bar: &ProgressBar, event: MonitorEvent<'_>) {
         }
     }
 }
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Context;
 use super::info::describe;
+use super::projection::ProjectionFlags;
 use crate::{ModelKind, Result, TrainOptions, View};
 
 #[derive(Args)]
@@ -34,22 +35,15 @@ pub(super) struct Arguments {
     /// Keep PropBank's senses in place of FrameNet's frames
     #[arg(long)]
     no_framenet: bool,
-    /// Map senses to frames by this TSV file or SemLink folder
-    #[arg(long, value_name = "FILE")]
-    frame_map: Option<PathBuf>,
-    /// Drop connectives
-    #[arg(long)]
-    no_connectives: bool,
-    /// Fold tokens to lower case
-    #[arg(long)]
-    lowercase: bool,
+    #[command(flatten)]
+    projection: ProjectionFlags,
     /// The width of vectors [default: 300; 150 for lbl]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
     /// Units of context on each side [default: 20 for pmi, 10 for skipgram, 5 for cbow and lbl]
     #[arg(long, value_name = "N")]
     window: Option<usize>,
-    /// Passes over the corpus, for vector models [default: 5]
+    /// Passes over the corpus, for vector models [default: 5, and more for a small corpus]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
     /// The random seed, for vector models [default: 1]
@@ -71,9 +65,9 @@ impl Arguments {
             order: self.order,
             min_count: self.min_count,
             no_framenet: self.no_framenet,
-            frame_map: self.frame_map,
-            no_connectives: self.no_connectives,
-            lowercase: self.lowercase,
+            frame_map: self.projection.frame_map,
+            no_connectives: self.projection.no_connectives,
+            lowercase: self.projection.lowercase,
             dim: self.dim,
             window: self.window,
             epochs: self.epochs,

@@ -6,7 +6,7 @@ use clap::Args;
 use indicatif::HumanBytes;
 
 use super::Context;
-use super::corpus::counted;
+use super::terminal::counted;
 use crate::{Compacted, Migrated, Result, SnapshotInfo, SnapshotOptions};
 
 #[derive(Args)]

@@ -1,19 +1,17 @@
 //! Input formats, and the files that a path stands for.
 
-use std::fmt;
 use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::iter;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
 use crate::error::{AtPath, Error, Result};
+use crate::named::{alternatives, by_name};
 
 const STDIN: &str = "standard input";
-const FORMAT_NAMES: &str = "sequences, conllu, conll2012, text or jsonl";
 
 /// How an input file is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +30,8 @@ pub enum InputFormat {
 }
 
 impl InputFormat {
-    const ALL: [Self; 5] = [Self::Sequences, Self::Conllu, Self::Conll2012, Self::Text, Self::Jsonl];
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Sequences, Self::Conllu, Self::Conll2012, Self::Text, Self::Jsonl];
 
     /// The name used on the command line.
     pub fn name(self) -> &'static str {
@@ -64,20 +63,7 @@ impl InputFormat {
     }
 }
 
-impl fmt::Display for InputFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for InputFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let format = Self::ALL.into_iter().find(|format| format.name().eq_ignore_ascii_case(name));
-        format.ok_or_else(|| Error::Usage(format!("no format is called {name:?}; use {FORMAT_NAMES}")))
-    }
-}
+by_name!(InputFormat, "format");
 
 /// A file to read, or standard input.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -91,6 +77,16 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// A file that holds no documents, or standard input for `-`.
+    pub fn plain(path: &Path) -> Self {
+        Self {
+            path: (path != "-").then(|| path.into()),
+            name: String::new(),
+            format: InputFormat::Text,
+            modified: None,
+        }
+    }
+
     /// What messages call it.
     pub fn label(&self) -> String {
         self.path.as_ref().map_or_else(|| STDIN.into(), |path| path.display().to_string())
@@ -158,7 +154,7 @@ pub(crate) fn discover(path: &Path, format: Option<InputFormat>) -> Box<dyn Iter
 }
 
 fn single(path: &Path, format: Option<InputFormat>) -> Result<Source> {
-    let advice = format!("give --format: {FORMAT_NAMES}");
+    let advice = format!("give --format: {}", alternatives(InputFormat::ALL));
     if path == Path::new("-") {
         let format = format.ok_or_else(|| Error::Usage(format!("{STDIN} has no extension to go by; {advice}")))?;
         return Ok(Source { path: None, name: "stdin".into(), format, modified: None });

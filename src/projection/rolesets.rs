@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 pub(super) struct Roleset {
     pub name: &'static str,
-    /// Empty if PropBank links it to none.
+    /// Empty if it has none.
     pub frame: &'static str,
     pub gloss: &'static str,
 }

@@ -153,7 +153,7 @@ pub(super) struct Fillers {
     query: String,
     /// What an English query was read as.
     #[serde(skip_serializing_if = "Option::is_none")]
-    units: Option<String>,
+    units: Option<Vec<String>>,
     predictions: Vec<Glossed<Prediction>>,
 }
 
@@ -172,7 +172,7 @@ impl Query for Predict {
         let lists = model.predict_batch(units, &PredictOptions { top: self.top, frames: self.frames })?;
         let describe = |(fillers, query, units): (Vec<Prediction>, &String, &String)| Fillers {
             query: query.clone(),
-            units: self.text.then(|| units.clone()),
+            units: self.text.then(|| units.split_ascii_whitespace().map(String::from).collect()),
             predictions: glossed(fillers, self.glosses.then_some(model), |filler| &filler.token),
         };
         Ok(itertools::izip!(lists, inputs, units).map(describe).collect())

@@ -8,7 +8,7 @@ use crate::language::{ExtractedSequence, InputOptions, extract_through};
 use crate::unit::UNKNOWN;
 
 impl Model {
-    /// As [`extract`](crate::extract), in this model's view and tokens: mapped as it maps them, and `<unk>` where it
+    /// As [`extract`](crate::extract()), in this model's view and tokens: mapped as it maps them, and `<unk>` where it
     /// does not know them.
     pub fn extract(
         &self,

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::record::{LanguageRecord, ModelKind, Record, Settings, check_name};
 use super::vector_files::{import_vectors, open_vectors};
 use super::{ModelFormat, ModelInfo, Store};
-use crate::corpus::{InputFormat, Source};
+use crate::corpus::Source;
 use crate::error::{Error, Result};
 use crate::interchange::ngrams::read_arpa;
 use crate::interchange::vectors::Input;
@@ -44,8 +44,7 @@ impl Store {
         check_name(name)?;
         let (view, frames) = (options.view.unwrap_or(View::Tokens), FrameNames::new(options.framenet, None));
         let projection = Projection::new(view, frames, !options.no_connectives, options.lowercase)?;
-        let path = (file.as_ref() != "-").then(|| file.as_ref().into());
-        let source = Source { path, name: String::new(), format: InputFormat::Text, modified: None };
+        let source = Source::plain(file.as_ref());
         let (input, label) = (source.open()?, source.label());
 
         let (writer, budget) = (self.creating_writer()?, self.writing_budget());

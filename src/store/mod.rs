@@ -69,6 +69,19 @@ use crate::storage::{Db, Scope, SnapshotFile, Writer};
 ///
 /// The handle holds nothing open. Each call that writes takes the store's lock for its own duration, and each call that
 /// reads sees the store as it was last published, also while another process writes.
+///
+/// ```
+/// use semlm::{Budget, Store};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let (path, file) = (folder.path().join("chains.store"), folder.path().join("chains.semlm"));
+/// let store = Store::create(path)?.with_budget(Budget::for_writing().with_memory(64 << 20));
+/// store.ingest(&["samples/chains.seq"], &Default::default())?;
+/// store.train("trigram", &Default::default())?;
+/// assert!(!store.info()?.models["trigram"].stale);
+/// assert_eq!(store.snapshot(file, &Default::default())?.models, ["trigram"]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Store {
     path: PathBuf,
@@ -88,7 +101,8 @@ impl Store {
         Ok(store)
     }
 
-    /// The store at `path`. If there is none, the first write that succeeds creates it.
+    /// The store at `path`. If there is none, the first [`ingest`](Self::ingest), [`import`](Self::import),
+    /// [`merge`](Self::merge) or [`restore`](Self::restore) that succeeds creates it.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
         Ok(Self { path: path.as_ref().to_owned(), budget: None, monitor: Monitor::default(), python: None })
     }

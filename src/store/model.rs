@@ -114,9 +114,13 @@ impl Model {
         self.scorer().is_ok_and(Scorer::has_probabilities)
     }
 
-    /// The newest generation of the same model.
+    /// The newest generation of the same model, with this handle's monitor.
     pub fn refreshed(&self) -> Result<Self> {
-        self.mixture().map_or_else(|| self.0.store.model(&self.0.info.name), |mixture| self.refreshed_mixture(mixture))
+        let newest = match self.mixture() {
+            Some(mixture) => self.refreshed_mixture(mixture),
+            None => self.0.store.model(&self.0.info.name),
+        };
+        Ok(newest?.with_monitor(self.monitor().clone()))
     }
 
     /// Whether it knows this unit, after mapping it as it maps queries.

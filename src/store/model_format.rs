@@ -1,12 +1,7 @@
 //! The formats in which other tools keep models.
 
-use std::fmt;
-use std::str::FromStr;
-
-use itertools::Itertools;
-
-use crate::error::{Error, Result};
 use crate::interchange::vectors::VectorFormat;
+use crate::named::by_name;
 
 /// How a file that is exported or imported is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,7 +22,8 @@ pub enum ModelFormat {
 }
 
 impl ModelFormat {
-    const ALL: &[Self] = &[Self::Arpa, Self::Counts, Self::Word2Vec, Self::Word2VecBinary, Self::Glove, Self::Npy];
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Arpa, Self::Counts, Self::Word2Vec, Self::Word2VecBinary, Self::Glove, Self::Npy];
 
     /// The name used on the command line.
     pub fn name(self) -> &'static str {
@@ -52,17 +48,4 @@ impl ModelFormat {
     }
 }
 
-impl fmt::Display for ModelFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for ModelFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let format = Self::ALL.iter().find(|format| format.name().eq_ignore_ascii_case(name)).copied();
-        format.ok_or_else(|| Error::Usage(format!("no format is called {name:?}; use {}", Self::ALL.iter().join(", "))))
-    }
-}
+by_name!(ModelFormat, "format");

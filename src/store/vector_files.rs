@@ -6,7 +6,7 @@ use std::path::Path;
 use super::Model;
 use super::record::{ModelKind, Settings};
 use super::vectors::settings_of;
-use crate::corpus::{InputFormat, Source};
+use crate::corpus::Source;
 use crate::embed;
 use crate::error::{AtPath, Error, Result};
 use crate::interchange::vectors::{Input, VectorFormat, VectorReader, VectorWriter, vocabulary_path};
@@ -35,7 +35,7 @@ pub(super) fn open_vectors<'a>(
                 path.display()
             )));
         }
-        let source = Source { path: Some(path), name: String::new(), format: InputFormat::Text, modified: None };
+        let source = Source::plain(&path);
         Ok(Input::new(source.open()?, source.label()))
     })
 }

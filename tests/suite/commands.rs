@@ -171,3 +171,12 @@ fn a_second_writer_is_refused_while_readers_see_what_was_published() {
     assert!((score(&held) - published).abs() < 1e-12);
     assert!(score(&held.refreshed().unwrap()) > published);
 }
+
+#[test]
+fn a_refreshed_model_can_still_be_stopped() {
+    let (sandbox, monitor) = (trained(), semlm::Monitor::default());
+    let model = semlm::Store::open(sandbox.path("store")).unwrap().model("model").unwrap();
+    let model = model.with_monitor(monitor.clone()).refreshed().unwrap();
+    monitor.stop();
+    assert!(matches!(model.score("the cat", &Default::default()), Err(semlm::Error::Interrupted)));
+}

@@ -326,7 +326,7 @@ fn english_is_read_by_one_parser_for_all_models_and_generations() {
     std::fs::set_permissions(sandbox.path("python"), PermissionsExt::from_mode(0o755)).unwrap();
     let server = Server::of(sandbox.command("serve store --timeout 5m").env("SEMLM_PYTHON", sandbox.path("python")));
     let ask = |model| server.post("predict", json!({ "model": model, "query": "He robbed her, but _.", "text": true }));
-    assert_eq!(ask("trigram").json()["units"], "rob.01 but _ .");
+    assert_eq!(ask("trigram").json()["units"], json!(["rob.01", "but", "_", "."]));
     sandbox.pipe("ingest store - --format sequences --view fc --train senses", "rob.01 .\n");
     eventually(|| ask("senses").json()["generation"] == 2);
     assert_eq!(tokens(&ask("senses").json()["predictions"])[0], "arrest.01");

@@ -1,0 +1,32 @@
+//! Settings of the whole process, which only the command may change.
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use crate::error::AtPath;
+use crate::{Monitor, Result};
+
+/// The first signal asks for a clean stop. A second ends the process at once, which loses only the batch at hand.
+pub(super) fn stop_on_signals(monitor: &Monitor) -> Result<()> {
+    [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
+        signal_hook::flag::register_conditional_default(signal, monitor.stop_flag())
+            .and_then(|_| signal_hook::flag::register(signal, monitor.stop_flag()))
+            .map(drop)
+            .at("the signal handler")
+    })
+}
+
+/// By default glibc keeps freed blocks of up to 32 MiB, so that one stage's buffers would count against the next.
+pub(super) fn return_freed_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: this only sets a threshold of the allocator, under the allocator's own lock.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
+    }
+}
+
+/// Past a file-size limit, a write then fails as on a full disk.
+pub(super) fn survive_file_size_limit() {
+    // SAFETY: ignoring a signal installs no handler.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
