@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use crossbeam_channel::RecvTimeoutError;
 
-use crate::corpus::{InputFormat, discover};
+use crate::corpus::{CR_ALONE, InputFormat, NOT_UTF8, discover};
 use crate::error::AtPath;
 use crate::limits::MAX_LINE_BYTES;
 use crate::{Error, Result};
@@ -60,21 +60,29 @@ fn answer_lines(
     label: &str,
     answer: &mut impl FnMut(&[&str]) -> Result<()>,
 ) -> Result<usize> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).filter(|_| before == 0).unwrap_or(bytes);
-    let (text, is_text) = match str::from_utf8(bytes) {
-        Ok(text) => (text, true),
-        Err(_) => {
-            let valid = bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid());
-            (&valid[..valid.rfind('\n').map_or(0, |end| end + 1)], false)
-        }
-    };
-    let lines: Vec<&str> = text.lines().collect();
+    let (text, refusal) = readable(bytes);
+    let lines: Vec<&str> = text.lines().map(|line| line.strip_prefix('\u{feff}').unwrap_or(line)).collect();
     answer(&lines).map_err(|error| match error.lines_later(before) {
         Error::Input { place, cause } => Error::input(label, place.line, cause),
         other => other,
     })?;
-    let not_text = || Error::input(label, (before + lines.len() + 1) as u64, "invalid UTF-8; save the file as UTF-8");
-    if is_text { Ok(lines.len()) } else { Err(not_text()) }
+    refusal.map_or(Ok(lines.len()), |cause| Err(Error::input(label, (before + lines.len() + 1) as u64, cause)))
+}
+
+/// The lines before the first that `ingest` would refuse as text, and what is wrong with that one.
+fn readable(bytes: &[u8]) -> (&str, Option<&'static str>) {
+    // UTF-16 without a mark is valid UTF-8, but for its NULs.
+    let before_nul = &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())];
+    let valid =
+        str::from_utf8(before_nul).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+    let (whole, last) = valid.split_at(valid.rfind('\n').map_or(0, |end| end + 1));
+    if valid.len() < bytes.len() {
+        (whole, Some(NOT_UTF8))
+    } else if last.trim_ascii().contains('\r') {
+        (whole, Some(CR_ALONE))
+    } else {
+        (valid, None)
+    }
 }
 
 fn read_ahead(mut reader: Box<dyn BufRead + Send>) -> crossbeam_channel::Receiver<std::io::Result<Vec<u8>>> {

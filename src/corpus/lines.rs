@@ -10,6 +10,8 @@ use crate::unit::{END, START};
 
 const READ_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; convert the file, for example with iconv -t UTF-8";
+pub(crate) const CR_ALONE: &str = "lines end in CR alone; convert the file, for example with tr '\\r' '\\n'";
 
 /// One line of input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -124,7 +126,15 @@ impl<R: Read> Lines<R> {
     /// The current line as [`Line::text`]. It is tidied in place, so ask once.
     pub fn sequence(&mut self) -> Result<&str> {
         let (label, number) = (&self.label, self.position.lines);
+        if let Some(cause) = self.refusal_of_line_ends() {
+            return Err(self.error(cause.into()));
+        }
         normalise(&mut self.buffer[self.current.clone()]).map_err(|cause| Error::input(label, number, cause))
+    }
+
+    /// Why the current line is no line, if it is all that remains of a file whose lines end in CR.
+    pub fn refusal_of_line_ends(&self) -> Option<&'static str> {
+        (!self.is_terminated && self.bytes().contains(&b'\r')).then_some(CR_ALONE)
     }
 
     fn error(&self, cause: String) -> Error {
@@ -178,7 +188,7 @@ pub(crate) fn normalise(line: &mut [u8]) -> Result<&str, String> {
         length = squeeze_whitespace(line);
     }
     let text = str::from_utf8(&line[..length]).ok().filter(|text| !needs_care || !text.contains('\0'));
-    let text = text.ok_or("this is not UTF-8 text; convert the file, for example with iconv -t UTF-8")?;
+    let text = text.ok_or(NOT_UTF8)?;
     if text.len() > MAX_TOKEN_BYTES
         && let Some(unit) = text.split(' ').find(|unit| unit.len() > MAX_TOKEN_BYTES)
     {
@@ -231,6 +241,9 @@ mod tests {
     /// The format's definition, written plainly.
     fn plain(line: &[u8]) -> Option<String> {
         let text = str::from_utf8(line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line)).ok()?;
+        if !text.ends_with('\n') && text.trim_ascii().contains('\r') {
+            return None;
+        }
         let units = text.split_ascii_whitespace().collect_vec();
         let units = units.strip_prefix(&[START]).unwrap_or(&units);
         let units = units.strip_suffix(&[END]).unwrap_or(units);

@@ -21,7 +21,7 @@ use std::path::Path;
 use crate::document::Document;
 use crate::error::{Error, Result};
 pub(crate) use conllu_writer::AsConllu;
-pub(crate) use lines::{LinePosition, Lines, normalise};
+pub(crate) use lines::{CR_ALONE, LinePosition, Lines, NOT_UTF8, normalise};
 use numbered::NumberedLines;
 pub(crate) use prose::paragraphs;
 pub use source::InputFormat;

@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use super::lines::{LinePosition, Lines};
+use super::lines::{LinePosition, Lines, NOT_UTF8};
 use crate::error::{Error, Result};
 
 /// What is wrong at a line. Whoever knows the file makes an [`Error`] of it.
@@ -28,7 +28,7 @@ impl<'a> Line<'a> {
         match (self.refusal, str::from_utf8(self.bytes)) {
             (Some(cause), _) => fault(self.number, cause),
             (None, Ok(text)) if memchr::memchr(0, self.bytes).is_none() => Ok(text),
-            _ => fault(self.number, "this is not UTF-8 text; convert the file, for example with iconv -t UTF-8"),
+            _ => fault(self.number, NOT_UTF8),
         }
     }
 }
@@ -52,10 +52,7 @@ impl<'a> NumberedLines<'a> {
         if !std::mem::take(&mut self.repeat) {
             self.refusal = match self.lines.advance() {
                 Ok(false) => return Ok(None),
-                Ok(true) if !self.lines.is_terminated() && self.lines.bytes().contains(&b'\r') => {
-                    Some("lines end in CR alone; convert the file, for example with tr '\\r' '\\n'".into())
-                }
-                Ok(true) => None,
+                Ok(true) => self.lines.refusal_of_line_ends().map(String::from),
                 Err(Error::Input { cause, .. }) => Some(cause),
                 Err(error) => return Err(error),
             };

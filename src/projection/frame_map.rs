@@ -74,7 +74,9 @@ fn read_table(path: &Path) -> Result<BTreeMap<String, String>> {
     for (index, (row, line)) in rows.enumerate() {
         let refuse = |cause: String| Err(Error::input(path.display(), line, cause));
         let separator = if row.contains('\t') { '\t' } else { ' ' };
-        let mut cells = row.split(separator).map(str::trim).filter(|cell| separator == '\t' || !cell.is_empty());
+        // R and spreadsheets put cells in quotes.
+        let cells = row.split(separator).map(|cell| cell.trim().trim_matches('"'));
+        let mut cells = cells.filter(|cell| separator == '\t' || !cell.is_empty());
         let (roleset, name) = match cells.next_tuple() {
             Some((roleset, name)) if roleset.contains('.') => (roleset, name.replace(' ', "_")),
             Some(_) if index == 0 => continue,

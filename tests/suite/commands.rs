@@ -73,7 +73,7 @@ fn score_gives_a_line_for_each_line_however_it_was_saved() {
     let sum: f64 = tokens.iter().map(|unit| unit["log10"].as_f64().unwrap()).sum();
     assert!((sum - clean[0]["log10"].as_f64().unwrap()).abs() < 1e-9);
 
-    sandbox.write("saved.seq", "\u{feff}<s> the\tcat  flew </s> \r\n\r\n the dog");
+    sandbox.write("saved.seq", "\u{feff}<s> the\tcat  flew </s> \r\n\r\n\u{feff} the dog");
     assert_eq!(sandbox.json_lines("score store model saved.seq --per-token", ""), clean);
     assert_eq!(log10(&sandbox, "--no-start --no-end", "<s> the cat </s>"), log10(&sandbox, "", "the cat"));
     assert!(log10(&sandbox, "--no-end", "the") > log10(&sandbox, "--no-start --no-end", "the"));
@@ -132,6 +132,8 @@ fn mistakes_get_a_clear_error_and_change_nothing() {
     let sandbox = trained();
     let before = sandbox.json("info store");
     sandbox.write("latin1.seq", b"the cat\ncaf\xe9\n");
+    sandbox.write("utf16.seq", "a\0\n\0");
+    sandbox.write("mac.seq", "the cat\rthe dog\r");
     sandbox.write("anchors.seq", "the cat\n\nthe <s> cat\n");
     for (command, message) in [
         ("score nowhere model", "no store at nowhere"),
@@ -139,7 +141,10 @@ fn mistakes_get_a_clear_error_and_change_nothing() {
         ("score store other", "no model called \"other\"; it has model"),
         ("drop store other", "no model called"),
         ("score store model missing.seq", "missing.seq"),
-        ("score store model latin1.seq", "latin1.seq:2: invalid UTF-8"),
+        ("score store model latin1.seq", "latin1.seq:2: this is not UTF-8"),
+        ("score store model utf16.seq", "utf16.seq:1: this is not UTF-8"),
+        ("score store model mac.seq", "mac.seq:1: lines end in CR alone"),
+        ("ingest store mac.seq", "mac.seq:1: lines end in CR alone"),
         ("score store model anchors.seq", "anchors.seq:3: <s> may only begin"),
         ("ingest store anchors.seq", "anchors.seq:3"),
         ("predict store model '_ cat _'", "one gap"),

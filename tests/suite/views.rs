@@ -95,7 +95,7 @@ fn a_chain_takes_enclosing_arguments_and_only_its_own_connectives() {
 fn a_users_map_replaces_the_shipped_one() {
     let sandbox = Sandbox::new();
     sandbox.write("a.conllu", conllu(OWNERS));
-    sandbox.write("map.tsv", "\u{feff}roleset\tframe\r\n# mine\r\n\r\nbark.01\tnoise\r\nSleep.01  Rest \r\n");
+    sandbox.write("map.tsv", "\u{feff}roleset\tframe\r\n# mine\r\n\r\n\"bark.01\"\t\"noise\"\r\nSleep.01  Rest \r\n");
     assert_eq!(
         sandbox.run("extract a.conllu --view fc --frame-map map.tsv --no-connectives"),
         "noise leave.11 . Rest .\n"

@@ -50,7 +50,7 @@ impl Spacy {
         })
     }
 
-    /// The inner error is what became of a worker that died.
+    /// The error is what became of a worker that died.
     fn ask(&self, mut worker: Worker, request: &Request) -> Result<Vec<Vec<Row>>, String> {
         let answer = worker.ask(request).map_err(|_| worker.last_words())?;
         if worker.requests < REQUESTS_PER_WORKER {

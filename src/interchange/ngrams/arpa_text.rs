@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use crate::corpus::Lines;
+use crate::corpus::{Lines, NOT_UTF8};
 use crate::error::{Error, Result};
 use crate::ngram::{MAX_ORDER, Weights};
 
@@ -117,8 +117,7 @@ impl<R: Read> ArpaText<R> {
     }
 
     fn text(&self) -> Result<&str> {
-        str::from_utf8(self.lines.bytes())
-            .map_err(|_| self.error("this is not UTF-8 text; convert the file, for example with iconv -t UTF-8"))
+        str::from_utf8(self.lines.bytes()).map_err(|_| self.error(NOT_UTF8))
     }
 
     fn error(&self, cause: impl Into<String>) -> Error {
