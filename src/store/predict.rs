@@ -18,7 +18,7 @@ const SPARE_FOR_FRAMES: usize = 256;
 const GAPS_AT_ONCE: usize = 64;
 
 /// Which fillers to list.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PredictOptions {
     /// How many; 0 lists all. By default, 10.

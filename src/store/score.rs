@@ -15,7 +15,7 @@ const BATCH_BYTES_PER_TOKEN: usize = 16;
 const MAX_LIGHT_TOKENS: usize = 2000;
 
 /// How to score.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct ScoreOptions {
     /// Gives the first unit no context, in place of `<s>`.
@@ -27,7 +27,7 @@ pub struct ScoreOptions {
 }
 
 impl ScoreOptions {
-    fn anchors(self) -> Anchors {
+    fn anchors(&self) -> Anchors {
         Anchors { start: !self.no_start, end: !self.no_end }
     }
 }
