@@ -52,6 +52,12 @@ pub(crate) trait ExtraFeatures {
 
 /// A coreference resolver. The default is the one that is built in; [`Store::resolver`](crate::Store::resolver) gives
 /// a trained one. To annotate with it, set [`InputOptions::resolver`](crate::InputOptions::resolver).
+///
+/// ```
+/// let scores = semlm::Resolver::default().evaluate(&["samples/robbery.conllu"], &Default::default())?;
+/// assert_eq!(scores.documents, 1);
+/// # Ok::<(), semlm::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Resolver {
     weights: Option<Arc<Weights>>,
