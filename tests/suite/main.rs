@@ -25,6 +25,7 @@ mod serve;
 mod snapshots;
 mod stores;
 mod support;
+mod surface;
 mod vector_files;
 mod vectors;
 mod views;

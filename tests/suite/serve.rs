@@ -13,15 +13,15 @@ use crate::support::{Sandbox, assert_contains};
 
 const CHAINS: &str = include_str!("../../samples/chains.seq");
 
-struct Server {
+pub struct Server {
     process: Child,
     address: String,
 }
 
-struct Response {
+pub struct Response {
     status: u16,
     head: String,
-    body: String,
+    pub body: String,
 }
 
 impl Response {
@@ -33,7 +33,7 @@ impl Response {
     }
 
     #[track_caller]
-    fn json(&self) -> Value {
+    pub fn json(&self) -> Value {
         assert_eq!(self.status, 200, "{}", self.body);
         serde_json::from_str(&self.body).unwrap()
     }
@@ -46,7 +46,7 @@ impl Response {
 }
 
 impl Server {
-    fn start(sandbox: &Sandbox, arguments: &str) -> Self {
+    pub fn start(sandbox: &Sandbox, arguments: &str) -> Self {
         Self::of(&mut sandbox.command(&format!("serve {arguments}")))
     }
 
@@ -80,11 +80,11 @@ impl Server {
         stream
     }
 
-    fn get(&self, path: &str) -> Response {
+    pub fn get(&self, path: &str) -> Response {
         Response::read(self.begin(&format!("GET {path}"), &format!("Host: {}", self.address), ""))
     }
 
-    fn post(&self, route: &str, body: impl ToString) -> Response {
+    pub fn post(&self, route: &str, body: impl ToString) -> Response {
         let body = body.to_string();
         Response::read(self.begin_post(route, body.len(), &body))
     }
@@ -102,7 +102,7 @@ impl Drop for Server {
 }
 
 /// A store of the sample chains with the model `trigram`, and these others.
-fn store_with(models: &[&str]) -> Sandbox {
+pub fn store_with(models: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("chains.seq", CHAINS);
     sandbox.run("ingest store chains.seq --view fc");
@@ -112,7 +112,7 @@ fn store_with(models: &[&str]) -> Sandbox {
     sandbox
 }
 
-const VECTORS: &str = "vectors --model cbow --dim 8 --epochs 2";
+pub const VECTORS: &str = "vectors --model cbow --dim 8 --epochs 2";
 
 #[track_caller]
 fn eventually(condition: impl Fn() -> bool) {
