@@ -1,5 +1,8 @@
 //! The `semlm` command: argument parsing and printing, over the public API.
 
+// Doc comments here are the text of `--help`, where `<s>` is no tag.
+#![allow(rustdoc::invalid_html_tags)]
+
 mod annotate;
 mod annotator;
 mod batches;
