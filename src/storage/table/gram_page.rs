@@ -3,12 +3,12 @@
 
 use std::cmp::Ordering;
 
+use super::restarts::{self, OpenPage};
 use super::{Format, Numbers, PAGE_BYTES, Page, PageBuilder, malformed_page, varint};
 use crate::error::Result;
 
 pub(crate) const MAX_GRAM: usize = 8;
 
-/// Every so many entries one spells out its key, for a search to start from.
 const RESTART_INTERVAL: usize = 32;
 /// Room for a full page, its last entry, its restart list, and for reading a little past the end.
 const BUFFER_BYTES: usize = PAGE_BYTES + 1024;
@@ -62,8 +62,7 @@ impl Format for Grams {
 }
 
 pub(crate) struct GramPageBuilder {
-    bytes: Vec<u8>,
-    restarts: Vec<u16>,
+    page: OpenPage,
     until_restart: usize,
     shortest: usize,
     last: [u32; MAX_GRAM],
@@ -76,29 +75,29 @@ impl GramPageBuilder {
     fn write_node(&mut self, key: &[u32], depth: usize) -> usize {
         let step = if depth < self.last_length { key[depth] - self.last[depth] - 1 } else { key[depth] };
         let step_bytes = (4 - step.leading_zeros() as usize / 8).min(3);
-        let header = self.bytes.len();
+        let header = self.page.bytes.len();
         let coded = u32::from(depth as u8 | (step_bytes as u8) << 3) | step.min(WIDE_STEP) << 8;
-        self.bytes.extend_from_slice(&coded.to_le_bytes());
-        self.bytes.truncate(header + 1 + step_bytes);
+        self.page.bytes.extend_from_slice(&coded.to_le_bytes());
+        self.page.bytes.truncate(header + 1 + step_bytes);
         if step >= WIDE_STEP {
-            self.bytes.extend_from_slice(&step.to_le_bytes());
+            self.page.bytes.extend_from_slice(&step.to_le_bytes());
         }
         self.last[depth] = key[depth];
         self.last_length = depth + 1;
         while self.last_length < self.shortest {
             self.last[self.last_length] = key[self.last_length];
-            varint::write(&mut self.bytes, key[self.last_length].into());
+            varint::write(&mut self.page.bytes, key[self.last_length].into());
             self.last_length += 1;
         }
         header
     }
 
     fn write_restart(&mut self, key: &[u32]) -> usize {
-        let header = self.bytes.len();
-        self.restarts.push(header as u16);
+        let header = self.page.bytes.len();
+        self.page.restart();
         self.until_restart = RESTART_INTERVAL;
-        self.bytes.push(key.len() as u8 - 1);
-        key.iter().for_each(|&id| varint::write(&mut self.bytes, id.into()));
+        self.page.bytes.push(key.len() as u8 - 1);
+        key.iter().for_each(|&id| varint::write(&mut self.page.bytes, id.into()));
         self.last[..key.len()].copy_from_slice(key);
         self.last_length = key.len();
         header
@@ -113,35 +112,33 @@ impl GramPageBuilder {
                 (1, 1) => return class::ONE_ONE,
                 (2, 0) => return class::TWO,
                 (..256, 0) => {
-                    self.bytes.push(a as u8);
+                    self.page.bytes.push(a as u8);
                     return class::BYTE;
                 }
                 _ => {}
             }
         }
         if a >> 3 | b >> 3 | c >> 2 | d | e | f == 0 {
-            self.bytes.push((a | b << 3 | c << 6) as u8);
+            self.page.bytes.push((a | b << 3 | c << 6) as u8);
             return class::THREE_IN_A_BYTE;
         }
         if a >> 5 | b >> 5 | c >> 2 | d >> 1 | e >> 3 | f == 0 {
-            self.bytes.extend_from_slice(&((a | b << 5 | c << 10 | d << 12 | e << 13) as u16).to_le_bytes());
+            self.page.bytes.extend_from_slice(&((a | b << 5 | c << 10 | d << 12 | e << 13) as u16).to_le_bytes());
             return class::FIVE_IN_TWO_BYTES;
         }
-        let length_at = self.bytes.len();
-        self.bytes.push(0);
+        let length_at = self.page.bytes.len();
+        self.page.bytes.push(0);
         let used = value.iter().rposition(|&number| number != 0).map_or(0, |last| last + 1);
-        value[..used].iter().for_each(|&number| varint::write(&mut self.bytes, number));
-        self.bytes[length_at] = (self.bytes.len() - length_at - 1) as u8;
+        value[..used].iter().for_each(|&number| varint::write(&mut self.page.bytes, number));
+        self.page.bytes[length_at] = (self.page.bytes.len() - length_at - 1) as u8;
         class::LIST
     }
 }
 
 impl PageBuilder<u32> for GramPageBuilder {
     fn new(shortest: u8) -> Self {
-        let mut bytes = Vec::with_capacity(BUFFER_BYTES);
-        bytes.push(shortest);
-        let shortest = shortest.into();
-        Self { bytes, restarts: Vec::new(), until_restart: 0, shortest, last: [0; MAX_GRAM], last_length: 0 }
+        let (page, shortest) = (OpenPage::new(shortest), shortest.into());
+        Self { page, until_restart: 0, shortest, last: [0; MAX_GRAM], last_length: 0 }
     }
 
     #[inline]
@@ -158,25 +155,17 @@ impl PageBuilder<u32> for GramPageBuilder {
         };
         self.until_restart -= 1;
         let class = self.write_value(value);
-        self.bytes[header] |= class << 5;
+        self.page.bytes[header] |= class << 5;
     }
 
     #[inline]
     fn is_full(&self) -> bool {
-        self.bytes.len() >= PAGE_BYTES
+        self.page.is_full()
     }
 
     fn flush(&mut self, sink: impl FnOnce(&[u32], &[u8]) -> Result<()>) -> Result<()> {
-        if self.restarts.is_empty() {
-            return Ok(());
-        }
-        let restarts = self.restarts.len() as u8;
-        self.bytes.extend(self.restarts.drain(..).flat_map(u16::to_le_bytes));
-        self.bytes.push(restarts);
-        let outcome = sink(&self.last[..self.last_length], &self.bytes);
-        self.bytes.truncate(1);
         self.until_restart = 0;
-        outcome
+        self.page.flush(|bytes| sink(&self.last[..self.last_length], bytes))
     }
 }
 
@@ -300,10 +289,11 @@ impl GramPage {
 
 impl Page<u32> for GramPage {
     fn load(&mut self, bytes: &[u8]) -> Result<()> {
-        let (Some(&shortest), Some(&restarts)) = (bytes.first(), bytes.last()) else { return Err(malformed_page()) };
-        (self.shortest, self.restarts) = (shortest.into(), restarts.into());
-        let end = (bytes.len() - 1).checked_sub(2 * self.restarts);
-        self.end = end.filter(|&end| end < PAGE_BYTES + 256 && self.shortest <= MAX_GRAM).ok_or_else(malformed_page)?;
+        let (shortest, entries, restarts) = restarts::split(bytes)?;
+        if entries.len() >= PAGE_BYTES + 256 || shortest > MAX_GRAM {
+            return Err(malformed_page());
+        }
+        (self.shortest, self.end, self.restarts) = (shortest, entries.len(), restarts.len());
         self.bytes[..bytes.len()].copy_from_slice(bytes);
         self.next_restart = 0;
         if self.enter_restart() { Ok(()) } else { Err(malformed_page()) }

@@ -6,6 +6,7 @@
 
 mod cursor;
 mod gram_page;
+mod restarts;
 #[cfg(test)]
 mod tests;
 mod text_page;

@@ -1,9 +1,9 @@
 //! Pages whose keys are bytes, each coded as what it adds to the one before. `schema/README.md` gives the bytes.
 
-use super::{Format, Numbers, PAGE_BYTES, Page, PageBuilder, malformed_page, varint};
+use super::restarts::{self, OpenPage};
+use super::{Format, Numbers, Page, PageBuilder, malformed_page, varint};
 use crate::error::Result;
 
-/// Every so many entries one spells out its key, for a search to start from.
 const RESTART_INTERVAL: usize = 16;
 /// A length of this or more in a header's half is followed by the rest of it as a varint.
 const LONG: usize = 15;
@@ -26,8 +26,7 @@ impl Format for Texts {
 }
 
 pub(crate) struct TextPageBuilder {
-    bytes: Vec<u8>,
-    restarts: Vec<u16>,
+    page: OpenPage,
     entries: usize,
     width: usize,
     last: Vec<u8>,
@@ -35,42 +34,34 @@ pub(crate) struct TextPageBuilder {
 
 impl PageBuilder<u8> for TextPageBuilder {
     fn new(width: u8) -> Self {
-        Self { bytes: vec![width], restarts: Vec::new(), entries: 0, width: width.into(), last: Vec::new() }
+        Self { page: OpenPage::new(width), entries: 0, width: width.into(), last: Vec::new() }
     }
 
     fn push(&mut self, key: &[u8], value: &Numbers) {
         if self.entries.is_multiple_of(RESTART_INTERVAL) {
-            self.restarts.push(self.bytes.len() as u16);
+            self.page.restart();
             self.last.clear();
         }
         self.entries += 1;
         let shared = key.iter().zip(&self.last).take_while(|(a, b)| a == b).count();
         let added = &key[shared..];
-        self.bytes.push((shared.min(LONG) << 4 | added.len().min(LONG)) as u8);
+        self.page.bytes.push((shared.min(LONG) << 4 | added.len().min(LONG)) as u8);
         for length in [shared, added.len()].into_iter().filter(|&length| length >= LONG) {
-            varint::write(&mut self.bytes, (length - LONG) as u64);
+            varint::write(&mut self.page.bytes, (length - LONG) as u64);
         }
-        self.bytes.extend_from_slice(added);
-        value[..self.width].iter().for_each(|&number| varint::write(&mut self.bytes, number));
+        self.page.bytes.extend_from_slice(added);
+        value[..self.width].iter().for_each(|&number| varint::write(&mut self.page.bytes, number));
         self.last.truncate(shared);
         self.last.extend_from_slice(added);
     }
 
     fn is_full(&self) -> bool {
-        self.bytes.len() >= PAGE_BYTES
+        self.page.is_full()
     }
 
     fn flush(&mut self, sink: impl FnOnce(&[u8], &[u8]) -> Result<()>) -> Result<()> {
-        if self.restarts.is_empty() {
-            return Ok(());
-        }
-        let restarts = self.restarts.len() as u8;
-        self.bytes.extend(self.restarts.drain(..).flat_map(u16::to_le_bytes));
-        self.bytes.push(restarts);
-        let outcome = sink(&self.last, &self.bytes);
-        self.bytes.truncate(1);
         self.entries = 0;
-        outcome
+        self.page.flush(|bytes| sink(&self.last, bytes))
     }
 }
 
@@ -99,13 +90,11 @@ fn read_key<'a>(entries: &'a [u8], at: &mut usize) -> Option<(usize, &'a [u8])> 
 
 impl Page<u8> for TextPage {
     fn load(&mut self, bytes: &[u8]) -> Result<()> {
-        let (&restarts, rest) = bytes.split_last().ok_or_else(malformed_page)?;
-        let end = rest.len().checked_sub(2 * usize::from(restarts)).ok_or_else(malformed_page)?;
-        self.entries.clear();
-        self.entries.extend_from_slice(&rest[..end]);
+        let (width, entries, restarts) = restarts::split(bytes)?;
+        entries.clone_into(&mut self.entries);
         self.restarts.clear();
-        self.restarts.extend(rest[end..].as_chunks().0.iter().map(|&at| usize::from(u16::from_le_bytes(at))));
-        (self.width, self.at) = (bytes[0].into(), 1);
+        self.restarts.extend(restarts.iter().map(|&at| usize::from(u16::from_le_bytes(at))));
+        (self.width, self.at) = (width, 1);
         if self.width <= self.value.len() && self.advance() { Ok(()) } else { Err(malformed_page()) }
     }
 
