@@ -1,7 +1,8 @@
 //! The steps from one schema version to the next, and their runner.
 //!
 //! Step N turns version N − 1 into version N. The version is recorded only after the step has finished, so a step
-//! that is killed runs again from its start and must be able to.
+//! that is killed runs again from its start and must be able to. It spells out its own keys and records, since those of
+//! `storage` move on with later versions.
 
 #[cfg(test)]
 mod tests;

@@ -3,11 +3,12 @@
 use rocksdb::WriteBatch;
 
 use crate::error::Result;
-use crate::storage::keys::{self, Family};
-use crate::storage::{Corpus, Writer, encode};
+use crate::storage::Writer;
+use crate::storage::keys::Family;
 
 pub(super) fn run(writer: &Writer) -> Result<()> {
     let mut batch = WriteBatch::default();
-    batch.put_cf(writer.db().family(Family::Catalog)?, keys::CORPUS, encode(&Corpus::default())?);
+    // No revision, no documents, no number given out and no views.
+    batch.put_cf(writer.db().family(Family::Catalog)?, "corpus", [0; 4]);
     writer.write(batch)
 }
