@@ -60,8 +60,8 @@ def folder_bytes(folder: str) -> int:
 
 
 class Soak:
-    def __init__(self, semlm: Path, seed: int, models: list[str], pace_ms: int) -> None:
-        self.pace_ms = pace_ms
+    def __init__(self, semlm: Path, seed: int, models: list[str], pace_ms: int, memory: str) -> None:
+        self.pace_ms, self.memory = pace_ms, memory
         self.semlm, self.models, self.random = semlm, models, random.Random(seed)
         self.written: list[str] = []
         self.queries = "".join(self.lines(200))
@@ -94,7 +94,7 @@ class Soak:
         self.write()
         self.run("ingest", "store", "logs")
         command = [str(self.semlm), "ingest", "store", "logs", "--follow", "--batches", "--json", "--quiet"]
-        command += ["--keep", f"{window}s", "--interval", f"{self.pace_ms}ms", "--threads", "1", "--memory", "64M"]
+        command += ["--keep", f"{window}s", "--interval", f"{self.pace_ms}ms", "--threads", "1", "--memory", self.memory]
         for model in self.models:
             self.run("train", "store", model, *MODELS[model])
             command += ["--train", model]
@@ -179,13 +179,15 @@ def main() -> None:
     parser.add_argument("--window", type=int, default=120, help="the rolling window, in seconds")
     parser.add_argument("--also", nargs="*", choices=["pmi", "skipgram"], default=["pmi", "skipgram"], metavar="MODEL")
     parser.add_argument("--pace", type=int, default=400, help="milliseconds between writes")
+    parser.add_argument("--memory", default="64M", help="the follower's budget")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if 60 * options.minutes < options.window + 3 * SECONDS_PER_SAMPLE:
         parser.error("the run must outlast the window by a minute")
     with tempfile.TemporaryDirectory() as scratch:
         # A copy, so that building meanwhile changes nothing.
-        soak = Soak(Path(shutil.copy(options.semlm, scratch)), options.seed, ["ngram", *options.also], options.pace)
+        semlm = Path(shutil.copy(options.semlm, scratch))
+        soak = Soak(semlm, options.seed, ["ngram", *options.also], options.pace, options.memory)
         os.chdir(scratch)
         sys.exit(not soak_for(soak, 60 * options.minutes, options.window))
 
