@@ -94,7 +94,8 @@ class Soak:
         self.write()
         self.run("ingest", "store", "logs")
         command = [str(self.semlm), "ingest", "store", "logs", "--follow", "--batches", "--json", "--quiet"]
-        command += ["--keep", f"{window}s", "--interval", f"{self.pace_ms}ms", "--threads", "1", "--memory", self.memory]
+        command += ["--keep", f"{window}s", "--interval", f"{self.pace_ms}ms"]
+        command += ["--threads", "1", "--memory", self.memory]
         for model in self.models:
             self.run("train", "store", model, *MODELS[model])
             command += ["--train", model]

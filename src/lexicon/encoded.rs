@@ -1,6 +1,6 @@
 //! Stored sequences as ids in a scratch file, for a model that reads them many times and in any order.
 
-use super::tokenised::{Tokenised, push_ids};
+use super::tokenised::Tokenised;
 use super::update::changed_blocks;
 use super::{Job, Lexicon};
 use crate::error::Result;
@@ -9,8 +9,9 @@ use crate::spool::Spool;
 /// The most ids in a block.
 const BLOCK_IDS: usize = 1 << 16;
 
-/// Numbered blocks of sequences, each from `<s>` to `</s>`. A block is about 128 KiB of text; only a sequence that
-/// would take it past [`BLOCK_IDS`] goes on in the next. The same stretch of the same corpus always gives the same blocks.
+/// Numbered blocks of sequences, each from `<s>` to `</s>`. A block is about 128 KiB of text; only a long sequence, or
+/// one that would take it past [`BLOCK_IDS`], goes on in the next. The same stretch of the same corpus always gives the
+/// same blocks.
 pub(crate) struct Encoded {
     spool: Spool,
     /// Each block's first byte, and its number of ids.
@@ -24,7 +25,7 @@ impl Encoded {
         let (mut spool, mut blocks, mut ids) = (Spool::new(&job.room.folder), Vec::new(), Vec::new());
         lexicon.resolve(text, lexicon)?.replay(job, |piece, meanings| {
             ids.clear();
-            piece.sequences.iter().for_each(|units| push_ids(units, meanings, |meaning| meaning.new_id, &mut ids));
+            piece.iter().for_each(|line| line.push_ids(meanings, |meaning| meaning.new_id, &mut ids));
             ids.chunks(BLOCK_IDS).try_for_each(|block| {
                 blocks.push((piece.number, (spool.end(), block.len())));
                 spool.write(block)

@@ -3,6 +3,7 @@
 //! Ids follow frequency at first training, then append. A token below the minimum count has a count but no id, and
 //! is read as `<unk>`.
 
+mod edits;
 mod encoded;
 mod import;
 mod interner;
@@ -15,10 +16,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use edits::{Edit, Update};
 pub(crate) use encoded::Encoded;
 pub(crate) use import::Importer;
 pub(crate) use postings::POSTINGS;
-pub(crate) use update::{Edit, Update};
 
 use crate::budget::map_parts;
 use crate::error::{Error, Result};

@@ -2,6 +2,8 @@
 //!
 //! Tokens below the minimum have no id, so the key is a hash. A collision only costs a needless recount.
 
+use itertools::Itertools;
+
 use super::tokenised::{Signed, Tokenised};
 use super::{Job, Lexicon};
 use crate::error::Result;
@@ -68,11 +70,17 @@ pub(super) fn sequences_with(crossers: Crossers, job: &Job, lexicon: &Lexicon) -
         }
     }
     let wanted = wanted.finish()?;
-    let (mut numbers, mut blocks) = (wanted.reader()?, job.db.live_blocks(job.view, 0..job.span.start.added)?);
+    let (mut numbers, mut parts) = (wanted.reader()?, job.db.live_parts(job.view, 0..job.span.start.added)?);
+    let mut is_midway = false;
     let mut next_block = move || {
+        if is_midway {
+            let part = parts.next().transpose()?;
+            is_midway = part.as_ref().is_some_and(Block::goes_on);
+            return Ok(part);
+        }
         let Some(first) = numbers.peek().map(|record| record[0]) else { return Ok(None) };
-        blocks.skip_to(first);
-        let Some(block) = blocks.next().transpose()? else { return Ok(None) };
+        parts.skip_to(first);
+        let Some(block) = parts.next().transpose()? else { return Ok(None) };
         let mut text = String::new();
         for (number, line) in (block.first..).zip(block.lines()) {
             // Lower numbers are of sequences that have been removed.
@@ -82,7 +90,9 @@ pub(super) fn sequences_with(crossers: Crossers, job: &Job, lexicon: &Lexicon) -
                 }
             }
         }
-        Ok(Some(Signed { block: Block { text, ..block }, removed: false }))
+        is_midway = block.goes_on() && !text.is_empty();
+        Ok(Some(if is_midway { block } else { Block { text, ..block } }))
     };
-    Tokenised::read(job, &lexicon.state.projection, std::iter::from_fn(|| next_block().transpose())).map(Some)
+    let blocks = std::iter::from_fn(|| next_block().transpose()).map_ok(|block| Signed { block, removed: false });
+    Tokenised::read(job, &lexicon.state.projection, blocks).map(Some)
 }

@@ -44,23 +44,52 @@ pub(super) struct Meaning {
 pub(super) struct Piece {
     pub number: usize,
     pub sequences: Sequences,
-    /// For each sequence, twice its number in the journal, plus one if it is being removed.
+    /// For each sequence, its number in the journal above three flags.
     marks: Vec<u64>,
 }
 
+const REMOVED: u64 = 1;
+const STARTS: u64 = 2;
+const ENDS: u64 = 4;
+const FLAG_BITS: u32 = 3;
+
 impl Piece {
-    /// Each sequence's number in the journal, whether it is being removed, and its units.
-    pub fn iter(&self) -> impl Iterator<Item = (u64, bool, &[u32])> {
-        self.marks.iter().zip(self.sequences.iter()).map(|(mark, units)| (mark / 2, mark % 2 == 1, units))
+    pub fn iter(&self) -> impl Iterator<Item = Line<'_>> {
+        self.marks.iter().zip(self.sequences.iter()).map(|(&mark, units)| Line { mark, units })
     }
 }
 
-/// Appends a sequence's ids, between `<s>` and `</s>`.
-#[inline]
-pub(super) fn push_ids(units: &[u32], meanings: &[Meaning], id_of: impl Fn(&Meaning) -> u32, ids: &mut Vec<u32>) {
-    ids.push(START_ID);
-    ids.extend(units.iter().map(|&unit| id_of(&meanings[unit as usize])).filter(|&id| id != DROPPED));
-    ids.push(END_ID);
+/// A sequence, or a part of a long one.
+pub(super) struct Line<'a> {
+    mark: u64,
+    pub units: &'a [u32],
+}
+
+impl Line<'_> {
+    /// Its sequence's number in the journal.
+    pub fn number(&self) -> u64 {
+        self.mark >> FLAG_BITS
+    }
+
+    pub fn is_removed(&self) -> bool {
+        self.mark & REMOVED != 0
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.mark & (STARTS | ENDS) == STARTS | ENDS
+    }
+
+    /// Appends its ids, with `<s>` and `</s>` where its sequence starts and ends.
+    #[inline]
+    pub fn push_ids(&self, meanings: &[Meaning], id_of: impl Fn(&Meaning) -> u32, ids: &mut Vec<u32>) {
+        if self.mark & STARTS != 0 {
+            ids.push(START_ID);
+        }
+        ids.extend(self.units.iter().map(|&unit| id_of(&meanings[unit as usize])).filter(|&id| id != DROPPED));
+        if self.mark & ENDS != 0 {
+            ids.push(END_ID);
+        }
+    }
 }
 
 struct Chunk {
@@ -129,10 +158,12 @@ impl<I: Iterator<Item = Result<Signed>>> Reading<'_, I> {
             let mut piece = Piece::default();
             for Signed { block, removed } in blocks {
                 let start = piece.sequences.ids.len();
+                let flag = |flag, is_set: bool| flag * u64::from(is_set);
+                let flags = flag(REMOVED, removed) | flag(STARTS, block.part == 0) | flag(ENDS, !block.goes_on());
                 for (sequence, line) in (block.first..).zip(block.lines()) {
                     interner.intern_line(line, &mut piece.sequences.ids);
                     piece.sequences.ends.push(piece.sequences.ids.len());
-                    piece.marks.push(2 * sequence + u64::from(removed));
+                    piece.marks.push(sequence << FLAG_BITS | flags);
                 }
                 changes.resize(interner.len(), 0);
                 let change = if removed { -1 } else { 1 };

@@ -1,32 +1,15 @@
-//! Brings a vocabulary up to date with the journal, and tells a count model exactly what changed.
+//! Brings a vocabulary up to date with the journal.
 
 use std::collections::BTreeMap;
 
-use super::postings::{self, Postings};
-use super::tokenised::{Meaning, Resolved, Signed, Tokenised, push_ids};
+use super::edits::Update;
+use super::postings;
+use super::tokenised::{Meaning, Resolved, Signed, Tokenised};
 use super::{DROPPED, GROUP_IDS, Job, Lexicon, NAMES, TOKENS, UNKNOWN_ID, is_held_out};
 use crate::error::{Error, Result};
 use crate::sort::{Room, StringSorter};
 use crate::storage::{Block, Caching, Db, Run, numbers};
 use crate::unit::UNKNOWN;
-
-/// One change to the sequences that a model has counted. Each sequence runs from `<s>` to `</s>`.
-pub(crate) enum Edit<'a> {
-    Add(&'a [u32]),
-    Remove(&'a [u32]),
-    /// A sequence that stays, some of whose units crossed the minimum count. Both have the same length.
-    Rewrite {
-        before: &'a [u32],
-        after: &'a [u32],
-    },
-}
-
-/// What is left to do for a count model once its vocabulary is up to date.
-pub(crate) struct Update {
-    changed: Resolved,
-    /// The sequences that stay but read differently.
-    rewritten: Option<Resolved>,
-}
 
 /// Collects the entries of [`NAMES`], which sort in another order than they are made.
 pub(super) struct NameSorter(StringSorter);
@@ -65,9 +48,9 @@ pub(super) fn changed_blocks<'a>(
 ) -> Result<impl Iterator<Item = Result<Signed>> + use<'a>> {
     let (from, to, holdout) = (job.span.start, job.span.end, job.holdout);
     let signed = |removed| move |block: Result<Block>| Ok(Signed { block: block?, removed });
-    let added = job.db.live_blocks(job.view, from.added..to.added)?.map(signed(false));
+    let added = job.db.live_parts(job.view, from.added..to.added)?.map(signed(false));
     let removals = if unlearns && from.added > 0 { from.removed..to.removed } else { 0..0 };
-    let removed = job.db.removed_blocks(job.view, removals)?.map(signed(true));
+    let removed = job.db.removed_parts(job.view, removals)?.map(signed(true));
     // A block that came and went since the last update was never counted.
     let is_ignored = move |signed: &Signed| {
         is_held_out(&signed.block, holdout) || (signed.removed && signed.block.first >= from.added)
@@ -106,7 +89,7 @@ impl Lexicon {
         let mut sequences = self.state.sequences;
         let blocks = changed_blocks(job, unlearns)?.inspect(|signed| {
             if let Ok(Signed { block, removed }) = signed {
-                let lines = block.lines().count() as u64;
+                let lines = block.sequences();
                 sequences = if *removed { sequences.saturating_sub(lines) } else { sequences + lines };
             }
         });
@@ -175,37 +158,5 @@ impl Lexicon {
             Ok((count, first..self.state.id_bound))
         };
         entering.into_iter().rev().map(allot).collect()
-    }
-}
-
-impl Update {
-    /// Hands over every edit, in no particular order. Takes half of the job's room.
-    pub fn replay(self, job: &Job, lexicon: &mut Lexicon, mut apply: impl FnMut(Edit) -> Result<()>) -> Result<()> {
-        let mut postings = (lexicon.state.min_count > 1).then(|| Postings::new(job));
-        let (mut before, mut after) = (Vec::new(), Vec::new());
-        self.changed.replay(job, |piece, meanings| {
-            for (number, removed, units) in piece.iter() {
-                after.clear();
-                push_ids(units, meanings, |meaning| if removed { meaning.old_id } else { meaning.new_id }, &mut after);
-                apply(if removed { Edit::Remove(&after) } else { Edit::Add(&after) })?;
-                if let Some(postings) = &mut postings {
-                    let kept = units.iter().map(|&unit| meanings[unit as usize]).filter(|unit| unit.new_id != DROPPED);
-                    postings.change(number, removed, kept.map(|unit| unit.hash))?;
-                }
-            }
-            Ok(())
-        })?;
-        if let Some(rewritten) = self.rewritten {
-            rewritten.replay(job, |piece, meanings| {
-                piece.sequences.iter().try_for_each(|units| {
-                    before.clear();
-                    after.clear();
-                    push_ids(units, meanings, |meaning| meaning.old_id, &mut before);
-                    push_ids(units, meanings, |meaning| meaning.new_id, &mut after);
-                    apply(Edit::Rewrite { before: &before, after: &after })
-                })
-            })?;
-        }
-        postings.map_or(Ok(()), |postings| postings.write(job.db, &mut lexicon.tables))
     }
 }

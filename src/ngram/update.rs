@@ -54,10 +54,11 @@ fn warn_of_fallback(job: &Job, state: &NgramState) {
     }
 }
 
-/// The keys of the n-grams that end at each unit after `<s>`. Those that would start before it are padded with `<s>`.
+/// The keys of the n-grams that end at each unit after `<s>` and the `lead`. Those that would start before `<s>` are
+/// padded with it.
 #[inline(always)]
-fn keys(ids: &[u32], order: usize) -> impl Iterator<Item = [u32; MAX_ORDER]> {
-    (1..ids.len()).map(move |last| {
+fn keys(ids: &[u32], lead: usize, order: usize) -> impl Iterator<Item = [u32; MAX_ORDER]> {
+    (lead.max(1)..ids.len()).map(move |last| {
         let mut key = match ids[(last + 1).saturating_sub(order)..].first_chunk() {
             Some(&ahead) if last + 1 >= order => ahead,
             _ => std::array::from_fn(|at| ids[(last + 1 + at).saturating_sub(order).min(last)]),
@@ -67,22 +68,17 @@ fn keys(ids: &[u32], order: usize) -> impl Iterator<Item = [u32; MAX_ORDER]> {
     })
 }
 
-fn count(edit: Edit, order: usize, steps: &mut Steps) -> Result<()> {
-    match edit {
-        Edit::Add(ids) | Edit::Remove(ids) => {
-            let is_down = matches!(edit, Edit::Remove(_));
-            keys(ids, order).try_for_each(|key| steps.push(&key[..order], is_down))
-        }
-        Edit::Rewrite { before, after } => {
-            for (old, new) in
-                keys(before, order).zip(keys(after, order)).filter(|(old, new)| old[..order] != new[..order])
-            {
-                steps.push(&old[..order], true)?;
-                steps.push(&new[..order], false)?;
-            }
-            Ok(())
+fn count(Edit { before, after, lead }: Edit, order: usize, steps: &mut Steps) -> Result<()> {
+    if let ([], ids) | (ids, []) = (before, after) {
+        return keys(ids, lead, order).try_for_each(|key| steps.push(&key[..order], after.is_empty()));
+    }
+    for (old, new) in keys(before, lead, order).zip(keys(after, lead, order)) {
+        if old[..order] != new[..order] {
+            steps.push(&old[..order], true)?;
+            steps.push(&new[..order], false)?;
         }
     }
+    Ok(())
 }
 
 struct Passes<'a> {

@@ -4,7 +4,7 @@
 use super::changes::{Changes, Combiner};
 use super::{AS_FIRST, AS_SECOND, FOLLOWERS, LEADERS, MARGINALS, OCCURRENCES, PmiState, units_of};
 use crate::error::{Error, Result};
-use crate::lexicon::{Edit, Job, Lexicon, Update};
+use crate::lexicon::{Edit, Job, Lexicon, START_ID, Update};
 use crate::storage::{Caching, Grams, Numbers, Table, numbers};
 
 /// Brings the model up to date with the edits that its vocabulary's update found.
@@ -26,9 +26,11 @@ pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mu
 }
 
 fn count(edit: Edit, window: usize, pairs: &mut Combiner, marginals: &mut Combiner) -> Result<()> {
+    let is_anchored = [edit.before, edit.after].iter().any(|ids| ids.first() == Some(&START_ID));
+    let lead = edit.lead.saturating_sub(is_anchored.into());
     // Counts the units at the places that `has_changed`, and the pairs that hold one.
     let mut add = |units: &[u32], change: i64, has_changed: &dyn Fn(usize) -> bool| {
-        for (second, &b) in units.iter().enumerate() {
+        for (second, &b) in units.iter().enumerate().skip(lead) {
             let is_changed = has_changed(second);
             if is_changed {
                 marginals.add([b, OCCURRENCES as u32], change)?;
@@ -39,11 +41,10 @@ fn count(edit: Edit, window: usize, pairs: &mut Combiner, marginals: &mut Combin
         }
         Ok(())
     };
-    match edit {
-        Edit::Add(ids) => add(units_of(ids), 1, &|_| true),
-        Edit::Remove(ids) => add(units_of(ids), -1, &|_| true),
-        Edit::Rewrite { before, after } => {
-            let (before, after) = (units_of(before), units_of(after));
+    match (units_of(edit.before), units_of(edit.after)) {
+        ([], after) => add(after, 1, &|_| true),
+        (before, []) => add(before, -1, &|_| true),
+        (before, after) => {
             let differs = |place: usize| before[place] != after[place];
             add(before, -1, &differs)?;
             add(after, 1, &differs)

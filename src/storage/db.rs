@@ -1,11 +1,11 @@
-//! An open store: reading records, and turning RocksDB's errors into ours.
+//! An open store, and reading its records.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
-use rocksdb::{ColumnFamily, DB, DBRawIterator, ErrorKind, Options, ReadOptions};
+use rocksdb::{ColumnFamily, DB, DBRawIterator, Options, ReadOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -77,6 +77,15 @@ impl Db {
         Ok(Scan(self.rocks().raw_iterator_cf_opt(self.family(family)?, options)))
     }
 
+    /// An unpositioned iterator that reads every block of a family, also those that a deletion of a range hides.
+    pub(super) fn scan_all(&self, family: Family) -> Result<Scan<'_>> {
+        let mut options = ReadOptions::default();
+        options.fill_cache(false);
+        #[expect(deprecated, reason = "the crate has no call that verifies checksums")]
+        options.set_ignore_range_deletions(true);
+        Ok(Scan(self.rocks().raw_iterator_cf_opt(self.family(family)?, options)))
+    }
+
     /// Passes once over a range of records.
     pub(super) fn for_each_record(
         &self,
@@ -131,28 +140,5 @@ pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         Ok((record, length)) if length == bytes.len() => Ok(record),
         Ok(_) => Err(unreadable("is too long")),
         Err(cause) => Err(unreadable(&format!("cannot be read ({cause})"))),
-    }
-}
-
-#[doc(hidden)]
-impl From<rocksdb::Error> for Error {
-    fn from(error: rocksdb::Error) -> Self {
-        let kind = error.kind();
-        let mut message = error.into_string();
-        // Whichever table fails to open, RocksDB adds that the MANIFEST may be corrupted.
-        if let Some(guess) = message.find(" The file ").filter(|_| message.contains(".sst")) {
-            message.truncate(guess);
-        }
-        // A damaged block of properties is reported without its table's name.
-        let message =
-            message.replace("  The file ", ", in ").replace(" may be corrupted.", " or a table that it lists");
-        // The crate reports a full disk as any other I/O error.
-        if ["No space left", "File too large", "quota exceeded"].iter().any(|cause| message.contains(cause)) {
-            Self::DiskFull(message)
-        } else if kind == ErrorKind::Corruption || (message.contains("No such file") && message.contains(".sst")) {
-            Self::Damaged(message.trim_start_matches("Corruption: ").trim_end().into())
-        } else {
-            Self::Storage(message)
-        }
     }
 }

@@ -5,32 +5,24 @@ use std::ops::Range;
 
 use rocksdb::WriteBatch;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
-use super::catalog::{Corpus, Generation, Position, Training};
-use super::db::{Caching, Db, Scan, encode};
+use super::block::Block;
+use super::catalog::{Corpus, Generation, Position};
+use super::db::{Db, encode};
 use super::keys::{self, Family, Shelf};
 use super::writer::Writer;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::unit::View;
 
 /// A block ends with the sequence that takes it past this size.
 const BLOCK_BYTES: usize = 16 << 10;
-const HEADER_BYTES: usize = 12;
+/// A longer sequence is stored in parts of about this size.
+const PART_BYTES: usize = 64 << 10;
 /// Beyond this, a change writes its blocks ahead of itself.
 const MAX_HELD_BYTES: usize = 256 << 10;
 /// Range tombstones slow every later read, so only an extent of more blocks than this gets one.
 const MAX_POINT_DELETES: usize = 1024;
-
-/// Consecutive sequences of one document.
-#[derive(Clone, Debug)]
-pub(crate) struct Block {
-    /// The number of its first sequence.
-    pub first: u64,
-    /// A hash that decides which side of a held-out split the block is on.
-    pub lot: u32,
-    /// A line for each sequence, with single spaces between units.
-    pub text: String,
-}
 
 /// The sequences that one document gave a view: whole blocks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -46,95 +38,10 @@ impl Extent {
     }
 }
 
-impl Block {
-    fn decode(value: &[u8]) -> Result<Self> {
-        let parse = || {
-            let (first, rest) = value.split_first_chunk()?;
-            let (lot, text) = rest.split_first_chunk()?;
-            let text = str::from_utf8(text).ok().filter(|text| text.ends_with('\n'))?.to_owned();
-            Some(Self { first: u64::from_be_bytes(*first), lot: u32::from_be_bytes(*lot), text })
-        };
-        parse().ok_or_else(|| Error::Damaged("a block of sequences is not lines of text".into()))
-    }
-
-    fn encode(first: u64, lot: u32, text: &str) -> Vec<u8> {
-        let mut value = Vec::with_capacity(HEADER_BYTES + text.len());
-        value.extend(first.to_be_bytes());
-        value.extend(lot.to_be_bytes());
-        value.extend(text.as_bytes());
-        value
-    }
-
-    /// The sequences, without their line ends.
-    pub fn lines(&self) -> impl Iterator<Item = &str> {
-        self.text.split_terminator('\n')
-    }
-
-    /// How many sequences and units it holds.
-    pub fn size(&self) -> (u64, u64) {
-        self.lines().fold((0, 0), |(sequences, units), line| (sequences + 1, units + count_units(line)))
-    }
-}
-
-fn count_units(line: &str) -> u64 {
-    if line.is_empty() { 0 } else { memchr::memchr_iter(b' ', line.as_bytes()).count() as u64 + 1 }
-}
-
-/// A range of one shelf, in order.
-pub(crate) struct Blocks<'a> {
-    scan: Scan<'a>,
-    shelf: Shelf,
-    view: View,
-}
-
-impl Blocks<'_> {
-    /// Goes on from the block that holds this sequence, or from the next if it was removed.
-    pub fn skip_to(&mut self, sequence: u64) {
-        self.scan.seek(&keys::block(self.shelf, self.view, sequence));
-    }
-
-    fn next_numbered(&mut self) -> Result<Option<(u64, Block)>> {
-        let Some((key, value)) = self.scan.item()? else { return Ok(None) };
-        let number = keys::block_number(key).ok_or_else(|| Error::Damaged("a block's key is malformed".into()))?;
-        let block = Block::decode(value)?;
-        self.scan.advance();
-        Ok(Some((number, block)))
-    }
-}
-
-impl Iterator for Blocks<'_> {
-    type Item = Result<Block>;
-
-    fn next(&mut self) -> Option<Self::Item> {
-        self.next_numbered().map(|found| found.map(|(_, block)| block)).transpose()
-    }
-}
-
-impl Db {
-    /// The blocks among these sequences that are still in the corpus.
-    pub fn live_blocks(&self, view: View, sequences: Range<u64>) -> Result<Blocks<'_>> {
-        self.blocks(Shelf::Live, view, sequences)
-    }
-
-    /// The blocks of these removals. Only those that a model has yet to subtract are sure to be there.
-    pub fn removed_blocks(&self, view: View, removals: Range<u64>) -> Result<Blocks<'_>> {
-        self.blocks(Shelf::Removed, view, removals)
-    }
-
-    fn blocks(&self, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<Blocks<'_>> {
-        let range = keys::block(shelf, view, numbers.start)..keys::block(shelf, view, numbers.end);
-        let mut blocks = Blocks { scan: self.scan(Family::Sequences, range, Caching::Skip)?, shelf, view };
-        blocks.skip_to(numbers.start);
-        Ok(blocks)
-    }
-
-    /// The cursors of the models that subtract what is removed from this view.
-    fn unlearning_cursors(generations: &[Generation], view: View) -> impl Iterator<Item = Position> {
-        let trainings = generations.iter().filter_map(|generation| generation.training);
-        trainings
-            .filter(move |training| training.view == view && training.unlearns)
-            .map(|Training { cursor, .. }| cursor)
-    }
+/// The cursors of the models that subtract what is removed from this view.
+fn unlearning_cursors(generations: &[Generation], view: View) -> impl Iterator<Item = Position> {
+    let trainings = generations.iter().filter_map(|generation| generation.training);
+    trainings.filter(move |training| training.view == view && training.unlearns).map(|training| training.cursor)
 }
 
 /// One step of the corpus, which takes effect whole, in [`apply`](Self::apply), or not at all.
@@ -172,21 +79,20 @@ impl Writer {
     pub(super) fn forget_passed_removals(&self) -> Result<()> {
         let generations = Vec::from_iter(self.db.generations()?.into_values());
         for (view, journal) in self.db.corpus()?.views {
-            let passed = Db::unlearning_cursors(&generations, view).map(|cursor| cursor.removed).min();
+            let passed = unlearning_cursors(&generations, view).map(|cursor| cursor.removed).min();
             self.delete_blocks(Shelf::Removed, view, 0..passed.unwrap_or(journal.head.removed))?;
         }
         Ok(())
     }
 
     fn delete_blocks(&self, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<()> {
-        let mut blocks = self.db.blocks(shelf, view, numbers.clone())?;
-        let Some((first, block)) = blocks.next_numbered()? else { return Ok(()) };
-        for block in std::iter::once(Ok(block)).chain(blocks) {
-            self.db.add_dead(block?.size().1);
+        let mut parts = self.db.parts(shelf, view, numbers.clone())?;
+        let Some((first, block)) = parts.next_keyed()? else { return Ok(()) };
+        for block in std::iter::once(Ok(block)).chain(parts) {
+            self.db.add_dead(block?.units());
         }
         let mut batch = WriteBatch::default();
-        let (from, to) = (keys::block(shelf, view, first), keys::block(shelf, view, numbers.end));
-        batch.delete_range_cf(self.db.family(Family::Sequences)?, from, to);
+        batch.delete_range_cf(self.db.family(Family::Sequences)?, first, keys::block(shelf, view, numbers.end));
         self.write(batch)
     }
 }
@@ -201,7 +107,7 @@ impl<'a> Change<'a> {
     /// own from its text, which suits a file of unrelated lines.
     pub fn append<'c>(&'c mut self, view: View, lot: Option<u32>) -> Appender<'c, 'a> {
         let first = self.corpus.view(view).head.added;
-        Appender { change: self, view, lot, first, held_sequences: 0, held_units: 0, text: String::new() }
+        Appender { change: self, view, lot, first, text: String::new() }
     }
 
     /// Takes an extent's sequences out of the corpus.
@@ -211,23 +117,21 @@ impl<'a> Change<'a> {
             Some(generations) => generations,
             None => self.generations.insert(db.generations()?.into_values().collect()),
         };
-        let counted = Db::unlearning_cursors(generations, view).map(|cursor| cursor.added).max().unwrap_or(0);
+        let counted = unlearning_cursors(generations, view).map(|cursor| cursor.added).max().unwrap_or(0);
         let family = db.family(Family::Sequences)?;
-        let mut blocks = db.live_blocks(view, extent.sequences.clone())?;
+        let mut parts = db.live_parts(view, extent.sequences.clone())?;
         let mut withdrawn = 0;
-        while let Some((number, block)) = blocks.next_numbered()? {
-            let (sequences, units) = block.size();
+        while let Some((key, block)) = parts.next_keyed()? {
+            let (sequences, units) = (block.sequences(), block.units());
             let journal = self.corpus.views.entry(view).or_default();
             journal.sequences = journal.sequences.saturating_sub(sequences);
             journal.tokens = journal.tokens.saturating_sub(units);
             db.add_dead(units + sequences);
             let removal = journal.head.removed;
-            journal.head.removed += 1;
+            journal.head.removed += u64::from(!block.goes_on());
             if block.first < counted {
-                let value = Block::encode(block.first, block.lot, &block.text);
-                self.put_block(keys::block(Shelf::Removed, view, removal), value)?;
+                self.put_block(keys::block(Shelf::Removed, view, removal), &block)?;
             }
-            let key = keys::block(Shelf::Live, view, number);
             match withdrawn {
                 ..MAX_POINT_DELETES => self.batch.delete_cf(family, key),
                 MAX_POINT_DELETES => {
@@ -240,8 +144,8 @@ impl<'a> Change<'a> {
         Ok(())
     }
 
-    fn put_block(&mut self, key: Vec<u8>, value: Vec<u8>) -> Result<()> {
-        self.blocks.put_cf(self.writer.db.family(Family::Sequences)?, key, value);
+    fn put_block(&mut self, key: Vec<u8>, block: &Block) -> Result<()> {
+        self.blocks.put_cf(self.writer.db.family(Family::Sequences)?, keys::part(key, block.part), block.encode());
         if self.blocks.size_in_bytes() > MAX_HELD_BYTES { self.write_blocks() } else { Ok(()) }
     }
 
@@ -271,49 +175,54 @@ pub(crate) struct Appender<'c, 'a> {
     view: View,
     lot: Option<u32>,
     first: u64,
-    held_sequences: u64,
-    held_units: u64,
     text: String,
 }
 
 impl Appender<'_, '_> {
-    /// Adds a sequence: units that hold no ASCII whitespace or NUL and are not `<s>` or `</s>`, with single spaces
-    /// between them.
+    /// Adds a sequence: one or more units that hold no ASCII whitespace or NUL and are not `<s>` or `</s>`, with single
+    /// spaces between them.
     pub fn push(&mut self, line: &str) -> Result<()> {
-        self.text.push_str(line);
-        self.text.push('\n');
-        self.held_sequences += 1;
-        self.held_units += count_units(line);
+        if line.len() > PART_BYTES {
+            return self.push_parts(line);
+        }
+        self.text.extend([line, "\n"]);
         if self.text.len() >= BLOCK_BYTES { self.end_block() } else { Ok(()) }
     }
 
-    /// Adds a block of another store as it is.
-    pub fn copy(&mut self, block: Block) -> Result<()> {
+    fn push_parts(&mut self, mut line: &str) -> Result<()> {
+        let lot = self.lot.unwrap_or_else(|| {
+            let mut hash = Xxh3::new();
+            [line, "\n"].iter().for_each(|text| hash.update(text.as_bytes()));
+            hash.digest() as u32
+        });
+        let mut part = 0;
+        while let Some(space) = line.as_bytes().get(PART_BYTES..).and_then(|rest| memchr::memchr(b' ', rest)) {
+            let (text, rest) = line.split_at(PART_BYTES + space + 1);
+            self.copy(Block { first: 0, part, lot, text: text.into() })?;
+            (line, part) = (rest, part + 1);
+        }
+        self.copy(Block { first: 0, part, lot, text: [line, "\n"].concat() })
+    }
+
+    /// Adds a block as it is, but for the number of its first sequence.
+    pub fn copy(&mut self, mut block: Block) -> Result<()> {
         self.end_block()?;
-        (self.held_sequences, self.held_units) = block.size();
-        self.text = block.text;
-        let lot = self.lot.replace(block.lot);
-        self.end_block()?;
-        self.lot = lot;
-        Ok(())
+        let (journal, sequences) = (self.change.corpus.views.entry(self.view).or_default(), block.sequences());
+        block.first = journal.head.added;
+        journal.head.added += sequences;
+        journal.sequences += sequences;
+        journal.tokens += block.units();
+        self.change.put_block(keys::block(Shelf::Live, self.view, block.first + sequences.saturating_sub(1)), &block)
     }
 
     /// Ends the block here, so that what follows can be withdrawn apart from what came before.
     pub fn end_block(&mut self) -> Result<()> {
-        if self.held_sequences == 0 {
+        if self.text.is_empty() {
             return Ok(());
         }
-        let journal = self.change.corpus.views.entry(self.view).or_default();
-        let first = journal.head.added;
-        journal.head.added += self.held_sequences;
-        journal.sequences += std::mem::take(&mut self.held_sequences);
-        journal.tokens += std::mem::take(&mut self.held_units);
-        let key = keys::block(Shelf::Live, self.view, journal.head.added - 1);
-        let lot = self.lot.unwrap_or_else(|| xxhash_rust::xxh3::xxh3_64(self.text.as_bytes()) as u32);
-        let value = Block::encode(first, lot, &self.text);
-        self.text.clear();
-        self.text.shrink_to(2 * BLOCK_BYTES);
-        self.change.put_block(key, value)
+        let text = std::mem::replace(&mut self.text, String::with_capacity(2 * BLOCK_BYTES));
+        let lot = self.lot.unwrap_or_else(|| xxh3_64(text.as_bytes()) as u32);
+        self.copy(Block { first: 0, part: 0, lot, text })
     }
 
     pub fn finish(mut self) -> Result<Extent> {

@@ -64,6 +64,7 @@ pub(super) enum Section {
     FeedsByName = 5,
     FeedsByFirstLine = 6,
     FeedsByInode = 7,
+    Sightings = 8,
 }
 
 impl Section {
@@ -124,8 +125,19 @@ pub(super) fn block(shelf: Shelf, view: View, number: u64) -> Vec<u8> {
     [&[shelf as u8, view][..], &number.to_be_bytes()].concat()
 }
 
-pub(super) fn block_number(key: &[u8]) -> Option<u64> {
-    key.get(2..)?.try_into().ok().map(u64::from_be_bytes)
+/// The parts of a long sequence share a block's key. All but the first add their number.
+pub(super) fn part(mut block: Vec<u8>, part: u32) -> Vec<u8> {
+    if part > 0 {
+        block.extend(part.to_be_bytes());
+    }
+    block
+}
+
+pub(super) fn part_of(key: &[u8]) -> Option<u32> {
+    match key.get(10..)? {
+        [] => Some(0),
+        part => part.try_into().ok().map(u32::from_be_bytes),
+    }
 }
 
 /// The length of what [`run_record`] puts before a record's own key.

@@ -1,7 +1,9 @@
 //! The store on disk: typed tables, the journal of sequences and models' generations, over RocksDB.
 //! `schema/README.md` states the bytes.
 
+mod block;
 mod catalog;
+mod damage;
 mod db;
 mod documents;
 mod feeds;
@@ -15,21 +17,24 @@ mod open;
 mod options;
 mod reclaim;
 mod run;
+mod sightings;
 mod snapshot;
 mod table;
 mod verify;
 mod writer;
 
+pub(crate) use block::Block;
 pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training};
 pub(crate) use db::{Caching, Db, decode, encode};
 pub(crate) use documents::{Date, Origin, StoredDocument};
 pub(crate) use feeds::{Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use hashing::Hashing;
-pub(crate) use journal::{Appender, Block, Change, Extent};
+pub(crate) use journal::{Appender, Change, Extent};
 pub(crate) use keys::Family;
 pub(crate) use migrations::SCHEMA_VERSION;
 pub(crate) use open::Scope;
 pub(crate) use run::{Run, RunCursor, RunWriter};
+pub(crate) use sightings::Sighting;
 pub(crate) use snapshot::{Packer, SnapshotFile};
 pub(crate) use table::{
     Cursor, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, Texts, compare_keys, numbers,

@@ -1,4 +1,15 @@
 //! Opening a store for reading, beside a writer or on a read-only file system.
+//!
+//! RocksDB promises nothing of a read-only instance beside a writer. It is sound here, in RocksDB 11.8, because:
+//!
+//! - Opening reads the MANIFEST once, up to where it then ends, and ignores a record or an atomic group that is cut
+//!   short. So it sees what a crash at that moment would have left. A new MANIFEST is whole before CURRENT names it.
+//! - The write-ahead log, which would be read later and so be ahead of the MANIFEST, is always empty.
+//! - It opens every table that it lists, checks each one's unique id, and then never uses a file's name again. Tables
+//!   do not change, so all that a writer can do is delete a file first, which fails the opening.
+//! - It writes and deletes nothing, even on closing.
+//!
+//! The secondary mode is meant for this, but passes over a missing or damaged table and silently shows an older state.
 
 use std::collections::HashSet;
 use std::fs::{Metadata, ReadDir};
@@ -8,6 +19,7 @@ use std::time::Duration;
 
 use rocksdb::DB;
 
+use super::damage::naming_table;
 use super::db::Db;
 use super::keys::{self, Family};
 use super::migrations;
@@ -136,8 +148,6 @@ pub(super) fn no_store(path: &Path) -> Error {
     Error::NotFound(format!("there is no store at {0}; `semlm ingest {0} PATH` creates one", path.display()))
 }
 
-/// Opens read-only, which reads the MANIFEST once and then holds every file that it lists. RocksDB's secondary mode
-/// does the same, but passes over a table that is missing or damaged and silently shows an older state.
 fn open_reader(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
     // RocksDB would create the folder.
     Db::require(path)?;
@@ -158,7 +168,7 @@ fn retrying<T>(path: &Path, attempt: impl Fn() -> Result<T>) -> Result<T> {
             // A restore has put another store in its place, and the attempt may have seen some of each.
             _ if folder() != folder_before => {}
             Err(error) if manifest() == before && (unexplained_failures == 2 || !Db::exists(path)) => {
-                return Err(error);
+                return Err(naming_table(path, error));
             }
             // The writer also deletes old logs, which leaves no trace in the MANIFEST.
             Err(_) if manifest() == before => unexplained_failures += 1,
@@ -167,5 +177,5 @@ fn retrying<T>(path: &Path, attempt: impl Fn() -> Result<T>) -> Result<T> {
         }
         std::thread::sleep(Duration::from_millis(2));
     }
-    attempt()
+    attempt().map_err(|error| naming_table(path, error))
 }

@@ -18,8 +18,15 @@ impl Db {
 
     /// Reads every record, which checks the checksum of each block.
     pub fn verify_records(&self, monitor: &Monitor) -> Result<()> {
-        let all = || Vec::new()..[keys::REVISION, &[0]].concat();
-        Family::RECORDS.into_iter().try_for_each(|family| self.for_each_record(family, all(), |_, _| monitor.check()))
+        for family in Family::RECORDS {
+            let mut scan = self.scan_all(family)?;
+            scan.seek(&[]);
+            while scan.item()?.is_some() {
+                monitor.check()?;
+                scan.advance();
+            }
+        }
+        Ok(())
     }
 
     /// Checks that the documents, their indexes, their sequences and the totals agree.
@@ -64,11 +71,10 @@ impl Db {
         let broken = || format!("{:?} lacks some of its sequences in the view {view}", document.name);
         let (mut next, mut units) = (sequences.start, 0);
         if !sequences.is_empty() {
-            for block in self.live_blocks(*view, sequences.clone())? {
+            for block in self.live_parts(*view, sequences.clone())? {
                 let block = block?;
                 self.ensure(block.first == next, broken)?;
-                let size = block.size();
-                (next, units) = (next + size.0, units + size.1);
+                (next, units) = (next + block.sequences(), units + block.units());
             }
         }
         self.ensure(next == sequences.end, broken).map(|()| units)
@@ -77,8 +83,8 @@ impl Db {
     /// `of_documents` is how many sequences and units the documents have in it.
     fn verify_view(&self, corpus: &Corpus, view: View, of_documents: (u64, u64)) -> Result<()> {
         let journal = corpus.view(view);
-        let blocks = self.live_blocks(view, 0..journal.head.added)?;
-        let stored: u64 = blocks.map(|block| Ok(block?.lines().count() as u64)).sum::<Result<_>>()?;
+        let blocks = self.live_parts(view, 0..journal.head.added)?;
+        let stored: u64 = blocks.map(|block| Ok(block?.sequences())).sum::<Result<_>>()?;
         let agree = of_documents == (journal.sequences, journal.tokens) && stored == journal.sequences;
         self.ensure(agree, || format!("the totals of the view {view} are not those of its documents"))
     }

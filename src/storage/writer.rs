@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use rocksdb::{DB, FlushOptions, WaitForCompactOptions, WriteBatch};
 
 use super::catalog::Generation;
+use super::damage::naming_table;
 use super::db::{Db, encode};
 use super::fork::require_threads;
 use super::keys::{self, Family};
@@ -102,12 +103,10 @@ impl Writer {
 
     pub(super) fn migrate_by(path: &Path, budget: Budget, steps: &[migrations::Step]) -> Result<u32> {
         let (lock, schema) = lock(path)?;
-        if schema as usize >= steps.len() {
-            return if schema as usize == steps.len() {
-                Ok(schema)
-            } else {
-                migrations::require_current(path, schema).map(|()| schema)
-            };
+        if schema as usize == steps.len() {
+            return Ok(schema);
+        } else if schema as usize > steps.len() {
+            return migrations::require_current(path, schema).map(|()| schema);
         }
         let writer = Self::start(path, budget, lock)?;
         migrations::run(&writer, steps)?;
@@ -142,7 +141,8 @@ impl Writer {
         let mut options = settings.database();
         options.create_if_missing(true);
         options.create_missing_column_families(true);
-        let rocks = DB::open_cf_descriptors(&options, path, settings.descriptors(Family::all()))?;
+        let rocks = DB::open_cf_descriptors(&options, path, settings.descriptors(Family::all()))
+            .map_err(|error| naming_table(path, error.into()))?;
         Ok(Self { db: Db::new(rocks, path, settings), has_loose_blocks: true, tentative: None, _lock: lock })
     }
 

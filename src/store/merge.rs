@@ -129,11 +129,10 @@ impl Merger {
 /// Appends an extent of `source`, less its first `passed` sequences. Blocks keep their ends and their lots.
 fn copy(change: &mut Change, source: &Db, extent: &Extent, passed: u64) -> Result<Extent> {
     let (mut appender, start) = (change.append(extent.view, None), extent.sequences.start + passed);
-    for block in source.live_blocks(extent.view, start..extent.sequences.end)? {
+    for block in source.live_parts(extent.view, start..extent.sequences.end)? {
         let mut block = block?;
-        let held =
-            block.lines().take(start.saturating_sub(block.first) as usize).map(|line| line.len() + 1).sum::<usize>();
-        block.text.drain(..held);
+        let held = block.text.split_inclusive('\n').take(start.saturating_sub(block.first) as usize);
+        block.text.drain(..held.map(str::len).sum::<usize>());
         appender.copy(block)?;
     }
     appender.finish()

@@ -47,6 +47,17 @@ impl Store {
     /// Writes the store as last published to one checksummed file, also while another process writes to it.
     ///
     /// The file appears only when it is whole. [`Store::open`] takes it in place of a store.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let store = semlm::Store::create(folder.path().join("store"))?;
+    /// store.ingest_sequences(Some("visits"), ["home search product"].map(Ok), &Default::default())?;
+    /// let file = folder.path().join("backup.semlm");
+    /// store.snapshot(&file, &Default::default())?;
+    /// let copy = semlm::Store::create(folder.path().join("copy"))?;
+    /// assert_eq!(copy.restore(&file, false)?.documents, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn snapshot(&self, file: impl AsRef<Path>, options: &SnapshotOptions) -> Result<SnapshotInfo> {
         let (file, has_corpus) = (file.as_ref(), options.models.is_empty());
         if let Some(bits) = options.quantize.filter(|&bits| bits != 8) {

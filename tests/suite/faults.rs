@@ -1,14 +1,19 @@
 //! Full disks, flipped bytes, and readers beside a writer.
 
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use fastrand::Rng;
 use itertools::Itertools;
-use semlm::{Error, IngestOptions, SnapshotOptions};
+use semlm::{Error, IngestOptions, SnapshotOptions, Store};
 
 use crate::stores::{listing, rounds, scores, text};
 use crate::support::{Sandbox, assert_contains};
+
+fn tables(store: &Store) -> Vec<PathBuf> {
+    listing(store.path()).into_keys().filter(|path| path.extension().is_some_and(|end| end == "sst")).collect()
+}
 
 #[test]
 fn a_command_that_finds_no_room_says_so_and_finishes_when_there_is() {
@@ -58,18 +63,16 @@ fn a_flipped_byte_or_a_missing_table_is_named_and_gives_no_wrong_number() {
     let (Ok(info), Ok(ngrams), Ok(vectors)) = answers() else { panic!("the store is not sound") };
     let check = |file: &str, what: &str| {
         let error = store.verify().err().unwrap_or_else(|| panic!("{what} of {file} went unnoticed"));
-        // RocksDB does not say whose block of properties it failed to read.
-        let names_it = |text: &str| text.contains(file) || text.ends_with("or a table that it lists");
-        assert!(matches!(&error, Error::Damaged(text) if names_it(text)), "{what} of {file}: {error}");
+        assert!(matches!(&error, Error::Damaged(text) if text.contains(file)), "{what} of {file}: {error}");
         let found = answers();
         assert!(found.0.ok().is_none_or(|found| found == info));
         assert!(found.1.ok().is_none_or(|found| found == ngrams) && found.2.ok().is_none_or(|found| found == vectors));
     };
-    for path in listing(store.path()).into_keys().filter(|path| path.extension().is_some_and(|end| end == "sst")) {
+    for path in tables(&store) {
         let (intact, file) = (std::fs::read(&path).unwrap(), path.file_name().unwrap().to_str().unwrap());
         for flip in 0..rounds("SEMLM_FLIPS", 4) {
             // Half of them hit the index, properties and footer at the file's end.
-            let at = intact.len() - 1 - rng.usize(..if flip % 2 == 0 { intact.len() } else { 200 });
+            let at = intact.len() - 1 - rng.usize(..intact.len().min([usize::MAX, 1000][flip % 2]));
             let mut flipped = intact.clone();
             flipped[at] ^= 1 << rng.u8(..8);
             std::fs::write(&path, flipped).unwrap();
@@ -80,6 +83,88 @@ fn a_flipped_byte_or_a_missing_table_is_named_and_gives_no_wrong_number() {
         std::fs::write(&path, intact).unwrap();
     }
     store.verify().unwrap();
+}
+
+/// A reader skips what a deleted range hides, and a compaction would stop at it.
+#[test]
+fn verify_also_reads_what_was_deleted() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(5));
+    sandbox.write("kept.seq", text(&mut rng, 100_000));
+    sandbox.write("gone.seq", text(&mut rng, 4000));
+    for line in ["ingest s gone.seq", "train s m --order 1", "ingest s kept.seq"] {
+        sandbox.run(line);
+    }
+    let store = sandbox.store("s");
+    let older = tables(&store);
+    sandbox.run("remove s gone.seq");
+    let shelved = tables(&store).into_iter().filter(|path| !older.contains(path));
+    let shelved = shelved.max_by_key(|path| path.metadata().unwrap().len()).unwrap();
+    sandbox.run("drop s m");
+    let mut bytes = std::fs::read(&shelved).unwrap();
+    let middle = bytes.len() / 2;
+    bytes[middle] ^= 1;
+    std::fs::write(&shelved, bytes).unwrap();
+    assert_contains(&sandbox.error("verify s"), shelved.file_name().unwrap().to_str().unwrap());
+}
+
+/// RocksDB's own errors do not say which table these are in.
+#[test]
+fn damaged_properties_are_traced_to_their_table() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", "w1 w2\n");
+    sandbox.run("ingest s a.seq");
+    sandbox.run("train s m --order 1");
+    let (store, mut cases) = (sandbox.store("s"), 0);
+    for path in tables(&store) {
+        let (intact, file) = (std::fs::read(&path).unwrap(), path.file_name().unwrap().to_str().unwrap());
+        // The first name that is stored whole, a name that must be there, and a value that has no checksum.
+        for (property, offset) in [("rocksdb.block.based", 0), ("column.family.id", 0), ("global_seqno", 19)] {
+            let Some(at) = memchr::memmem::find(&intact, property.as_bytes()) else { continue };
+            let mut flipped = intact.clone();
+            flipped[at + offset] ^= 0x10;
+            std::fs::write(&path, flipped).unwrap();
+            for error in [store.verify().unwrap_err(), store.compact().unwrap_err()] {
+                assert!(matches!(&error, Error::Damaged(text) if text.contains(file)), "{property} in {file}: {error}");
+            }
+            cases += 1;
+        }
+        std::fs::write(&path, intact).unwrap();
+    }
+    assert!(cases > 2 * tables(&store).len());
+}
+
+/// A reader may find the MANIFEST at any length, as the writer adds to it.
+#[test]
+fn a_manifest_cut_anywhere_gives_a_published_state_or_an_error() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(4));
+    sandbox.write("a.seq", text(&mut rng, 20));
+    sandbox.run("ingest s a.seq");
+    sandbox.run("train s m");
+    let store = sandbox.store("s");
+    let state = || Ok::<_, Error>((store.verify()?.documents, scores(&store, "m")?));
+    // Keeps the tables that the writer deletes, as if the reader had opened them in time.
+    let (before, kept) = (state().unwrap(), tables(&store).into_iter().map(|path| (std::fs::read(&path), path)));
+    let kept = kept.collect_vec();
+    sandbox.write("b.seq", text(&mut rng, 20));
+    sandbox.run("ingest s b.seq --train m");
+    kept.into_iter().for_each(|(bytes, path)| std::fs::write(path, bytes.unwrap()).unwrap());
+    let after = state().unwrap();
+
+    let logs = listing(store.path()).into_iter().filter(|(path, _)| path.extension().is_some_and(|end| end == "log"));
+    assert_eq!(logs.map(|(_, (bytes, _))| bytes).max(), Some(0), "nothing may go through the write-ahead log");
+    let manifest = std::fs::File::options().write(true).open(store.path().join(sandbox.read("s/CURRENT").trim()));
+    let (manifest, mut seen) = (manifest.unwrap(), Vec::new());
+    for length in (0..=manifest.metadata().unwrap().len()).rev().step_by(rounds("SEMLM_CUT_STEP", 61)) {
+        manifest.set_len(length).unwrap();
+        seen.extend(state().ok());
+        if seen.last() == Some(&before) {
+            break;
+        }
+    }
+    seen.dedup();
+    // The tables of the state between the two may have come and gone.
+    seen.retain(|state| *state != (after.0, before.1.clone()));
+    assert_eq!(seen, [after, before]);
 }
 
 #[test]
@@ -130,5 +215,8 @@ fn readers_beside_a_busy_writer_see_only_published_generations() {
     assert!(seen.iter().dedup().count() > 2);
     assert_eq!(oldest_fillers(), fillers);
     assert_eq!(oldest.refreshed().unwrap().info(), store.model("m").unwrap().info());
+    // To a reader that closes, all that was written since it opened looks like litter.
+    drop(oldest);
+    store.verify().unwrap();
     sandbox.run("verify beside.semlm");
 }

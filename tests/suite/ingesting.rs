@@ -158,6 +158,35 @@ fn dates_make_a_rolling_window() {
 }
 
 #[test]
+fn a_file_of_documents_that_grows_brings_back_none_that_expired() {
+    let sandbox = Sandbox::new();
+    let document = |name: &str| format!("<doc id=\"{name}\">\nw1 {name}\n</doc>\n");
+    let ingest = |options: &str| sandbox.run(&format!("ingest s in --view tokens {options}"));
+    sandbox.write("in/a.txt", document("a") + &document("b"));
+    ingest("--keep 36500d --date 2001-01-01");
+    sandbox.run("remove s a");
+    ingest("--keep 36500d --date 2001-01-01");
+    assert_eq!(sandbox.names("s"), ["b", "a"]);
+    ingest("--keep 90d");
+    sandbox.append("in/a.txt", document("c"));
+    ingest("--keep 90d");
+    sandbox.rename("in/a.txt", "in/b.txt");
+    ingest("--keep 90d");
+    sandbox.write("new.txt", sandbox.read("in/b.txt") + &document("d"));
+    sandbox.rename("new.txt", "in/b.txt");
+    ingest("--keep 90d");
+    assert_eq!(sandbox.names("s"), ["c", "d"]);
+
+    sandbox.rename("in/b.txt", "away.txt");
+    sandbox.write("in/c.txt", document("e"));
+    ingest("--keep 90d");
+    sandbox.rename("away.txt", "in/b.txt");
+    ingest("--keep 90d");
+    assert_eq!(sandbox.names("s"), ["c", "d", "e", "a", "b"], "a file that was gone is forgotten");
+    sandbox.run("verify s");
+}
+
+#[test]
 fn removing_returns_the_space() {
     let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(2));
     let store = sandbox.store("s");

@@ -143,6 +143,27 @@ fn the_least_memory_gives_the_same_model() {
 }
 
 #[test]
+fn a_sequence_that_is_stored_in_parts_counts_as_one() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(2));
+    let (store, other) = (Store::create(sandbox.path("store")).unwrap(), Store::create(sandbox.path("other")).unwrap());
+    let mut long = || random_lines(&mut rng, 9000, 1e5).join(" ");
+    let (first, second) = ([long(), "w1 w2".into(), long()], ["w3".into(), long()]);
+    let check = |documents: &[&[String]]| {
+        let (model, lines) = (train(&store, "model", 4, 2), documents.concat());
+        assert_scores_agree(&model, &NaiveKneserNey::new(lines.iter().map(String::as_str), 4, 2), &second);
+        store.verify().unwrap();
+    };
+    add(&store, "first", &first);
+    check(&[&first]);
+    // Units of the first now cross the minimum count.
+    add(&other, "second", &second);
+    store.merge(&[other.path()]).unwrap();
+    check(&[&first, &second]);
+    store.remove(&["first"]).unwrap();
+    check(&[&second]);
+}
+
+#[test]
 fn a_vocabulary_that_turns_over_does_not_slow_the_model_for_ever() {
     let sandbox = Sandbox::new();
     let store = Store::create(sandbox.path("store")).unwrap();

@@ -100,6 +100,19 @@ fn the_least_budget_spills_and_gives_the_same_scores() {
 }
 
 #[test]
+fn a_sequence_that_is_stored_in_parts_counts_as_one() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(6));
+    let (store, mut corpus) = (Store::create(sandbox.path("store")).unwrap(), String::new());
+    for _ in 0..2 {
+        let line = zipf_lines(&mut random, 2000, 40, 3500).replace('\n', " ") + "\n";
+        store.ingest_sequences(None, [Ok(&line)], &Default::default()).unwrap();
+        store.train("pmi", &options(3, 4)).unwrap();
+        corpus += &line;
+    }
+    assert_naive(&store, &corpus, 3, 4, &mut random);
+}
+
+#[test]
 fn it_ranks_by_order_and_has_no_probabilities() {
     let sandbox = Sandbox::new();
     sandbox.write("corpus.seq", "rob flee arrest\nrob hide arrest\nrob flee\ncook eat\ncook eat\neat rob\n");

@@ -215,6 +215,33 @@ fn the_corpus_has_the_stated_keys_and_values() {
 }
 
 #[test]
+fn a_long_sequence_has_the_stated_parts() {
+    let (sandbox, line) = (Sandbox::new(), "abc ".repeat(40_000) + "d\n");
+    sandbox.store("s").ingest_sequences(None, ["a", &line].map(Ok), &Default::default()).unwrap();
+    let blocks = snapshot_of(&sandbox).1.remove(&("sequences".into(), None)).unwrap();
+    let key = [&[0, 3][..], &1u64.to_be_bytes()].concat();
+    let header = [&1u64.to_be_bytes()[..], &(xxh3_64(line.as_bytes()) as u32).to_be_bytes()].concat();
+    let parts = [&[][..], &[0, 0, 0, 1], &[0, 0, 0, 2]].map(|part| &blocks[&[&key, part].concat()]);
+    let parts = parts.map(|part| part.strip_prefix(&header[..]).unwrap());
+    assert!(parts.concat() == line.as_bytes() && parts[..2].iter().all(|part| part.ends_with(b" ")));
+}
+
+#[test]
+fn count_models_have_the_stated_records() {
+    let sandbox = Sandbox::new();
+    sandbox.store("s").ingest_sequences(None, ["a b", "c"].map(Ok), &Default::default()).unwrap();
+    sandbox.run("train s ngram --order 2");
+    sandbox.run("train s pmi --model pmi --window 7");
+    let catalog = snapshot_of(&sandbox).1.remove(&("catalog".into(), None)).unwrap();
+    let (holdout, vocabulary) = (0f64.to_le_bytes(), [3, 0, 0, 1, 0, 1, 6, 3, 2, 3, 0]);
+    let ngram: [&[u8]; 2] = [&[0, 1, 2, 0, 0, 0, 0], &[2, 3, 1, 0, 0, 0, 5, 0, 0, 0, 0, 5, 2, 6, 5]];
+    for (key, [options, own]) in [("model/ngram", ngram), ("model/pmi", [&[1, 0, 0, 1, 7, 0, 0], &[7, 1]])] {
+        let record = [&[0], options, &holdout, &vocabulary, &[own.len() as u8], own].concat();
+        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..]].concat()), "{key}");
+    }
+}
+
+#[test]
 fn models_have_the_stated_tables_and_pages() {
     let sandbox = Sandbox::new();
     let lines = text(&mut Rng::with_seed(1), 2000) + "a_unit_of_more_than_fifteen_bytes a_unit_of_more_than_fifteen\n";

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::ingestion::Ingestion;
+use super::rereading::Rereading;
 use crate::corpus::{self, Documents, InputFormat, Source};
 use crate::document::Document;
 use crate::error::{AtPath, Error, Result};
@@ -40,11 +41,14 @@ pub(super) struct Intake {
     pub origin: Origin,
     /// The file that it is in, if that is being followed.
     pub followed: Option<PathBuf>,
+    /// Whether it was in its file before the rolling window began, so that it is not new even if it is not stored.
+    pub may_have_expired: bool,
 }
 
 impl Intake {
     pub fn new(document: &Document, identity: Identity, date: Date) -> Self {
-        Self { identity, fingerprint: document.fingerprint(), date, origin: Origin::Whole, followed: None }
+        let fingerprint = document.fingerprint();
+        Self { identity, fingerprint, date, origin: Origin::Whole, followed: None, may_have_expired: false }
     }
 
     fn stored_as(&self, db: &Db, name: &str, replaces: bool) -> Result<Option<StoredDocument>> {
@@ -85,9 +89,8 @@ impl Ingestion<'_> {
 
     pub fn add_document_files(&mut self, sources: impl Iterator<Item = Source> + Send) -> Result<()> {
         let (dating, options, is_following) = (self.dating(), self.input.read_options(), self.watch.is_some());
-        let monitor = &self.store.monitor;
-        let offered = sources.flat_map(|source| -> Offered {
-            let date = dating.date(source.modified);
+        let (monitor, db, has_window) = (&self.store.monitor, self.writer.db().clone(), self.options.keep.is_some());
+        let open = |source: Source, date| -> Offered {
             let is_file = source.path.as_ref().is_some_and(|path| path.is_file());
             match (is_file, source.path.clone()) {
                 (true, Some(path)) if is_following => {
@@ -99,8 +102,19 @@ impl Ingestion<'_> {
                     (Intake::new(&document, if is_file { Identity::Named } else { piped }, date), document)
                 })),
             }
+        };
+        let (sighted, sightings) = crossbeam_channel::unbounded();
+        let offered = sources.flat_map(|source| -> Offered {
+            let date = dating.date(source.modified);
+            let rereading = has_window.then(|| Rereading::start(&db, &source, &options, date, dating.oldest));
+            match rereading.transpose().map(Option::flatten) {
+                Ok(Some(rereading)) => rereading.mark(open(source, date), |sighting| drop(sighted.send(sighting))),
+                Ok(None) => open(source, date),
+                Err(error) => Box::new(iter::once(Err(error))),
+            }
         });
-        self.add_documents(offered, None)
+        self.add_documents(offered, None)?;
+        sightings.try_iter().try_for_each(|sighting| self.writer.put_sighting(&sighting))
     }
 
     /// Annotates and stores those of `offered` that are wanted. `feed` is the one that their origins name.
@@ -200,9 +214,13 @@ impl Screen<'_> {
         let hash = xxh3_64(name.as_bytes());
         let may_replace = self.replaces && intake.identity == Identity::Named;
         let is_wanted = intake.date >= self.oldest
-            && ((may_replace && (self.in_flight.contains(&hash) || self.db.documents_named(name)?.nth(1).is_some()))
-                || !(intake.stored_as(&self.db, name, self.replaces)?)
-                    .is_some_and(|stored| self.views.iter().all(|&view| stored.has(view))));
+            && match intake.stored_as(&self.db, name, self.replaces)? {
+                None => !intake.may_have_expired,
+                Some(stored) if !self.views.iter().all(|&view| stored.has(view)) => true,
+                Some(_) => {
+                    may_replace && (self.in_flight.contains(&hash) || self.db.documents_named(name)?.nth(1).is_some())
+                }
+            };
         if is_wanted {
             self.in_flight.pop_front();
             self.in_flight.push_back(hash);
@@ -225,7 +243,7 @@ fn append(change: &mut Change, name: &str, view: View, sequences: &[Sequence]) -
     appender.finish()
 }
 
-type Offered<'a> = Box<dyn Iterator<Item = Result<(Intake, Document)>> + Send + 'a>;
+pub(super) type Offered<'a> = Box<dyn Iterator<Item = Result<(Intake, Document)>> + Send + 'a>;
 
 /// The documents of a followed file. The last may be half written: if it is malformed it is left for later, and
 /// otherwise it is marked, so that the whole of it can take its place.

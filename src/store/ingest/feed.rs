@@ -70,6 +70,16 @@ pub(super) fn inode(metadata: &Metadata) -> u64 {
     xxh3_64([metadata.dev(), metadata.ino(), birth.as_nanos() as u64].map(u64::to_le_bytes).as_flattened())
 }
 
+fn identity(path: &Path, metadata: &Metadata) -> Result<FileIdentity> {
+    let absolute = path.canonicalize().or_else(|_| std::path::absolute(path)).at(path)?;
+    Ok(FileIdentity { path: absolute.into_os_string().into_vec(), inode: inode(metadata) })
+}
+
+/// `None` unless there is a file at `path`.
+pub(super) fn identity_at(path: &Path) -> Option<FileIdentity> {
+    identity(path, &path.metadata().ok().filter(Metadata::is_file)?).ok()
+}
+
 pub(super) fn is_in_place(file: &FileIdentity) -> bool {
     file.path().metadata().is_ok_and(|metadata| inode(&metadata) == file.inode)
 }
@@ -83,9 +93,7 @@ impl<'a> LineFile<'a> {
         }
         let file = File::open(path).at(path)?;
         let metadata = file.metadata().at(path)?;
-        let absolute = path.canonicalize().or_else(|_| std::path::absolute(path)).at(path)?;
-        let identity = FileIdentity { path: absolute.into_os_string().into_vec(), inode: inode(&metadata) };
-        Ok(Some(Self { source, identity, metadata, file }))
+        Ok(Some(Self { source, identity: identity(path, &metadata)?, metadata, file }))
     }
 
     /// Its lines from `position` on. Only the newest of these readers may be used.

@@ -64,7 +64,7 @@ impl Store {
                 }
                 ingestion.expire()?;
                 if last_sweep.elapsed() > FEED_SWEEP_INTERVAL {
-                    ingestion.forget_lost_feeds()?;
+                    ingestion.forget_lost_files()?;
                     last_sweep = Instant::now();
                 }
                 if std::mem::take(&mut is_first) || ingestion.writer.db().corpus()?.revision != revision {

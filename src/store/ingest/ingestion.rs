@@ -19,6 +19,8 @@ use crate::store::remove::{Reason, remove_all};
 
 /// A kill costs at most about this much work.
 pub(in crate::store) const COMMIT_INTERVAL: Duration = Duration::from_secs(5);
+/// A file's sighting waits in memory until the pipeline has stored its documents.
+const MAX_HELD_SIGHTINGS: usize = 4096;
 
 pub(super) struct Ingestion<'a> {
     pub store: &'a Store,
@@ -88,7 +90,7 @@ impl Ingestion<'_> {
                 return Err(Error::input(label, None, "it is empty, so there is nothing to ingest"));
             }
             ingestion.expire()?;
-            ingestion.forget_lost_feeds()?;
+            ingestion.forget_lost_files()?;
             ingestion.publish()
         })
     }
@@ -114,6 +116,7 @@ impl Ingestion<'_> {
 
     pub fn add_sources(&mut self, sources: impl Iterator<Item = Result<Source>> + Send) -> Result<()> {
         let has_lines = |source: &Source| matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl);
+        let most_files = if self.options.keep.is_some() { MAX_HELD_SIGHTINGS } else { usize::MAX };
         let mut sources = sources.peekable();
         while let Some(source) = sources.next().transpose()? {
             if has_lines(&source) {
@@ -122,7 +125,7 @@ impl Ingestion<'_> {
             } else {
                 // Neighbours share a pipeline, so that small files too are annotated in parallel.
                 let neighbours = sources.peeking_take_while(|next| next.as_ref().is_ok_and(|next| !has_lines(next)));
-                self.add_document_files(iter::once(source).chain(neighbours.flatten()))?;
+                self.add_document_files(iter::once(source).chain(neighbours.flatten()).take(most_files))?;
             }
         }
         Ok(())
@@ -196,8 +199,8 @@ impl Ingestion<'_> {
         Ok(())
     }
 
-    /// Under a rolling window, forgets the feeds that have no documents left and whose files are gone.
-    pub fn forget_lost_feeds(&mut self) -> Result<()> {
+    /// Under a rolling window, forgets the files that are gone, but for feeds that have documents left.
+    pub fn forget_lost_files(&mut self) -> Result<()> {
         if self.options.keep.is_none() {
             return Ok(());
         }
@@ -210,7 +213,7 @@ impl Ingestion<'_> {
                 change.apply()?;
             }
         }
-        Ok(())
+        self.writer.forget_lost_sightings(|file| feed::identity_at(file.path()))
     }
 
     /// Removes the documents called `name` that are not to be kept.

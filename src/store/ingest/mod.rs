@@ -5,6 +5,7 @@ mod feed;
 mod follow;
 mod ingestion;
 mod records;
+mod rereading;
 mod stretches;
 
 use std::io::{self, Read};
@@ -25,6 +26,12 @@ use ingestion::Ingestion;
 pub(super) use stretches::withdraw_open_line;
 
 /// What to add, and what to do after adding it.
+///
+/// ```
+/// let mut options = semlm::IngestOptions::default();
+/// options.keep = Some(std::time::Duration::from_secs(90 * 24 * 60 * 60));
+/// options.train = vec!["trigram".into()];
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct IngestOptions {

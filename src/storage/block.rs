@@ -1,0 +1,129 @@
+//! Blocks of sequences, and reading them in order.
+
+use std::ops::Range;
+
+use super::db::{Caching, Db, Scan};
+use super::keys::{self, Family, Shelf};
+use crate::error::{Error, Result};
+use crate::unit::View;
+
+/// Consecutive sequences of one document, or a part of one long sequence.
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    /// The number of its first sequence.
+    pub first: u64,
+    /// How many parts of its sequence come before it.
+    pub part: u32,
+    /// A hash that decides which side of a held-out split the block is on.
+    pub lot: u32,
+    /// A line for each sequence, with single spaces between units. It ends with a space if another part follows.
+    pub text: String,
+}
+
+impl Block {
+    fn decode(part: u32, value: &[u8]) -> Option<Self> {
+        let (first, rest) = value.split_first_chunk()?;
+        let (lot, text) = rest.split_first_chunk()?;
+        let text = str::from_utf8(text).ok().filter(|text| text.ends_with(['\n', ' ']))?.to_owned();
+        Some(Self { first: u64::from_be_bytes(*first), part, lot: u32::from_be_bytes(*lot), text })
+    }
+
+    pub(super) fn encode(&self) -> Vec<u8> {
+        [&self.first.to_be_bytes()[..], &self.lot.to_be_bytes(), self.text.as_bytes()].concat()
+    }
+
+    /// Whether another part of its sequence follows.
+    pub fn goes_on(&self) -> bool {
+        self.text.ends_with(' ')
+    }
+
+    /// The sequences, without their line ends.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        self.text.split_terminator('\n')
+    }
+
+    /// How many sequences end in it.
+    pub fn sequences(&self) -> u64 {
+        memchr::memchr_iter(b'\n', self.text.as_bytes()).count() as u64
+    }
+
+    pub fn units(&self) -> u64 {
+        self.sequences() + memchr::memchr_iter(b' ', self.text.as_bytes()).count() as u64
+    }
+}
+
+/// A range of one shelf as it is stored, so that no block is large: a long sequence comes in parts.
+pub(crate) struct Parts<'a> {
+    scan: Scan<'a>,
+    shelf: Shelf,
+    view: View,
+    next_part: u32,
+}
+
+impl Parts<'_> {
+    /// Goes on from the block that holds this sequence, or from the next if it was removed.
+    pub fn skip_to(&mut self, sequence: u64) {
+        self.scan.seek(&keys::block(self.shelf, self.view, sequence));
+        self.next_part = 0;
+    }
+
+    /// The next block, and its key.
+    pub(super) fn next_keyed(&mut self) -> Result<Option<(Vec<u8>, Block)>> {
+        let malformed = || Error::Damaged(format!("a block of sequences in the view {} is malformed", self.view));
+        let Some((key, value)) = self.scan.item()? else {
+            return if std::mem::take(&mut self.next_part) == 0 { Ok(None) } else { Err(malformed()) };
+        };
+        let part = keys::part_of(key).filter(|&part| part == self.next_part);
+        let (key, block) = (key.to_vec(), part.and_then(|part| Block::decode(part, value)).ok_or_else(malformed)?);
+        self.next_part = if block.goes_on() { block.part + 1 } else { 0 };
+        self.scan.advance();
+        Ok(Some((key, block)))
+    }
+
+    fn next_whole(&mut self) -> Result<Option<Block>> {
+        let Some(mut block) = self.next().transpose()? else { return Ok(None) };
+        while block.goes_on()
+            && let Some(part) = self.next().transpose()?
+        {
+            block.text += &part.text;
+        }
+        Ok(Some(block))
+    }
+}
+
+impl Iterator for Parts<'_> {
+    type Item = Result<Block>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_keyed().map(|found| found.map(|(_, block)| block)).transpose()
+    }
+}
+
+impl Db {
+    /// The blocks among these sequences that are still in the corpus, with each sequence whole.
+    pub fn live_blocks(
+        &self,
+        view: View,
+        sequences: Range<u64>,
+    ) -> Result<impl Iterator<Item = Result<Block>> + use<'_>> {
+        let mut parts = self.live_parts(view, sequences)?;
+        Ok(std::iter::from_fn(move || parts.next_whole().transpose()))
+    }
+
+    /// [`live_blocks`](Self::live_blocks) in little memory, however long a sequence is.
+    pub fn live_parts(&self, view: View, sequences: Range<u64>) -> Result<Parts<'_>> {
+        self.parts(Shelf::Live, view, sequences)
+    }
+
+    /// The blocks of these removals. Only those that a model has yet to subtract are sure to be there.
+    pub fn removed_parts(&self, view: View, removals: Range<u64>) -> Result<Parts<'_>> {
+        self.parts(Shelf::Removed, view, removals)
+    }
+
+    pub(super) fn parts(&self, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<Parts<'_>> {
+        let range = keys::block(shelf, view, numbers.start)..keys::block(shelf, view, numbers.end);
+        let mut parts = Parts { scan: self.scan(Family::Sequences, range, Caching::Skip)?, shelf, view, next_part: 0 };
+        parts.skip_to(numbers.start);
+        Ok(parts)
+    }
+}

@@ -1,0 +1,60 @@
+//! Which documents a file held when it was last read under a rolling window. A file that grows gets a new date, which
+//! would otherwise bring back those that have expired.
+
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::db::{Db, decode, encode};
+use super::documents::Date;
+use super::feeds::{FileIdentity, Mark};
+use super::keys::{Family, Section};
+use super::writer::Writer;
+use crate::error::Result;
+
+/// Its marks take each document's fingerprint for a line.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Sighting {
+    pub file: FileIdentity,
+    /// The earliest date under which any of these documents was read.
+    pub since: Date,
+    /// Before the last document, which may have been half written.
+    pub before_last: Mark,
+    pub end: Mark,
+}
+
+/// A sighting is stored under both, so that it is found again after the file is renamed or replaced.
+fn keys(file: &FileIdentity) -> [Vec<u8>; 2] {
+    [file.inode, xxh3_64(&file.path)].map(|hash| Section::Sightings.key(&[], hash))
+}
+
+impl Db {
+    pub fn sighting(&self, file: &FileIdentity) -> Result<Option<Sighting>> {
+        keys(file).iter().find_map(|key| self.record(Family::Documents, key).transpose()).transpose()
+    }
+}
+
+impl Writer {
+    pub fn put_sighting(&mut self, sighting: &Sighting) -> Result<()> {
+        if self.db.sighting(&sighting.file)?.as_ref() == Some(sighting) {
+            return Ok(());
+        }
+        let (mut change, record) = (self.change()?, encode(sighting)?);
+        for key in keys(&sighting.file) {
+            change.put_record(key, &record, std::iter::empty())?;
+        }
+        change.apply()
+    }
+
+    /// Forgets the sightings of files that are gone. `successor` gives the file that is now at a file's path.
+    pub fn forget_lost_sightings(&mut self, successor: impl Fn(&FileIdentity) -> Option<FileIdentity>) -> Result<()> {
+        self.db.clone().for_each_record(Family::Documents, Section::Sightings.range(&[]), |key, record| {
+            let Sighting { file, .. } = decode(record)?;
+            if successor(&file).is_some_and(|file| keys(&file).iter().any(|wanted| wanted == key)) {
+                return Ok(());
+            }
+            let mut change = self.change()?;
+            change.delete_keys(std::iter::once(key.to_vec()))?;
+            change.apply()
+        })
+    }
+}
