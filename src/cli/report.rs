@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     /// The width of the neural models' vectors [default: each model's own]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
-    /// How many units on each side the log-bilinear model sees [default: its own]
+    /// How many units on each side the log-bilinear model sees [default: 256]
     #[arg(long, value_name = "N")]
     window: Option<usize>,
     /// How many times the neural models read the corpus [default: each model's own]

@@ -3,6 +3,8 @@
 //! Everything here must be inlined into a function that `pulp::Arch::dispatch` compiles with that instruction set.
 //! Vectors are whole cache lines, padded with zeros, so no loop has a remainder.
 
+use std::slice::{from_mut, from_ref};
+
 use bytemuck::{Pod, Zeroable, cast_slice, cast_slice_mut};
 use pulp::Simd;
 
@@ -175,7 +177,7 @@ fn add_product_rows<S: Simd, const N: usize>(
                 let rows: [_; N] = std::array::from_fn(|i| &left[(first + i) * length..][..depth]);
                 for (k, right) in (0..depth).zip(right.chunks_exact(lines)) {
                     for i in 0..N {
-                        add_scaled(simd, &mut tile[i..=i], rows[i][k], &right[column..=column]);
+                        add_scaled(simd, from_mut(&mut tile[i]), rows[i][k], from_ref(&right[column]));
                     }
                 }
             }
@@ -183,13 +185,13 @@ fn add_product_rows<S: Simd, const N: usize>(
                 for (left, right) in left.chunks_exact(length).zip(right.chunks_exact(lines)) {
                     let left = &left[first..first + N];
                     for i in 0..N {
-                        add_scaled(simd, &mut tile[i..=i], left[i], &right[column..=column]);
+                        add_scaled(simd, from_mut(&mut tile[i]), left[i], from_ref(&right[column]));
                     }
                 }
             }
         }
         for i in 0..N {
-            add_scaled(simd, &mut sum[(first + i) * lines + column..][..1], 1.0, &tile[i..=i]);
+            add_scaled(simd, from_mut(&mut sum[(first + i) * lines + column]), 1.0, from_ref(&tile[i]));
         }
     }
 }

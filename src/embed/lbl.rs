@@ -16,6 +16,7 @@ use super::Settings;
 use super::kernel::{self, Factor, LANES, Line, floats, floats_mut};
 use super::noise::Totals;
 use super::piece::{Learner, Loss, Piece, window};
+use super::positions::{self, Band, Positions, Side};
 use super::table::{Record, Table};
 use crate::lexicon::{END_ID, START_ID};
 
@@ -27,49 +28,13 @@ const SHARED_RATE: f32 = 0.1;
 /// What AdaGrad's sums start from, so that a faint first gradient does not make a full step.
 const FIRST_ENERGY: f32 = 0.01;
 /// The weight decay of a unit's vector over an epoch: a Gaussian prior, which matters most for rare units.
-const PRIOR: f32 = 40.0;
+const PRIOR: f32 = 30.0;
 /// In a corpus of fewer units than this the prior is weaker, or it would leave a toy example nothing but unigrams.
 const FULL_PRIOR_UNITS: f32 = 40_000.0;
 /// The share of a hidden vector's numbers that are dropped.
 const DROPOUT: f32 = 0.15;
 /// Lines of random dropout factors, of which each hidden vector takes a random stretch.
 const MASK_LINES: usize = 509;
-
-/// Which position vector weighs a context unit. The first `window` serve the left context alone; then come those for
-/// the left and for the right of a gap. Distances count from 1.
-#[derive(Clone, Copy)]
-pub(super) enum Side {
-    Past,
-    Left,
-    Right,
-}
-
-impl Side {
-    pub const COUNT: usize = 3;
-
-    pub fn position(self, distance: usize, window: usize) -> usize {
-        self as usize * window + distance - 1
-    }
-}
-
-/// The position vectors qᵢ, and AdaGrad's sum for each.
-#[derive(Default)]
-pub(super) struct Positions {
-    pub vectors: Vec<Line>,
-    pub energies: Vec<f32>,
-}
-
-impl Positions {
-    /// Near units start with more say than far ones.
-    pub fn new(settings: &Settings) -> Self {
-        let (count, lines) = (Side::COUNT * settings.window, settings.dim.div_ceil(LANES));
-        let mut vectors = vec![Line::default(); count * lines];
-        for (position, vector) in vectors.chunks_exact_mut(lines).enumerate() {
-            floats_mut(vector)[..settings.dim].fill(((position % settings.window + 1) as f32).sqrt().recip());
-        }
-        Self { vectors, energies: vec![0.0; count] }
-    }
-}
 
 /// Readies a unit for training. A new one, for which `rng` is given, starts as in the unigram model. Its two small
 /// random vectors are equal, which gives the model a head start on the commonest pattern: units recur.
@@ -139,6 +104,12 @@ struct Example {
     mask: usize,
 }
 
+/// The input vectors at some places of a piece, summed and scaled.
+struct Pool {
+    places: Range<usize>,
+    scale: f32,
+}
+
 pub(super) struct Lbl<'a> {
     dim: usize,
     window: usize,
@@ -148,6 +119,12 @@ pub(super) struct Lbl<'a> {
     /// The summands of hidden vectors: a position, and an index among the inputs.
     terms: Vec<(usize, usize)>,
     input_members: Members,
+    /// For each place of the piece and its margins, its unit's index among the inputs.
+    places: Vec<usize>,
+    /// Their vectors follow the members' among the inputs.
+    pools: Vec<Pool>,
+    /// Sums over the places so far, of which each pool is a difference.
+    running: Vectors,
     /// The noise comes first.
     output_members: Members,
     /// How often each noise unit was drawn.
@@ -178,6 +155,9 @@ impl<'a> Lbl<'a> {
             examples: Vec::new(),
             terms: Vec::new(),
             input_members: Members::default(),
+            places: Vec::new(),
+            pools: Vec::new(),
+            running: Vectors::new(lines),
             output_members: Members::default(),
             draws: Vec::new(),
             offsets: Vec::new(),
@@ -204,42 +184,47 @@ impl<'a> Lbl<'a> {
         }
         let Piece { text, centres, .. } = piece;
         let first = centres.start.saturating_sub(self.window);
-        let inputs: Vec<_> = (first..text.len().min(centres.end + self.window))
-            .map(|place| self.input_members.add(text[place], f32::from(centres.contains(&place))))
-            .collect();
+        self.places.clear();
+        for place in first..text.len().min(centres.end + self.window) {
+            self.places.push(self.input_members.add(text[place], f32::from(centres.contains(&place))));
+        }
         self.examples.clear();
         self.terms.clear();
+        self.pools.clear();
         for centre in centres.clone().filter(|&centre| text[centre] != START_ID) {
-            let around = window(text, centre, self.window);
-            let target = self.output_members.add(text[centre], 1.0);
-            for is_gap in [false, true] {
-                if is_gap && around.end == centre + 1 {
-                    continue;
-                }
-                let start = self.terms.len();
-                for place in (around.start..if is_gap { around.end } else { centre }).filter(|&place| place != centre) {
-                    let side = if !is_gap {
-                        Side::Past
-                    } else if place < centre {
-                        Side::Left
-                    } else {
-                        Side::Right
-                    };
-                    self.terms.push((side.position(place.abs_diff(centre), self.window), inputs[place - first]));
-                }
-                self.examples.push(Example {
-                    target,
-                    terms: start..self.terms.len(),
-                    is_gap,
-                    mask: rng.usize(..MASK_LINES),
-                });
+            let (around, own) = (window(text, centre, self.window), centre - first);
+            let (before, after) = (centre - around.start, around.end - centre - 1);
+            let (target, start) = (self.output_members.add(text[centre], 1.0), self.terms.len());
+            for Band { position, offsets, scale } in Side::Past.bands(before, self.window) {
+                self.add_term(position, Pool { places: own - offsets.end..own - offsets.start, scale });
             }
+            let past = start..self.terms.len();
+            self.examples.push(Example { target, terms: past.clone(), is_gap: false, mask: rng.usize(..MASK_LINES) });
+            if after > 0 {
+                for (band, term) in Side::Left.bands(before, self.window).zip(past.clone()) {
+                    self.terms.push((band.position, self.terms[term].1));
+                }
+                for Band { position, offsets, scale } in Side::Right.bands(after, self.window) {
+                    self.add_term(position, Pool { places: own + 1 + offsets.start..own + 1 + offsets.end, scale });
+                }
+                let terms = past.end..self.terms.len();
+                self.examples.push(Example { target, terms, is_gap: true, mask: rng.usize(..MASK_LINES) });
+            }
+        }
+    }
+
+    fn add_term(&mut self, position: usize, pool: Pool) {
+        if (pool.places.len(), pool.scale) == (1, 1.0) {
+            self.terms.push((position, self.places[pool.places.start]));
+        } else {
+            self.terms.push((position, self.input_members.list.len() + self.pools.len()));
+            self.pools.push(pool);
         }
     }
 
     /// Copies the parameters that the piece needs.
     fn gather(&mut self, table: &Table) {
-        self.inputs.reset(self.input_members.list.len());
+        self.inputs.reset(self.input_members.list.len() + self.pools.len());
         for (vector, &(slot, _)) in self.inputs.values.chunks_exact_mut(table.lines).zip(&self.input_members.list) {
             vector.copy_from_slice(table.lock(slot).input);
         }
@@ -255,15 +240,54 @@ impl<'a> Lbl<'a> {
             }
             self.biases.push(record.scalars.bias);
         }
-        self.positions.reset(Side::COUNT * self.window);
+        self.positions.reset(positions::count(self.window));
         self.positions
             .values
             .copy_from_slice(&self.shared_positions.lock().unwrap_or_else(PoisonError::into_inner).vectors);
     }
 
+    /// Computes the pools' vectors from the units'.
+    #[inline(always)]
+    fn pool<S: Simd>(&mut self, simd: S) {
+        let Self { places, pools, running, inputs, .. } = self;
+        running.reset(places.len() + 1);
+        for (place, &input) in places.iter().enumerate() {
+            let (before, after) = (running.span(place), running.span(place + 1));
+            running.values.copy_within(before, after.start);
+            kernel::add_scaled(simd, &mut running.values[after], 1.0, &inputs.values[inputs.span(input)]);
+        }
+        let vectors = inputs.values.chunks_exact_mut(running.lines).skip(self.input_members.list.len());
+        for (vector, Pool { places, scale }) in vectors.zip(&*pools) {
+            vector.fill(Line::default());
+            kernel::add_scaled(simd, vector, *scale, &running.values[running.span(places.end)]);
+            kernel::add_scaled(simd, vector, -scale, &running.values[running.span(places.start)]);
+        }
+    }
+
+    /// Hands the pools' gradients on to the units.
+    #[inline(always)]
+    fn unpool<S: Simd>(&mut self, simd: S) {
+        let Self { places, pools, running, inputs, .. } = self;
+        let gradients = inputs.gradients.chunks_exact(running.lines).skip(self.input_members.list.len());
+        for (gradient, Pool { places, scale }) in gradients.zip(&*pools) {
+            let (start, end) = (running.span(places.start), running.span(places.end));
+            kernel::add_scaled(simd, &mut running.gradients[end], *scale, gradient);
+            kernel::add_scaled(simd, &mut running.gradients[start], -scale, gradient);
+        }
+        for (place, &input) in places.iter().enumerate().rev() {
+            let (own, input) = (running.span(place), inputs.span(input));
+            let (earlier, later) = running.gradients.split_at_mut(own.end);
+            kernel::add_scaled(simd, &mut inputs.gradients[input], 1.0, later);
+            kernel::add_scaled(simd, &mut earlier[own], 1.0, later);
+        }
+    }
+
     /// The loss of the gathered parameters, leaving its gradient beside them.
     #[inline(always)]
     fn differentiate<S: Simd>(&mut self, simd: S) -> Loss {
+        if !self.pools.is_empty() {
+            self.pool(simd);
+        }
         let Self { examples, terms, inputs, outputs, positions, hidden, masks, .. } = self;
         let (lines, noise) = (hidden.lines, self.draws.len());
         hidden.reset(examples.len());
@@ -341,6 +365,9 @@ impl<'a> Lbl<'a> {
                 kernel::add_product(simd, &mut positions.gradients[position], gradient, &inputs.values[input]);
             }
         }
+        if !self.pools.is_empty() {
+            self.unpool(simd);
+        }
         loss
     }
 
@@ -415,19 +442,24 @@ mod tests {
 
     #[test]
     fn every_gradient_agrees_with_finite_differences() {
-        let (settings, mut records) = (gradients::settings(Architecture::Lbl), gradients::records());
+        let settings = Settings { window: 11, ..gradients::settings(Architecture::Lbl) };
+        let mut records = gradients::records();
         let (table, positions) = (gradients::table(&mut records), Mutex::new(Positions::new(&settings)));
         let (lbl, simd) = (&mut Lbl::new(&settings, &positions), pulp::Scalar::new());
-        let text = [START_ID, 3, 4, 3, END_ID, START_ID, 5, 8, END_ID];
+        let text = [START_ID, 3, 4, 3, 6, 7, 3, 5, 6, 4, 7, 3, END_ID, START_ID, 5, 8, END_ID];
         lbl.plan(&table, &Piece { text: &text, centres: 0..text.len(), pace: 1.0 }, &mut Rng::with_seed(1));
         lbl.gather(&table);
-        assert_eq!(lbl.differentiate(simd).examples, 7 + 5);
+        assert_eq!(lbl.differentiate(simd).examples, 15 + 13);
+        assert!(lbl.pools.iter().any(|pool| pool.places.len() == 3));
 
         let bias_gradients = lbl.bias_gradients.clone();
         let parts: [for<'l> fn(&'l mut Lbl) -> &'l mut Vectors; 3] =
             [|l| &mut l.inputs, |l| &mut l.outputs, |l| &mut l.positions];
+        let mut analytics = parts.map(|part| (part, floats(&part(lbl).gradients).to_vec()));
+        // The pools' vectors are no parameters.
+        analytics[0].1.truncate(lbl.input_members.list.len() * table.lines * LANES);
         // Each further pass adds to the gradients.
-        for (part, analytic) in parts.map(|part| (part, floats(&part(lbl).gradients).to_vec())) {
+        for (part, analytic) in analytics {
             assert!(analytic.iter().any(|gradient| gradient.abs() > 0.1));
             for (index, &gradient) in analytic.iter().enumerate().filter(|(index, _)| index % (2 * LANES) < DIM) {
                 gradients::assert_slope(gradient.into(), |by| {

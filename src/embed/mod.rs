@@ -10,20 +10,21 @@ mod lbl;
 mod matrix;
 mod noise;
 mod piece;
+mod positions;
 mod query;
 mod records;
-mod session;
 mod similar;
 mod stored;
 mod table;
 mod trainer;
+mod training_run;
 mod word2vec;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use matrix::quantise_block;
-pub(crate) use session::Session;
 pub(crate) use stored::{Importer, State, VectorModel};
+pub(crate) use training_run::TrainingRun;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Architecture {

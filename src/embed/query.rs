@@ -2,12 +2,12 @@
 
 use std::f64::consts::LOG10_E;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use pulp::{Arch, Simd, WithSimd};
 
 use super::kernel::{self, Factor, LANES, Line, floats, floats_mut};
-use super::lbl::Side;
 use super::matrix::Reader;
+use super::positions::Side;
 use super::stored::{BIAS, SCALARS, VectorModel, length};
 use crate::budget::{map_parts, threads_here};
 use crate::error::Result;
@@ -42,19 +42,24 @@ impl<'a> Encoder<'a> {
     /// u = Σᵢ qᵢ ⊙ v′(cᵢ) for the log-bilinear model, and otherwise the mean of the v′(cᵢ) that are not markers.
     fn encode(&mut self, left: &[u32], right: &[u32]) -> Result<Vec<f32>> {
         let (state, window) = (&self.model.state, self.model.state.settings.window);
-        let left_side = if right.is_empty() { Side::Past } else { Side::Left };
-        let before =
-            left.iter().rev().zip(1..=window).map(|(&id, distance)| (id, left_side.position(distance, window)));
-        let after = right.iter().zip(1..=window).map(|(&id, distance)| (id, Side::Right.position(distance, window)));
-        let is_read = |&(id, _): &(u32, usize)| self.model.positions.is_some() || id >= FIRST_ID;
-        let context = before.chain(after).filter(is_read);
-        let share = 1.0 / context.clone().count() as f32;
         let mut sum = vec![0.0; state.settings.dim];
-        for (id, position) in context {
-            let terms = sum.iter_mut().zip(self.input.row(id)?);
-            match &mut self.positions {
-                Some(positions) => terms.zip(positions.row(position as u32)?).for_each(|((sum, v), q)| *sum += q * v),
-                None => terms.for_each(|(sum, v)| *sum += share * v),
+        if let Some(positions) = &mut self.positions {
+            let left_side = if right.is_empty() { Side::Past } else { Side::Left };
+            let before = left_side
+                .bands(left.len(), window)
+                .map(|band| (&left[left.len() - band.offsets.end..left.len() - band.offsets.start], band));
+            let after = Side::Right.bands(right.len(), window).map(|band| (&right[band.offsets.clone()], band));
+            for (ids, band) in before.chain(after) {
+                let weights = positions.row(band.position as u32)?;
+                for &id in ids {
+                    izip!(&mut sum, weights, self.input.row(id)?).for_each(|(sum, q, v)| *sum += band.scale * q * v);
+                }
+            }
+        } else {
+            let context = left.iter().rev().take(window).chain(right.iter().take(window)).filter(|&&id| id >= FIRST_ID);
+            let share = 1.0 / context.clone().count() as f32;
+            for &id in context {
+                sum.iter_mut().zip(self.input.row(id)?).for_each(|(sum, v)| *sum += share * v);
             }
         }
         let scale = (MAX_PRODUCT / (length(&sum) * state.longest)).min(1.0);

@@ -3,10 +3,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::lbl::Side;
 use super::matrix::{Layout, Matrix, MatrixWriter, Precision};
 use super::trainer::Progress;
-use super::{Architecture, Settings};
+use super::{Architecture, Settings, positions};
 use crate::error::{Error, Result};
 use crate::lexicon::FIRST_ID;
 use crate::spool::Spool;
@@ -127,7 +126,7 @@ impl VectorModel {
             output: (!state.is_imported).then(|| open(Part::Output, rows, output_memory)).transpose()?,
             scalars: open(Part::Scalars, rows, memory / 16)?,
             positions: is_lbl
-                .then(|| open(Part::Positions, Side::COUNT * state.settings.window, memory / 16))
+                .then(|| open(Part::Positions, positions::count(state.settings.window), memory / 16))
                 .transpose()?,
             working_memory: memory / 8,
             state,

@@ -12,9 +12,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::Line;
-use super::lbl::{Lbl, Positions};
+use super::lbl::Lbl;
 use super::noise::{Totals, noise_weight};
 use super::piece::{Learner, Loss, Piece};
+use super::positions::Positions;
 use super::records::{Records, Scratch};
 use super::table::Table;
 use super::word2vec::{REACH, Word2Vec};

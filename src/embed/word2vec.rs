@@ -17,10 +17,12 @@ use super::{Architecture, Settings};
 use crate::lexicon::{END_ID, FIRST_ID, START_ID};
 
 const NEGATIVES: usize = 5;
+/// The first learning rates, as in the original word2vec.
 const RATE: f32 = 0.025;
+const CBOW_RATE: f32 = 0.05;
 const GROUP: usize = 8;
-/// CBOW shares noise between different centres, which costs accuracy on analogies if there are more than this.
-const CBOW_GROUP: usize = 2;
+/// CBOW shares noise between different centres, which it does in smaller groups so that noise stays varied.
+const CBOW_GROUP: usize = 4;
 /// Subsampling widens windows, so a piece looks this many windows past its ends for context.
 pub(super) const REACH: usize = 4;
 
@@ -214,7 +216,7 @@ impl Learner for Word2Vec {
     fn learn<S: Simd>(&mut self, simd: S, table: &Table, piece: Piece, rng: &mut Rng) -> Loss {
         self.choose_centres(table, &piece, rng);
         self.choose_outputs(table, rng);
-        self.descend(simd, table, RATE * piece.pace)
+        self.descend(simd, table, piece.pace * if self.skipgram { RATE } else { CBOW_RATE })
     }
 }
 

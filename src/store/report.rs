@@ -19,7 +19,7 @@ use crate::unit::{self, View};
 
 const HELD_OUT: &str = "held-out";
 
-/// What to study. An option of training that is left unset takes each model's default.
+/// What to study. An option of training that is left unset takes each model's default, unless it says otherwise.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReportOptions {
@@ -31,13 +31,13 @@ pub struct ReportOptions {
     pub tests: Vec<(String, PathBuf)>,
     /// Decides the gaps and the resamples. By default, 1.
     pub seed: u64,
-    /// The most gaps that a test set gives; a small set gives several for each sequence. By default, 3,000.
+    /// The most gaps that a test set gives; a small set gives several for each sequence. By default, 10,000.
     pub max_gaps: u64,
     /// Rarer units become `<unk>`.
     pub min_count: Option<u64>,
     /// The width of the neural models' vectors.
     pub dim: Option<usize>,
-    /// How many units on each side the log-bilinear model sees.
+    /// How many units on each side the log-bilinear model sees. By default, 256: about a whole article.
     pub window: Option<usize>,
     /// How many times the neural models read the corpus.
     pub epochs: Option<usize>,
@@ -50,7 +50,19 @@ pub struct ReportOptions {
 impl Default for ReportOptions {
     fn default() -> Self {
         let (dev, tests, min_count, dim, window, epochs, input) = Default::default();
-        Self { holdout: 0.1, dev, tests, seed: 1, max_gaps: 3000, min_count, dim, window, epochs, force: false, input }
+        Self {
+            holdout: 0.1,
+            dev,
+            tests,
+            seed: 1,
+            max_gaps: 10_000,
+            min_count,
+            dim,
+            window,
+            epochs,
+            force: false,
+            input,
+        }
     }
 }
 

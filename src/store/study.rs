@@ -15,6 +15,8 @@ use crate::unit::View;
 
 /// The trigram's share when there is nothing to fit it on.
 const EVEN_WEIGHT: f64 = 0.5;
+/// The best on development articles, where the topic tells much about a gap.
+const LBL_WINDOW: usize = 256;
 
 /// What a view's models are measured on.
 pub(super) struct Materials {
@@ -87,7 +89,7 @@ impl Study<'_> {
             no_connectives: variant == Variant::NoConnectives,
             min_count: self.options.min_count,
             dim: self.options.dim.filter(|_| family.is_neural()),
-            window: self.options.window.filter(|_| family == Family::Lbl),
+            window: (family == Family::Lbl).then(|| self.options.window.unwrap_or(LBL_WINDOW)),
             epochs: self.options.epochs.filter(|_| family.is_neural()),
             holdout: Some(self.options.holdout),
             ..TrainOptions::default()

@@ -7,7 +7,7 @@ use super::model::Engine;
 use super::record::{LanguageRecord, ModelKind, Record, Settings};
 use super::train::Trainee;
 use crate::budget::Budget;
-use crate::embed::{self, Architecture, Session, State, VectorModel};
+use crate::embed::{self, Architecture, State, TrainingRun, VectorModel};
 use crate::error::{Error, Result};
 use crate::lexicon::{Encoded, Job};
 use crate::storage::{Corpus, Generation, Position, decode, encode};
@@ -122,7 +122,7 @@ pub(super) fn train_vectors(trainee: &mut Trainee, job: &Job, budget: Budget) ->
             trainee.require_sequences()?;
         }
         let text = Encoded::read(&job, &trainee.lexicon)?;
-        Session::open(&trainee.lexicon, state, budget)?.run(&text, until, job.monitor, &mut |state, tables| {
+        TrainingRun::open(&trainee.lexicon, state, budget)?.run(&text, until, job.monitor, &mut |state, tables| {
             trainee.lexicon.tables.extend(tables);
             trainee.state = Some(encode(state)?);
             if state.progress.is_none() {

@@ -4,15 +4,15 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use super::kernel::{LANES, Line, floats, floats_mut};
-use super::lbl::{self, Positions};
 use super::matrix::{MatrixWriter, Precision};
 use super::noise::Totals;
 use super::piece::Loss;
+use super::positions::{self, Positions};
 use super::records::Records;
 use super::stored::{Part, SCALARS, State, VectorModel, length};
 use super::table::Record;
 use super::trainer::{Progress, Trainer, seeded};
-use super::{Architecture, Settings, word2vec};
+use super::{Architecture, Settings, lbl, word2vec};
 use crate::budget::{Budget, MIB};
 use crate::error::{Error, Result};
 use crate::lexicon::{END_ID, Encoded, Lexicon, START_ID, UNKNOWN_ID};
@@ -29,7 +29,7 @@ const MAX_LOSSES: usize = 1000;
 /// Makes a state and its tables the model's next generation.
 pub(crate) type Publish<'a> = dyn FnMut(&State, Tables) -> Result<()> + Send + 'a;
 
-pub(crate) struct Session {
+pub(crate) struct TrainingRun {
     db: Db,
     state: State,
     trainer: Trainer,
@@ -38,8 +38,8 @@ pub(crate) struct Session {
     checkpoint_time: Duration,
 }
 
-impl Session {
-    /// Loads the matrices of `state`, and starts the vectors of the units that are new in `lexicon`. The session takes
+impl TrainingRun {
+    /// Loads the matrices of `state`, and starts the vectors of the units that are new in `lexicon`. The run takes
     /// up to three quarters of the budget.
     pub fn open(lexicon: &Lexicon, state: State, budget: Budget) -> Result<Self> {
         let (db, rows, settings) = (&lexicon.db, lexicon.state.id_bound as usize, state.settings.clone());
@@ -63,7 +63,8 @@ impl Session {
             trainer.positions = Mutex::new(load_positions(&settings, old.as_ref())?);
         }
         // A thread holds a block of text, and a few hundred vectors with their gradients.
-        let thread_bytes = MIB + (400 + 4 * settings.window) * Records::bytes(settings.dim);
+        let thread_bytes =
+            MIB + (400 + 4 * settings.window + 128 * positions::shared(settings.window)) * Records::bytes(settings.dim);
         let budget = budget.with_threads(budget.threads().min((budget.memory() / 8 + 8 * MIB) / thread_bytes));
         let state = State { rows, precision: Precision::Full, ..state };
         Ok(Self { db: db.clone(), state, trainer, budget, checkpoint_time: started.elapsed() })
@@ -194,7 +195,7 @@ struct Meter<'a> {
     started: Instant,
     epochs: u32,
     total: u64,
-    /// Blocks done in all, and units done in this session.
+    /// Blocks done in all, and units done in this run.
     done: Mutex<(u64, usize)>,
 }
 
