@@ -152,6 +152,7 @@ impl Trainer {
             shown: Vec::new(),
             shown_ranges: Vec::new(),
             scores: Vec::new(),
+            steep: Vec::new(),
         };
         let steps = (cases.len() * training.epochs) as f32;
         for epoch in 0..training.epochs {
@@ -173,7 +174,6 @@ impl Trainer {
             let rounded =
                 kept.map(|kept| Cell { class: kept.class, steps: (kept.mean / training.step).round() as i16 });
             cells.extend(rounded.filter(|cell| cell.steps != 0));
-            cells[start..].sort_unstable_by_key(|cell| cell.class);
             if cells.len() > start {
                 rows.push((key, (cells.len() - start) as u8));
             }
@@ -195,7 +195,7 @@ struct Parameter {
 struct Descent<'a> {
     trainer: &'a Trainer,
     training: &'a Training,
-    /// By feature id.
+    /// By feature id, each in order of class.
     rows: Vec<Vec<Parameter>>,
     random: fastrand::Rng,
     /// The current case's features that dropout left, and each description's run of them.
@@ -203,6 +203,8 @@ struct Descent<'a> {
     shown_ranges: Vec<Range<usize>>,
     /// By answer of the current case.
     scores: Vec<f32>,
+    /// The classes of one description whose gradients are worth a step.
+    steep: Vec<(Class, f32)>,
 }
 
 impl Descent<'_> {
@@ -214,31 +216,34 @@ impl Descent<'_> {
             Loss::Hinge => hinge_gradient(&mut self.scores, answers),
             Loss::Likelihood => likelihood_gradient(&mut self.scores, answers),
         }
-        let shown = case.iter().zip(&self.shown_ranges);
-        let shown = shown.flat_map(|(description, range)| description.answers.clone().map(move |_| range));
-        for ((answer, &gradient), range) in answers.iter().zip(&self.scores).zip(shown) {
-            if gradient.abs() < LEAST_GRADIENT {
+        let Self { trainer, training, rows, shown, shown_ranges, scores, steep, .. } = self;
+        let mut gradients = scores.iter().copied();
+        for (description, range) in case.iter().zip(shown_ranges) {
+            let classes = trainer.answers[description.answers.clone()].iter().map(|answer| answer.class);
+            steep.clear();
+            steep.extend(classes.zip(&mut gradients).filter(|(_, gradient)| gradient.abs() >= LEAST_GRADIENT));
+            if steep.is_empty() {
                 continue;
             }
-            for &(id, strength) in &self.shown[range.clone()] {
-                let row = &mut self.rows[id as usize];
-                let index = row.iter().position(|parameter| parameter.class == answer.class).unwrap_or_else(|| {
-                    // Starting above zero keeps a slight first gradient from taking a full step.
-                    row.push(Parameter { class: answer.class, weight: 0.0, squared_gradients: 0.1, mean: 0.0 });
-                    row.len() - 1
-                });
-                let (parameter, gradient) = (&mut row[index], gradient * strength);
-                parameter.squared_gradients += gradient * gradient;
-                let change = self.training.rate * gradient / parameter.squared_gradients.sqrt();
-                parameter.weight -= change;
-                parameter.mean -= change * share;
+            for &(id, strength) in &shown[range.clone()] {
+                let row = &mut rows[id as usize];
+                // Classes mostly come in ascending order, so one pass finds them all.
+                let mut index = 0;
+                for &(class, gradient) in &*steep {
+                    index = seek(row, index, class);
+                    let (parameter, gradient) = (&mut row[index], gradient * strength);
+                    parameter.squared_gradients += gradient * gradient;
+                    let change = training.rate * gradient / parameter.squared_gradients.sqrt();
+                    parameter.weight -= change;
+                    parameter.mean -= change * share;
+                }
             }
         }
     }
 
     /// Draws the features to show, and scores each answer with its cost added.
     fn score(&mut self, case: &[Description]) {
-        let Self { trainer, training, rows, random, shown, shown_ranges, scores } = self;
+        let Self { trainer, training, rows, random, shown, shown_ranges, scores, .. } = self;
         shown.clear();
         shown_ranges.clear();
         scores.clear();
@@ -262,6 +267,20 @@ impl Descent<'_> {
             scores.extend(answers.iter().map(|answer| by_class[usize::from(answer.class)]));
         }
     }
+}
+
+/// The index of the parameter for `class`, which is made if the row has none. The search starts at `hint`.
+#[inline]
+fn seek(row: &mut Vec<Parameter>, hint: usize, class: Class) -> usize {
+    let mut index = if row.get(hint).is_some_and(|parameter| parameter.class <= class) { hint } else { 0 };
+    while row.get(index).is_some_and(|parameter| parameter.class < class) {
+        index += 1;
+    }
+    if row.get(index).is_none_or(|parameter| parameter.class != class) {
+        // Starting above zero keeps a slight first gradient from taking a full step.
+        row.insert(index, Parameter { class, weight: 0.0, squared_gradients: 0.1, mean: 0.0 });
+    }
+    index
 }
 
 /// The index and score of the best correct answer, or of the best wrong one.

@@ -6,7 +6,7 @@
 
 use fastrand::Rng;
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis, s};
 use serde::{Deserialize, Serialize};
 
 use super::matrix::Matrix;
@@ -141,7 +141,7 @@ impl Network {
             for (&at, change) in learning.iter().zip(below.rows()) {
                 for &(row, weight) in bag(at) {
                     if let Row::Learned(row) = row {
-                        self.tables[slot.table].0.row_mut(row as usize).scaled_add(weight, &change);
+                        add_scaled(self.tables[slot.table].0.row_mut(row as usize), weight, change);
                     }
                 }
             }
@@ -184,13 +184,23 @@ impl Network {
         let mut vectors = Array2::zeros((present.len(), self.tables[table].0.ncols()));
         for (&input, mut vector) in present.iter().zip(vectors.rows_mut()) {
             for &(row, weight) in &inputs[input][slot] {
-                match row {
-                    Row::Fixed(row) => vector.scaled_add(weight, &fixed[table].row(row as usize)),
-                    Row::Learned(row) => vector.scaled_add(weight, &self.tables[table].0.row(row as usize)),
-                }
+                let source = match row {
+                    Row::Fixed(row) => fixed[table].row(row as usize),
+                    Row::Learned(row) => self.tables[table].0.row(row as usize),
+                };
+                add_scaled(vector.view_mut(), weight, source);
             }
         }
         Filled { inputs: present, vectors }
+    }
+}
+
+/// On rows this short, `scaled_add` spends longer choosing a loop than running it.
+#[inline]
+fn add_scaled(mut target: ArrayViewMut1<'_, f32>, weight: f32, source: ArrayView1<'_, f32>) {
+    match (target.as_slice_mut(), source.as_slice()) {
+        (Some(target), Some(source)) => target.iter_mut().zip(source).for_each(|(sum, value)| *sum += weight * value),
+        _ => target.scaled_add(weight, &source),
     }
 }
 
