@@ -72,23 +72,23 @@ impl Arguments {
 }
 
 fn coref_row(pair: &CorefFeatures) -> String {
-    let CorefFeatures { document, antecedent, anaphor, connective, probability, .. } = pair;
+    let CorefFeatures { document, antecedent, anaphor, connective, powers, .. } = pair;
     let [earlier, later] = [antecedent, anaphor].map(|mention| format!("{:?}", mention.span));
     let units = [&antecedent.unit, connective.as_deref().unwrap_or_default(), &anaphor.unit].map(cell).join("\t");
-    format!("{}\t{earlier}\t{later}\t{units}\t{}", cell(document), powers(probability))
+    format!("{}\t{earlier}\t{later}\t{units}\t{}", cell(document), cells(powers))
 }
 
 fn discourse_rows(relation: &DiscourseFeatures) -> String {
     let DiscourseFeatures { document, position, before, after, .. } = relation;
     let kind = if relation.connective.is_some() { "explicit" } else { "implicit" };
-    let row = |(connective, probability): (&String, _)| {
+    let row = |(connective, powers): (&String, _)| {
         let units = [&*before.unit, connective, &after.unit].map(cell).join("\t");
-        format!("{}\t{position}\t{kind}\t{units}\t{}\n", cell(document), powers(probability))
+        format!("{}\t{position}\t{kind}\t{units}\t{}\n", cell(document), cells(powers))
     };
     relation.connectives.iter().map(row).collect()
 }
 
-fn powers(powers: &Powers) -> String {
+fn cells(powers: &Powers) -> String {
     powers.to_array().iter().map(|value| format!("{value:.4e}")).join("\t")
 }
 

@@ -91,7 +91,7 @@ struct Train {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     epochs: Option<u16>,
     /// Decides the first weights, the order of examples and dropout
-    #[arg(long, value_name = "N", default_value_t)]
+    #[arg(long, value_name = "N", default_value_t = SenseOptions::default().seed)]
     seed: u64,
     /// Plot the implicit classifier's learning curves as SVG
     #[arg(long, value_name = "FILE")]

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::annotate::resolver::{Extension, ExtraFeatures, FIRST_FREE_TEMPLATE, Pair};
 use crate::annotate::syntax::Syntax;
 use crate::document::{Document, Mention};
-use crate::learn::{Features, Powers};
+use crate::learn::{Features, Powers, normalised};
 
 /// Vectors are folded to this width. Whole ones would outnumber the other features tenfold, and overfit.
 const WIDTH: usize = 16;
@@ -29,8 +29,9 @@ impl<Model: EntityModel> Extension for EntityFeatures<Model> {
         let steps = Steps::new(&self.model, document, syntax, mentions, pairs)?;
         let priors = self.model.last_units(&steps.units)?;
         let vectors = if self.uses_vectors { steps.vectors(&self.model)? } else { Vec::new() };
-        let vectors = vectors.into_iter().map(|vector| vector.map(Vector::new)).collect();
-        Ok(Box::new(Evidence { steps, priors, vectors }))
+        let vectors = vectors.iter().map(|vector| vector.as_deref().map(Vector::new)).collect();
+        let distances = pairs.iter().map(|pair| steps.distance(pair)).collect();
+        Ok(Box::new(Evidence { steps, distances, priors, vectors }))
     }
 }
 
@@ -41,19 +42,17 @@ struct Vector {
 }
 
 impl Vector {
-    fn new(mut whole: Vec<f32>) -> Self {
-        let length = whole.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-        let mut folded = Folded::default();
-        for (index, value) in whole.iter_mut().enumerate() {
-            *value /= length;
-            folded[index % WIDTH] += *value;
-        }
+    fn new(vector: &[f32]) -> Self {
+        let (whole, mut folded) = (Vec::from_iter(normalised(vector)), Folded::default());
+        whole.iter().enumerate().for_each(|(index, value)| folded[index % WIDTH] += value);
         Self { whole, folded }
     }
 }
 
 struct Evidence {
     steps: Steps,
+    /// By pair: how many frames apart its roles are.
+    distances: Vec<usize>,
     /// By unit: its probability without context.
     priors: Vec<Estimate>,
     /// By unit, or empty.
@@ -73,8 +72,12 @@ impl ExtraFeatures for Evidence {
             add(0, index, power as f32);
         }
         // A frequent unit is likely after anything, so what counts is how much likelier the antecedent makes it.
-        let lift = (estimate.log10 - self.priors[step.to as usize].log10) as f32;
-        add(1, 0, lift.clamp(-2.0, 2.0));
+        let lift = ((estimate.log10 - self.priors[step.to as usize].log10) as f32).clamp(-2.0, 2.0);
+        add(1, 0, lift);
+        // The model learned from each entity's next step, so it says less of frames that are far apart.
+        add(4, (self.distances[pair] + 1).ilog2().min(4) as usize, lift);
+        add(5, (3.0 * lift.clamp(-1.0, 1.5) + 3.0) as usize, 1.0);
+        add(6, usize::from(step.connective.is_some()), lift);
         let vector = |unit: u32| self.vectors.get(unit as usize)?.as_ref();
         if let (Some(from), Some(to)) = (vector(step.from), vector(step.to)) {
             add(2, 0, from.whole.iter().zip(&to.whole).map(|(a, b)| a * b).sum::<f32>());

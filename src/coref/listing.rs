@@ -27,7 +27,7 @@ pub struct CorefFeatures {
     pub connective: Option<String>,
     /// The probability of the later frame's unit, after the earlier frame's and the connective.
     #[serde(flatten)]
-    pub probability: Powers,
+    pub powers: Powers,
     /// Whether that is only the probability of `<unk>`.
     pub unknown: bool,
 }
@@ -87,7 +87,7 @@ pub(crate) fn list_pairs(
                 antecedent: describe(pair.antecedent, earlier),
                 anaphor: describe(pair.anaphor, later),
                 connective: step.connective.map(|unit| steps.units[unit as usize].clone()),
-                probability: Powers::of(10f64.powf(estimate.log10)),
+                powers: Powers::of(10f64.powf(estimate.log10)),
                 unknown: estimate.is_unknown,
             })?;
         }

@@ -91,6 +91,11 @@ impl Steps {
         self.of_pair[pair].map(|step| (self.steps[step as usize], self.estimates[step as usize]))
     }
 
+    /// How many frames apart the pair's roles are.
+    pub fn distance(&self, pair: &Pair) -> usize {
+        ends(&self.roles, pair).map_or(0, |[from, to]| from.frame.abs_diff(to.frame))
+    }
+
     /// The antecedent's last unit, and the anaphor's first.
     pub fn units_of(&self, pair: &Pair) -> Option<[u32; 2]> {
         Some(ends(&self.roles, pair)?.map(|end| end.unit))

@@ -42,6 +42,12 @@ fn key<const N: usize>(template: u32, values: [u64; N]) -> Key {
     (combine(values.into_iter().fold(u64::from(template), combine), 0) >> 32) as Key
 }
 
+/// The vector with length 1, so that every model's vectors are features of one strength.
+pub(crate) fn normalised(vector: &[f32]) -> impl Iterator<Item = f32> {
+    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    vector.iter().map(move |value| value / length)
+}
+
 /// The description of one case. Clear and reuse it, to allocate nothing.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Features {

@@ -10,7 +10,7 @@ mod table;
 mod trainer;
 mod weights;
 
-pub(crate) use features::{Features, combine, hash, hash_lowercase};
+pub(crate) use features::{Features, combine, hash, hash_lowercase, normalised};
 pub use powers::Powers;
 pub(crate) use trainer::{Loss, Trainer, Training};
 pub(crate) use weights::{Asset, Weights};

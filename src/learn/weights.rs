@@ -3,6 +3,7 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::features::Key;
 use super::table::{Cell, MAX_CELLS, Table};
@@ -111,6 +112,18 @@ impl Weights {
             steps: unzigzag(u16::from_le_bytes([rest[total + cell], rest[2 * total + cell]])),
         });
         Self::new(f32::from_le_bytes(*step), rows, cells).ok()
+    }
+}
+
+impl Serialize for Weights {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.to_bytes().map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Weights {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::from_bytes(&Vec::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }
 

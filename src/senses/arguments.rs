@@ -2,14 +2,16 @@
 
 use itertools::Itertools;
 
-use super::context::{Argument, Link, Text};
+use super::context::{Argument, Link, Text, name};
 use crate::annotate::connectives::children;
-use crate::annotate::syntax::{Pos, Relation, Word};
+use crate::annotate::syntax::{Pos, Relation, Syntax, Word};
 use crate::learn::{Features, combine, hash};
 
 const TRAITS: u32 = 1000;
 const SCOPED_TRAITS: u32 = 1200;
 const BAGS: u32 = 1400;
+const SCOPE: u32 = BAGS + 7;
+const COMPANIONS: u32 = BAGS + 10;
 
 /// The strength of each group of features. The stronger one is, the sooner it is learned.
 pub(super) struct Emphasis {
@@ -67,7 +69,7 @@ pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, emphasis: &Emph
             }
         }
     }
-    features.add_real(BAGS + 7, [scope], emphasis.scope);
+    features.add_real(SCOPE, [scope], emphasis.scope);
     for (index, value) in (0..).zip(measures(text, link)) {
         features.add_real(BAGS + 8, [scope, index], emphasis.measures * value);
         if emphasis.is_shared {
@@ -77,6 +79,19 @@ pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, emphasis: &Emph
     let styles = [text.style, text.style_around(link.seam())];
     for (kind, &rate) in (0..).zip(styles.as_flattened()) {
         features.add_real(BAGS + 6, [scope, kind], emphasis.style * (rate - 0.5));
+    }
+}
+
+/// Describes the adverbs and conjunctions that lead up to the second argument's head. Each also counts as if it were the
+/// connective, so that the rare *and they therefore left* gains from all that is known of *therefore*.
+pub(super) fn describe_companions(syntax: &Syntax, link: &Link, features: &mut Features) {
+    let head = link.arguments[1].head;
+    for child in children(syntax, head).take_while(|&child| child < head) {
+        let Word { relation, form, .. } = syntax[child];
+        if matches!(relation, Relation::Advmod | Relation::Cc | Relation::Mark) && !link.connective.contains(&child) {
+            features.add_real(COMPANIONS, [link.name(syntax), form], 4.0);
+            features.add_real(SCOPE, [name(true, [form])], 2.0);
+        }
     }
 }
 

@@ -2,15 +2,14 @@
 
 use super::arguments::Emphasis;
 use super::context::{Argument, Link, Text};
-use super::frames::{FrameContext, FrameModel};
+use super::frames::FrameContext;
 use super::neighbours::Neighbours;
 use super::vectors::{Item, Table};
 use super::{Sources, arguments, connective};
 use crate::Result;
-use crate::annotate::connectives;
 use crate::annotate::syntax::{Pos, Syntax};
-use crate::corpus::relations::{Discourse, Relation, Trees};
-use crate::extract::{self, Frame};
+use crate::corpus::relations::{Discourse, Relation};
+use crate::extract;
 use crate::learn::{Features, combine};
 
 /// An implicit relation, described.
@@ -51,8 +50,7 @@ pub(super) struct Describer<'a> {
     text: Text<'a>,
     links: Vec<Link>,
     neighbours: Neighbours,
-    frame_model: Option<&'a dyn FrameModel>,
-    frames: Vec<Frame<'a>>,
+    frame_contexts: Vec<Option<FrameContext<'a>>>,
 }
 
 impl<'a> Describer<'a> {
@@ -60,48 +58,45 @@ impl<'a> Describer<'a> {
         let document = &discourse.document;
         let link = |relation: &Relation| {
             let connective = match relation.is_explicit && relation.connective.is_empty() {
-                true => connectives::locate(document, syntax, &relation.arguments)?,
+                true => connective::find(document, syntax, &relation.arguments)?,
                 false => relation.connective.clone(),
             };
             Ok(Link::new(syntax, relation.is_explicit, connective, &relation.arguments))
         };
         let links: Vec<_> = discourse.relations.iter().map(link).collect::<Result<_>>()?;
+        let frames = sources.frames.map(|model| (model, extract::frames(document, syntax, &[])));
+        let frame_context = |link: &Link| {
+            let position = link.connective.first().copied().unwrap_or_else(|| link.seam());
+            frames.as_ref().map_or(Ok(None), |(model, frames)| FrameContext::at(*model, frames, position))
+        };
         Ok(Self {
             discourse,
             text: Text::new(syntax, &document.sentences),
             neighbours: Neighbours::new(&links),
+            frame_contexts: links.iter().map(frame_context).collect::<Result<_>>()?,
             links,
-            frame_model: sources.frames,
-            frames: if sources.frames.is_some() { extract::frames(document, syntax, &[]) } else { Vec::new() },
         })
     }
 
-    /// The features of an explicit relation with each of `trees`.
-    pub fn explicit<const N: usize>(
-        &self,
-        index: usize,
-        trees: [&Trees; N],
-        connective_only: bool,
-    ) -> Result<[Features; N]> {
-        let (link, mut shared) = (&self.links[index], Features::default());
+    pub fn explicit(&self, index: usize, connective_only: bool) -> Features {
+        let (link, mut features) = (&self.links[index], Features::default());
+        connective::describe(&self.text, &self.discourse.trees, link, &mut features);
         if !connective_only {
-            self.describe_arguments(index, link.name(self.text.syntax), &Emphasis::EXPLICIT, &mut shared);
+            self.describe_arguments(index, link.name(self.text.syntax), &Emphasis::EXPLICIT, &mut features);
+            arguments::describe_companions(self.text.syntax, link, &mut features);
         }
-        if let Some(context) = self.frame_context(link)? {
-            context.describe(Some(&extract::connective_unit(&self.discourse.document, &link.connective)), &mut shared);
+        if let Some(context) = &self.frame_contexts[index] {
+            let unit = extract::connective_unit(&self.discourse.document, &link.connective);
+            context.describe(Some(&unit), &mut features);
         }
-        Ok(trees.map(|trees| {
-            let mut features = shared.clone();
-            connective::describe(&self.text, trees, link, &mut features);
-            features
-        }))
+        features
     }
 
     /// An explicit relation is described with its connective removed from the text.
     pub fn implicit(&self, index: usize, tables: &mut Tables<'_>) -> Result<Case> {
         let link = &self.links[index];
         let mut case = Case { is_borrowed: link.is_explicit, ..Case::default() };
-        if let Some(context) = self.frame_context(link)? {
+        if let Some(context) = &self.frame_contexts[index] {
             context.describe(None, &mut case.frames);
             case.features = case.frames.clone();
         }
@@ -123,11 +118,6 @@ impl<'a> Describer<'a> {
     fn describe_arguments(&self, index: usize, scope: u64, emphasis: &Emphasis, features: &mut Features) {
         arguments::describe(&self.text, &self.links[index], scope, emphasis, features);
         self.neighbours.describe(&self.text, &self.links, index, scope, emphasis.neighbours, features);
-    }
-
-    fn frame_context(&self, link: &Link) -> Result<Option<FrameContext<'_>>> {
-        let position = link.connective.first().copied().unwrap_or_else(|| link.seam());
-        self.frame_model.map_or(Ok(None), |model| FrameContext::at(model, &self.frames, position))
     }
 
     fn passage(&self, argument: &Argument, tables: &mut Tables<'_>) -> Result<Passage> {

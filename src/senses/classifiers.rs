@@ -8,7 +8,7 @@ use super::inventory::{Inventory, is_conll2016};
 use super::linear::{self, Linear};
 use super::{CurvePoint, SenseOptions, Sources};
 use crate::annotate::syntax::Syntax;
-use crate::corpus::relations::{Discourse, Trees};
+use crate::corpus::relations::Discourse;
 use crate::error::Result;
 use crate::learn::{Features, Loss, Training};
 use crate::monitor::Monitor;
@@ -30,7 +30,7 @@ impl Classifiers {
         for (index, relation) in discourse.relations.iter().enumerate() {
             match self.explicit.as_ref().filter(|_| relation.is_explicit || self.implicit.is_none()) {
                 Some((inventory, model)) => {
-                    let [features] = describer.explicit(index, [&discourse.trees], self.connective_only)?;
+                    let features = describer.explicit(index, self.connective_only);
                     senses[index] = inventory.choose(&model.probabilities(inventory, &features));
                 }
                 None => {
@@ -83,13 +83,9 @@ impl<'a> Examples<'a> {
                 self.implicit.push((case, senses.clone()));
             }
             if is_explicit {
-                // It is learned with and without constituents, since later input may come either way.
-                let both =
-                    describer.explicit(index, [&discourse.trees, &Trees::default()], self.options.connective_only)?;
-                for features in both.into_iter().take(if discourse.trees.is_empty() { 1 } else { 2 }) {
-                    self.feature_bytes += EXPLICIT_FEATURE_BYTES * features.iter().count();
-                    self.explicit.push((features, senses.clone()));
-                }
+                let features = describer.explicit(index, self.options.connective_only);
+                self.feature_bytes += EXPLICIT_FEATURE_BYTES * features.iter().count();
+                self.explicit.push((features, senses));
             }
         }
         Ok(())
@@ -123,7 +119,7 @@ impl<'a> Examples<'a> {
         let training = Training {
             loss: Loss::Hinge,
             epochs: 8,
-            rate: 0.008,
+            rate: 0.012,
             dropout: 0.5,
             step: 1.0 / 1024.0,
             seed: self.options.seed,

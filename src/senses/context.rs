@@ -107,6 +107,11 @@ impl Argument {
     }
 }
 
+/// The [`Link::name`] of a relation whose connective has these forms.
+pub(super) fn name(is_explicit: bool, forms: impl IntoIterator<Item = u64>) -> u64 {
+    forms.into_iter().fold(u64::from(is_explicit), combine)
+}
+
 /// A relation without its senses.
 pub(super) struct Link {
     pub is_explicit: bool,
@@ -131,7 +136,7 @@ impl Link {
 
     /// The connective's words as one value.
     pub fn name(&self, syntax: &Syntax) -> u64 {
-        self.connective.iter().map(|&token| syntax[token].form).fold(u64::from(self.is_explicit), combine)
+        name(self.is_explicit, self.connective.iter().map(|&token| syntax[token].form))
     }
 
     pub fn is_between_sentences(&self, syntax: &Syntax) -> bool {

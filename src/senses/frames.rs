@@ -1,9 +1,8 @@
 //! What a model of frame chains says about the place between two frames (Peng and Roth 2016).
 
-use super::vectors::normalised;
 use crate::Result;
 use crate::extract::Frame;
-use crate::learn::{Features, Powers, hash};
+use crate::learn::{Features, Powers, hash, normalised};
 
 const TEMPLATES: u32 = 2000;
 const PROBABILITY_STRENGTH: f32 = 2.0;
@@ -24,7 +23,7 @@ pub(crate) trait FrameModel: Sync {
 
 /// The nearest frames on either side of a token, and what a model expects between them.
 pub(crate) struct FrameContext<'a> {
-    pub units: [&'a str; 2],
+    pub units: [String; 2],
     pub vectors: [Option<Vec<f32>>; 2],
     /// Each connective of the model, the commonest first, with its probability there.
     pub connectives: Vec<(&'a str, f64)>,
@@ -33,12 +32,12 @@ pub(crate) struct FrameContext<'a> {
 impl<'a> FrameContext<'a> {
     /// `position` is a connective's first token, or where the later argument of an implicit relation starts. `None` if
     /// one side has none of the document's `frames`.
-    pub fn at(model: &'a dyn FrameModel, frames: &'a [Frame<'_>], position: usize) -> Result<Option<Self>> {
+    pub fn at(model: &'a dyn FrameModel, frames: &[Frame<'_>], position: usize) -> Result<Option<Self>> {
         let (earlier, later) = frames.split_at(frames.partition_point(|frame| frame.start() < position));
         let (Some(before), Some(after)) = (earlier.last(), later.first()) else { return Ok(None) };
         let (before, after) = (before.unit.as_str(), after.unit.as_str());
         Ok(Some(Self {
-            units: [before, after],
+            units: [before, after].map(String::from),
             vectors: [model.vector(before)?, model.vector(after)?],
             connectives: model.connectives().iter().map(String::as_str).zip(model.fill(before, after)?).collect(),
         }))

@@ -39,9 +39,7 @@ impl Labeller {
             }
             any_parsed |= discourse.document.parsed;
             main.add(&discourse)?;
-
             of_words.add(&without_syntax(discourse))?;
-
             check_memory(main.bytes() + of_words.bytes(), reading)
         })?;
         if training.explicit_relations + training.implicit_relations == 0 {

@@ -1,13 +1,14 @@
 //! A linear classifier of senses, which chooses a family and then a sense in it.
 
 use itertools::Itertools;
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde::{Deserialize, Serialize};
 
 use super::inventory::Inventory;
 use crate::Result;
 use crate::learn::{Class, Features, Trainer, Training, Weights};
 
 /// Its first classes are the senses, and the rest their families.
+#[derive(Serialize, Deserialize)]
 pub(super) struct Linear(Weights);
 
 /// Cases, each with the senses that are right for it.
@@ -46,16 +47,4 @@ impl Linear {
 /// The softmax of `score` among `all`, which include it.
 fn share(score: f32, all: impl Iterator<Item = f32>) -> f32 {
     all.map(|other| (other - score).exp()).sum::<f32>().recip()
-}
-
-impl Serialize for Linear {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.0.to_bytes().map_err(ser::Error::custom)?.serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Linear {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Weights::from_bytes(&Vec::deserialize(deserializer)?).map(Self).map_err(de::Error::custom)
-    }
 }

@@ -59,7 +59,7 @@ pub(crate) fn list_relations(
         let listed = own.as_ref().map_or(&context.connectives[..], |own| own);
         let connectives = listed.iter().map(|&(name, probability)| (name.into(), Powers::of(probability))).collect();
         let [before, after] = [0, 1]
-            .map(|side| FrameFeatures { unit: context.units[side].into(), vector: context.vectors[side].clone() });
+            .map(|side| FrameFeatures { unit: context.units[side].clone(), vector: context.vectors[side].clone() });
         each(DiscourseFeatures { document: document.name.clone(), position, connective, before, after, connectives })?;
     }
     Ok(())

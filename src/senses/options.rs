@@ -4,14 +4,11 @@ use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::corpus::relations::RelationFormat;
 use crate::error::{Error, Result};
 
 /// How the senses of implicit relations are learned.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImplicitMethod {
     /// The mean of `Linear` and several `Pooled` networks.
@@ -36,7 +33,7 @@ impl ImplicitMethod {
     pub const ALL: &[Self] =
         &[Self::Ensemble, Self::Linear, Self::Pooled, Self::Paper, Self::Adaboost, Self::Words, Self::WordPairs];
 
-    /// The name used on the command line and in JSON.
+    /// The name used on the command line.
     pub fn name(self) -> &'static str {
         match self {
             Self::Ensemble => "ensemble",
@@ -68,7 +65,7 @@ impl FromStr for ImplicitMethod {
 }
 
 /// How to train the sense classifiers. The default uses no stored model.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct SenseOptions {
     /// The format of the relations, where their files' names do not tell it.
@@ -81,6 +78,8 @@ pub struct SenseOptions {
     pub events: Option<String>,
     /// The name of a stored model of the `fc` view, whose probabilities and vectors become features.
     pub frames: Option<String>,
+    /// Takes only probabilities from that model, and not its vectors too.
+    pub no_frame_vectors: bool,
     /// How implicit senses are learned.
     pub implicit: ImplicitMethod,
     /// Describes an explicit relation by the paper's features of its connective, and not by its arguments too.
@@ -89,14 +88,32 @@ pub struct SenseOptions {
     pub drop_rare: bool,
     /// Keeps the ensemble and its members from also learning from explicit relations with their connectives removed.
     pub own_examples_only: bool,
-    /// Takes only probabilities from the frame model, and not its vectors too.
-    pub no_frame_vectors: bool,
     /// Passes of the implicit classifier over the relations, instead of the method's own number.
     pub epochs: Option<usize>,
-    /// The same relations, options and seed give the same classifiers, with any number of threads.
+    /// The same relations, options and seed give the same classifiers, with any number of threads. 1 by default.
     pub seed: u64,
     /// Measures the implicit classifier as it learns, which takes longer.
     pub curves: bool,
+}
+
+impl Default for SenseOptions {
+    fn default() -> Self {
+        Self {
+            format: None,
+            dev: Vec::new(),
+            words: None,
+            events: None,
+            frames: None,
+            no_frame_vectors: false,
+            implicit: ImplicitMethod::default(),
+            connective_only: false,
+            drop_rare: false,
+            own_examples_only: false,
+            epochs: None,
+            seed: 1,
+            curves: false,
+        }
+    }
 }
 
 impl SenseOptions {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use ndarray::ArrayView2;
 
 use crate::Result;
-use crate::learn::hash_lowercase;
+use crate::learn::{hash_lowercase, normalised};
 
 /// A stored model's vectors.
 pub(crate) trait Vectors: Sync {
@@ -64,9 +64,4 @@ impl<'a> Table<'a> {
         let width = self.width().unwrap_or(1);
         ArrayView2::from_shape((self.values.len() / width, width), &self.values).expect("rows are whole")
     }
-}
-
-pub(super) fn normalised(vector: &[f32]) -> impl Iterator<Item = f32> {
-    let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
-    vector.iter().map(move |value| value / length)
 }

@@ -6,20 +6,17 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::classifier::{Classifier, Used};
 use super::{Model, ModelInfo, ModelKind, Store};
 use crate::annotate::Layers;
 use crate::annotate::resolver::{Extension, Learner, Resolver};
 use crate::coref::{EntityFeatures, EntityModel, Estimate};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::language::InputOptions;
 use crate::learn::Weights;
 use crate::lexicon::{Anchors, UNKNOWN_ID};
-use crate::scoring::{Gap, Scorer};
-use crate::storage::{decode, encode};
+use crate::scoring::Gap;
 use crate::unit::View;
-
-/// Counts changes to the resolver's features, after which older weights mean something else.
-const FEATURES_VERSION: u32 = 1;
 
 /// How to train a coreference resolver.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,17 +38,17 @@ impl Default for ResolverOptions {
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
-    features_version: u32,
-    entities: Option<Source>,
-    weights: Vec<u8>,
+    entities: Option<Used>,
+    weights: Weights,
 }
 
-/// The `ec` model that a resolver was trained with.
-#[derive(Serialize, Deserialize)]
-struct Source {
-    name: String,
-    generation: u64,
-    uses_vectors: bool,
+impl Classifier for Stored {
+    const KIND: ModelKind = ModelKind::Coref;
+    const VERSION: u8 = 1;
+
+    fn uses(&self) -> impl Iterator<Item = &Used> {
+        self.entities.iter()
+    }
 }
 
 impl Store {
@@ -65,10 +62,7 @@ impl Store {
     ) -> Result<ModelInfo> {
         self.check_classifier_name(name, ModelKind::Coref)?;
         let model = options.entities.as_deref().map(|entities| self.model(entities)).transpose()?;
-        let source = model.as_ref().map(|model| {
-            let ModelInfo { name, generation, kind, .. } = model.info();
-            Source { name: name.clone(), generation: *generation, uses_vectors: !options.no_vectors && !kind.counts() }
-        });
+        let entities = model.as_ref().map(|model| Used::new(model, !options.no_vectors));
         let extension = model.map(|model| extension(model, !options.no_vectors)).transpose()?;
         let is_extended = extension.is_some();
         let mut learner = Learner::new(extension, input.budget);
@@ -80,34 +74,14 @@ impl Store {
             |(document, syntax)| learner.add(&document, &syntax),
         )?;
         input.monitor.progress("training", 0, None, "")?;
-        let weights = learner.finish(options.seed)?.to_bytes()?;
-        let bytes = encode(&Stored { features_version: FEATURES_VERSION, entities: source, weights })?;
-        self.put_classifier(name, ModelKind::Coref, Vec::from_iter(options.entities.clone()), &bytes)
+        self.put_classifier(name, &Stored { entities, weights: learner.finish(options.seed)? })
     }
 
     /// A stored resolver, with the newest generation of the `ec` model that it takes features from.
     pub fn resolver(&self, name: &str) -> Result<Resolver> {
-        let stored: Stored = decode(&self.classifier_bytes(name, ModelKind::Coref)?)?;
-        if stored.features_version != FEATURES_VERSION {
-            return Err(Error::Version(format!("{name} was trained with another release's features; train it again")));
-        }
-        let open = |source: Source| {
-            let model = self.model(&source.name).map_err(|error| match error {
-                Error::NotFound(cause) => {
-                    Error::NotFound(format!("{name} takes features from {}, but {cause}", source.name))
-                }
-                error => error,
-            })?;
-            // Probabilities keep their meaning as a model grows, but the directions of vectors do not.
-            if source.uses_vectors && model.info().generation != source.generation {
-                self.monitor.warn(format!(
-                    "the vectors of {} have changed since {name} was trained; train {name} again",
-                    source.name
-                ));
-            }
-            extension(model, source.uses_vectors)
-        };
-        Ok(Resolver::new(Weights::from_bytes(&stored.weights)?, stored.entities.map(open).transpose()?))
+        let Stored { entities, weights } = self.classifier(name)?;
+        let open = |used: Used| extension(used.reopen(self, name)?, used.width.is_some());
+        Ok(Resolver::new(weights, entities.map(open).transpose()?))
     }
 }
 
@@ -134,7 +108,7 @@ impl EntityModel for Model {
         } else {
             let sequences = self.encode(&fragments, anchors)?;
             let ids = sequences.iter().collect_vec();
-            let log10s = self.run(false, || last_by_context(self.scorer()?, &ids))?;
+            let log10s = self.run(false, || last_by_context(self, &ids))?;
             ids.iter().zip(log10s).for_each(|(ids, log10)| add(ids, log10));
         }
         Ok(estimates)
@@ -147,22 +121,18 @@ impl EntityModel for Model {
 
 /// The log10 probability of each fragment's last id. A neural model goes through its whole vocabulary for each
 /// prediction, so the fragments that share a context share that pass.
-fn last_by_context(scorer: &dyn Scorer, fragments: &[&[u32]]) -> Result<Vec<Option<f64>>> {
-    let split = fragments
-        .iter()
-        .enumerate()
-        .filter_map(|(index, ids)| ids.split_last().map(|(&last, left)| (left, (index, last))));
-    let (gaps, wanted): (Vec<_>, Vec<_>) =
-        split.into_group_map().into_iter().map(|(left, wanted)| (Gap { left, right: &[] }, wanted)).unzip();
-    let (mut weights, mut sums) = (vec![None; fragments.len()], vec![0.0; gaps.len()]);
-    scorer.fill(&gaps, &mut |gap, first, block| {
-        sums[gap] += block.iter().sum::<f64>();
-        for &(index, id) in &wanted[gap] {
-            if let Some(&weight) = id.checked_sub(first).and_then(|offset| block.get(offset as usize)) {
-                weights[index] = Some((gap, weight));
-            }
-        }
-        Ok(())
-    })?;
-    Ok(weights.into_iter().map(|found| found.map(|(gap, weight): (usize, f64)| (weight / sums[gap]).log10())).collect())
+fn last_by_context(model: &Model, fragments: &[&[u32]]) -> Result<Vec<Option<f64>>> {
+    let split = fragments.iter().zip(0..).filter_map(|(ids, index)| {
+        let (&last, left) = ids.split_last()?;
+        Some((left, (index, last)))
+    });
+    let (gaps, groups): (Vec<_>, Vec<_>) =
+        split.into_group_map().into_iter().map(|(left, group)| (Gap { left, right: &[] }, group)).unzip();
+    let (indices, wanted): (Vec<Vec<usize>>, Vec<Vec<u32>>) =
+        groups.into_iter().map(|group| group.into_iter().unzip()).unzip();
+    let mut log10s = vec![None; fragments.len()];
+    for (index, probability) in indices.concat().into_iter().zip(model.filler_probabilities(&gaps, &wanted)?.concat()) {
+        log10s[index] = Some(probability.log10());
+    }
+    Ok(log10s)
 }

@@ -10,6 +10,7 @@ use crate::coref::{self, CorefFeatures};
 use crate::document::Document;
 use crate::error::{Error, Result};
 use crate::language::InputOptions;
+use crate::scoring::Gap;
 use crate::senses::{self, DiscourseFeatures};
 use crate::unit::View;
 
@@ -31,6 +32,16 @@ impl Default for FeatureOptions {
 
 impl Model {
     /// Hands `each` what this model of the `ec` view says about pairs of mentions in the documents at `paths`.
+    ///
+    /// ```no_run
+    /// # fn main() -> semlm::Result<()> {
+    /// let model = semlm::Store::open("news.store")?.model("ec3")?;
+    /// model.coref_features(&["story.conllu"], &Default::default(), &Default::default(), |pair| {
+    ///     println!("{} … {}: {}", pair.antecedent.text, pair.anaphor.text, pair.powers.probability);
+    ///     Ok(())
+    /// })
+    /// # }
+    /// ```
     pub fn coref_features(
         &self,
         paths: &[impl AsRef<Path>],
@@ -55,6 +66,21 @@ impl Model {
     ) -> Result<()> {
         let model = FrameSource::new(self.clone(), !options.no_vectors)?;
         each_with_frames(paths, input, |document, syntax| senses::list_relations(&model, document, syntax, &mut each))
+    }
+
+    /// For each gap, the probability of each of its `wanted` ids among all its fillers.
+    pub(super) fn filler_probabilities(&self, gaps: &[Gap], wanted: &[impl AsRef<[u32]>]) -> Result<Vec<Vec<f64>>> {
+        let mut weights: Vec<_> = wanted.iter().map(|ids| vec![0.0; ids.as_ref().len()]).collect();
+        let mut sums = vec![0.0; gaps.len()];
+        self.scorer()?.fill(gaps, &mut |gap, first, block| {
+            sums[gap] += block.iter().sum::<f64>();
+            for (weight, id) in weights[gap].iter_mut().zip(wanted[gap].as_ref()) {
+                *weight += id.checked_sub(first).and_then(|offset| block.get(offset as usize)).unwrap_or(&0.0);
+            }
+            Ok(())
+        })?;
+        weights.iter_mut().zip(sums).for_each(|(row, sum)| row.iter_mut().for_each(|weight| *weight /= sum));
+        Ok(weights)
     }
 
     /// Fails unless this model gives probabilities of the units of `view`.

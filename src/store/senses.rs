@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::classifier::{Classifier, Used};
 use super::{Model, ModelInfo, ModelKind, Store};
 use crate::budget::Budget;
 use crate::corpus::relations::RelationFormat;
@@ -14,26 +15,22 @@ use crate::error::{Error, Result};
 use crate::senses::{
     FrameModel, LabelledRelation, Labeller, Reading, SenseEvaluation, SenseOptions, SenseTraining, Sources, Vectors,
 };
-use crate::storage::{decode, encode};
 use crate::unit::{self, GAP, View};
-
-/// The first stored byte. It counts changes to the features and the layout, after which older weights are useless.
-const VERSION: u8 = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
     /// Of words, events and frames.
     used: [Option<Used>; 3],
-    no_frame_vectors: bool,
     labeller: Labeller,
 }
 
-/// A model as it was when the classifiers learned from it.
-#[derive(Serialize, Deserialize)]
-struct Used {
-    name: String,
-    generation: u64,
-    dim: Option<usize>,
+impl Classifier for Stored {
+    const KIND: ModelKind = ModelKind::Senses;
+    const VERSION: u8 = 1;
+
+    fn uses(&self) -> impl Iterator<Item = &Used> {
+        self.used.iter().flatten()
+    }
 }
 
 /// The classifiers of explicit and implicit discourse senses, with the models that they take features from.
@@ -41,7 +38,9 @@ struct Used {
 /// ```no_run
 /// # fn main() -> semlm::Result<()> {
 /// let store = semlm::Store::open("news.store")?;
-/// store.train_senses("senses", &["gum/train"], &Default::default())?;
+/// let mut options = semlm::SenseOptions::default();
+/// options.frames = Some("fc3".into());
+/// store.train_senses("senses", &["gum/train"], &options)?;
 /// let scores = store.sense_classifier("senses")?.evaluate(&["gum/dev"], None, Some(2))?;
 /// println!("{}", scores.implicit.accuracy);
 /// # Ok(())
@@ -66,60 +65,27 @@ impl Store {
         paths: &[impl AsRef<Path>],
         options: &SenseOptions,
     ) -> Result<(ModelInfo, SenseTraining)> {
-        self.writable_path()?;
         self.check_classifier_name(name, ModelKind::Senses)?;
         if options.epochs == Some(0) {
             return Err(Error::Usage("the number of epochs must be at least 1".into()));
         }
-        let [words, events, frames] = [&options.words, &options.events, &options.frames]
-            .map(|name| name.as_deref().map(|name| self.model(name)).transpose());
-        let opened = [words?, events?, frames?];
-        let used = opened.each_ref().map(|model| {
-            model.as_ref().map(Model::info).map(|info| Used {
-                name: info.name.clone(),
-                generation: info.generation,
-                dim: info.dim,
-            })
-        });
-        let models = Models::new(self, opened, options.no_frame_vectors)?;
+        let open = |name: &Option<String>| name.as_deref().map(|name| self.model(name)).transpose();
+        let (words, events, frames) = (open(&options.words)?, open(&options.events)?, open(&options.frames)?);
+        let used = [(&words, true), (&events, true), (&frames, !options.no_frame_vectors)]
+            .map(|(model, with_vectors)| model.as_ref().map(|model| Used::new(model, with_vectors)));
+        let models = Models::new(self, [words, events, frames], !options.no_frame_vectors)?;
         let (labeller, training) =
             Labeller::train(&owned(paths), models.reading(options.format, self.writing_budget()), options)?;
-        let uses = used.iter().flatten().map(|used| used.name.clone()).unique().collect();
-        let mut bytes = encode(&Stored { used, no_frame_vectors: options.no_frame_vectors, labeller })?;
-        bytes.insert(0, VERSION);
-        Ok((self.put_classifier(name, ModelKind::Senses, uses, &bytes)?, training))
+        Ok((self.put_classifier(name, &Stored { used, labeller })?, training))
     }
 
     /// Stored sense classifiers, with the newest generation of each model that they use.
     pub fn sense_classifier(&self, name: &str) -> Result<SenseClassifier> {
-        let stored: Stored = match self.classifier_bytes(name, ModelKind::Senses)?.split_first() {
-            Some((&VERSION, bytes)) => decode(bytes)?,
-            _ => {
-                return Err(Error::Version(format!(
-                    "{name} was trained with another release's features; train it again"
-                )));
-            }
-        };
-        let reopen = |used: Used| {
-            let model = self.model(&used.name).map_err(|error| match error {
-                Error::NotFound(cause) => {
-                    Error::NotFound(format!("{name} takes features from {}, but {cause}", used.name))
-                }
-                error => error,
-            })?;
-            let changed =
-                format!("the vectors of {} have changed since {name} was trained; train {name} again", used.name);
-            if model.info().dim != used.dim {
-                return Err(Error::Unsupported(changed));
-            }
-            if used.dim.is_some() && model.info().generation != used.generation {
-                self.monitor.warn(changed);
-            }
-            Ok(model)
-        };
-        let [words, events, frames] = stored.used.map(|used| used.map(reopen).transpose());
-        let models = Models::new(self, [words?, events?, frames?], stored.no_frame_vectors)?;
-        Ok(SenseClassifier(Arc::new((stored.labeller, models))))
+        let Stored { used, labeller } = self.classifier(name)?;
+        let frame_vectors = used[2].as_ref().is_some_and(|frames| frames.width.is_some());
+        let [words, events, frames] = used.map(|used| used.map(|used| used.reopen(self, name)).transpose());
+        let models = Models::new(self, [words?, events?, frames?], frame_vectors)?;
+        Ok(SenseClassifier(Arc::new((labeller, models))))
     }
 }
 
@@ -162,7 +128,7 @@ fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
 }
 
 impl Models {
-    fn new(store: &Store, [words, events, frames]: [Option<Model>; 3], no_frame_vectors: bool) -> Result<Self> {
+    fn new(store: &Store, [words, events, frames]: [Option<Model>; 3], frame_vectors: bool) -> Result<Self> {
         for (model, wanted, flag) in [(&words, View::Tokens, "--words"), (&events, View::Events, "--events")] {
             let Some(model) = model else { continue };
             model.vectors()?;
@@ -174,7 +140,7 @@ impl Models {
                 )));
             }
         }
-        let frames = frames.map(|model| FrameSource::new(model, !no_frame_vectors)).transpose()?;
+        let frames = frames.map(|model| FrameSource::new(model, frame_vectors)).transpose()?;
         Ok(Self { store: store.clone(), words, events, frames })
     }
 
@@ -229,17 +195,8 @@ impl FrameModel for FrameSource {
     }
 
     fn fill(&self, before: &str, after: &str) -> Result<Vec<f64>> {
-        let (mut weights, mut sum) = (vec![0.0; self.ids.len()], 0.0);
-        self.model.with_gaps(&[&format!("{before} {GAP} {after}")], |gaps| {
-            self.model.scorer()?.fill(gaps, &mut |_, first, block| {
-                sum += block.iter().sum::<f64>();
-                for (weight, id) in weights.iter_mut().zip(&self.ids) {
-                    *weight += id.checked_sub(first).and_then(|offset| block.get(offset as usize)).unwrap_or(&0.0);
-                }
-                Ok(())
-            })
-        })?;
-        Ok(weights.into_iter().map(|weight| weight / sum).collect())
+        let query = format!("{before} {GAP} {after}");
+        Ok(self.model.with_gaps(&[&query], |gaps| self.model.filler_probabilities(gaps, &[&self.ids]))?.concat())
     }
 
     fn vector(&self, unit: &str) -> Result<Option<Vec<f32>>> {

@@ -49,7 +49,6 @@ pub(super) fn family(form: Form) -> u8 {
         Form::It | Form::They => 2,
         Form::That | Form::Those | Form::There => 3,
         Form::Name | Form::ModifyingName => 4,
-
         _ => 5,
     }
 }
@@ -172,7 +171,6 @@ impl Scene<'_> {
                 121: [form, later.governor, entity.sort],
                 122: [family, bucket(earlier.key_count as usize), earlier_family],
                 123: [form, self.syntax[earlier.head].relation, earlier_family, near],
-
                 125: [form, earlier.form, near, entity.size > 1],
                 126: [later.key, earlier_family, later.role],
             }

@@ -158,7 +158,6 @@ impl<'a> Problem<'a> {
                 let features = &mut choices[0].features;
                 features.clear();
                 scene.describe_new(anaphor, features);
-
                 antecedent = choose(anaphor, &mut choices[..count]);
             }
             entities.resolve(&self.phrases, antecedent);

@@ -1,5 +1,6 @@
 //! Which files hold relations, and which hold the trees that go with them.
 
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -23,16 +24,30 @@ pub enum RelationFormat {
     Conll2016,
 }
 
+impl RelationFormat {
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Conllu => "conllu",
+            Self::Rels => "rels",
+            Self::Conll2016 => "conll2016",
+        }
+    }
+}
+
+impl fmt::Display for RelationFormat {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
 impl FromStr for RelationFormat {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        match name.to_ascii_lowercase().as_str() {
-            "conllu" => Ok(Self::Conllu),
-            "rels" => Ok(Self::Rels),
-            "conll2016" => Ok(Self::Conll2016),
-            _ => Err(Error::Usage(format!("no format of relations is called {name:?}; use {FORMAT_NAMES}"))),
-        }
+        let is_named = |format: &Self| format.name().eq_ignore_ascii_case(name);
+        let found = [Self::Conllu, Self::Rels, Self::Conll2016].into_iter().find(is_named);
+        found.ok_or_else(|| Error::Usage(format!("no format of relations is called {name:?}; use {FORMAT_NAMES}")))
     }
 }
 

@@ -62,10 +62,6 @@ impl Trees {
         fits
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.nodes.is_empty()
-    }
-
     fn parse(&mut self, brackets: &str) -> Option<()> {
         // Each open node, with its last child so far.
         let mut open: Vec<(usize, Option<usize>)> = Vec::new();
