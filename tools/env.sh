@@ -34,25 +34,41 @@ need_conda_environment() {
   "$semlm_conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
 }
 
-# A prebuilt RocksDB saves compiling the bundled C++, which takes most of an hour on two cores.
-need_toolchain() {
+need_compilers() {
   [[ -d $HOME/.cargo/bin ]] && PATH=$PATH:$HOME/.cargo/bin
   if ! command -v cargo >/dev/null; then
     echo "error: Rust is not installed; get it from https://rustup.rs" >&2
     return 1
   fi
   need_packages g++ libclang-dev zstd
+}
+
+# A prebuilt RocksDB saves compiling the bundled C++, which takes most of an hour on two cores.
+need_toolchain() {
+  need_compilers
   if [[ -z ${ROCKSDB_LIB_DIR:-} && -n $semlm_conda ]]; then
     need_conda_environment rocksdb 'lib/librocksdb.*' rocksdb=11.8.1
     export ROCKSDB_LIB_DIR=$semlm_cache/rocksdb/lib
   fi
 }
 
-# Builds the optimised binary and names it in $semlm.
+# For what is shipped: compiles RocksDB in, under a folder of its own so that other builds do not throw that work away.
+need_bundled_toolchain() {
+  need_compilers
+  unset ROCKSDB_LIB_DIR
+  semlm_target=$semlm_target/bundled
+  export CARGO_TARGET_DIR=$semlm_target
+}
+
+# Builds the optimised binary and names it in $semlm, unless SEMLM_BINARY names one.
 need_binary() {
+  if [[ -n ${SEMLM_BINARY:-} ]]; then
+    semlm=$(realpath -e "$SEMLM_BINARY")
+    return
+  fi
   need_toolchain
   cargo build --release --locked --manifest-path "$semlm_root/Cargo.toml" --bin semlm >&2
-  semlm=$semlm_target/release/semlm
+  semlm=$(realpath "$semlm_target/release/semlm")
 }
 
 # unpacked ewt/ewt-dev: prints the folder of that archive among the corpora, unpacked once into the cache.
