@@ -1,6 +1,7 @@
 //! How much memory and how many threads an operation may use.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
@@ -134,4 +135,9 @@ pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {
     prefer_huge_pages(&mut buffer);
     buffer.resize_with(length, item);
     buffer
+}
+
+/// A thread that panicked while it held the lock reports that itself, so the others carry on.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

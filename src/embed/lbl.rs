@@ -6,7 +6,7 @@
 //! shares its noise, so that scores and gradients are three matrix products.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use fastrand::Rng;
 use hashbrown::HashMap;
@@ -18,6 +18,7 @@ use super::noise::Totals;
 use super::piece::{Learner, Loss, Piece, window};
 use super::positions::{self, Band, Positions, Side};
 use super::table::{Record, Table};
+use crate::budget::locked;
 use crate::lexicon::{END_ID, START_ID};
 
 /// Noise units drawn for a piece.
@@ -241,9 +242,7 @@ impl<'a> Lbl<'a> {
             self.biases.push(record.scalars.bias);
         }
         self.positions.reset(positions::count(self.window));
-        self.positions
-            .values
-            .copy_from_slice(&self.shared_positions.lock().unwrap_or_else(PoisonError::into_inner).vectors);
+        self.positions.values.copy_from_slice(&locked(self.shared_positions).vectors);
     }
 
     /// Computes the pools' vectors from the units'.
@@ -390,8 +389,7 @@ impl<'a> Lbl<'a> {
             scalars.bias_energy += bias_gradient * bias_gradient;
             scalars.bias -= SHARED_RATE * pace * bias_gradient / (scalars.bias_energy + 1.0).sqrt();
         }
-        let Positions { vectors, energies } =
-            &mut *self.shared_positions.lock().unwrap_or_else(PoisonError::into_inner);
+        let Positions { vectors, energies } = &mut *locked(self.shared_positions);
         let step = Step { rate: SHARED_RATE * pace, ..step };
         let gradients = self.positions.gradients.chunks_exact_mut(table.lines);
         for ((vector, gradient), energy) in vectors.chunks_exact_mut(table.lines).zip(gradients).zip(energies) {

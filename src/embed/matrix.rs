@@ -114,7 +114,7 @@ impl<'a> MatrixWriter<'a> {
 
 pub(super) struct Matrix {
     db: Db,
-    run: Run,
+    pub run: Run,
     pub rows: usize,
     pub layout: Layout,
     /// The first blocks, decoded, as far as memory goes. They hold the frequent units; and under repeated passes a
@@ -138,6 +138,11 @@ impl Matrix {
 
     pub fn blocks(&self) -> Range<usize> {
         0..self.rows.div_ceil(self.layout.block_rows)
+    }
+
+    /// Whether this row stays in memory once it has been used.
+    pub fn keeps(&self, row: u32) -> bool {
+        row as usize / self.layout.block_rows < self.kept.len()
     }
 
     pub fn reader(&self) -> Reader<'_> {

@@ -45,6 +45,17 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// How far from a centre its context may lie.
+    fn reach(&self) -> usize {
+        self.window * if self.architecture == Architecture::Lbl { 1 } else { word2vec::REACH }
+    }
+
+    /// About how many vectors a training thread holds, counting a vector with its gradient as one.
+    fn vectors_a_thread(&self) -> usize {
+        let context = 4 * self.window + 128 * positions::shared(self.window);
+        400 + if self.architecture == Architecture::Lbl { context } else { 0 }
+    }
+
     /// The epochs of a training that starts when the corpus has this many units. A small corpus takes more passes.
     fn epochs_for(&self, units: f64) -> u32 {
         // Without subsampling and with AdaGrad, the log-bilinear model settles much sooner.

@@ -2,6 +2,8 @@
 
 use std::f64::consts::LOG10_E;
 
+use hashbrown::HashMap;
+use hashbrown::hash_map::Entry;
 use itertools::{Itertools, izip};
 use pulp::{Arch, Simd, WithSimd};
 
@@ -27,16 +29,40 @@ struct Prediction<'a> {
     target: u32,
 }
 
+/// Input vectors as contexts need them. Neighbouring contexts share nearly all their units, and a rare unit costs the
+/// reading of a whole block, so the latest are held.
+struct Inputs<'a> {
+    model: &'a VectorModel,
+    reader: Reader<'a>,
+    latest: HashMap<u32, Vec<f32>>,
+}
+
+impl Inputs<'_> {
+    fn row(&mut self, id: u32) -> Result<&[f32]> {
+        if self.model.input.keeps(id) {
+            return self.reader.row(id);
+        }
+        if self.latest.len() >= self.model.affordable_vectors() {
+            self.latest.clear();
+        }
+        Ok(match self.latest.entry(id) {
+            Entry::Occupied(held) => held.into_mut(),
+            Entry::Vacant(place) => place.insert(self.reader.row(id)?.to_vec()),
+        })
+    }
+}
+
 /// Turns contexts into vectors.
 struct Encoder<'a> {
     model: &'a VectorModel,
-    input: Reader<'a>,
+    input: Inputs<'a>,
     positions: Option<Reader<'a>>,
 }
 
 impl<'a> Encoder<'a> {
     fn new(model: &'a VectorModel) -> Self {
-        Self { model, input: model.input.reader(), positions: model.positions.as_ref().map(|matrix| matrix.reader()) }
+        let input = Inputs { model, reader: model.input.reader(), latest: HashMap::new() };
+        Self { model, input, positions: model.positions.as_ref().map(|matrix| matrix.reader()) }
     }
 
     /// u = Σᵢ qᵢ ⊙ v′(cᵢ) for the log-bilinear model, and otherwise the mean of the v′(cᵢ) that are not markers.
@@ -108,10 +134,14 @@ impl Scorer for VectorModel {
 }
 
 impl VectorModel {
+    /// How many vectors fit in half of a thread's share of the working memory.
+    fn affordable_vectors(&self) -> usize {
+        self.working_memory / 2 / threads_here() / (self.state.settings.dim * size_of::<f32>())
+    }
+
     /// How many contexts share a pass over the output vectors.
     fn contexts_a_pass(&self) -> usize {
-        let affordable = self.working_memory / threads_here() / (self.state.settings.dim * size_of::<f32>());
-        affordable.clamp(1, MAX_CONTEXTS).next_multiple_of(LANES)
+        self.affordable_vectors().clamp(1, MAX_CONTEXTS).next_multiple_of(LANES)
     }
 
     /// Gives `visit` each block's first id, output vectors and biases. `<s>` is never predicted, and has a bias of −∞.

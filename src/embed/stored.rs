@@ -133,6 +133,10 @@ impl VectorModel {
         })
     }
 
+    pub fn input_run(&self) -> u64 {
+        self.input.run.id
+    }
+
     pub(super) fn outputs(&self) -> &Matrix {
         self.output.as_ref().unwrap_or(&self.input)
     }

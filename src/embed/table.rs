@@ -1,11 +1,12 @@
 //! The parameters that are in memory during training, shared between threads under one lock a unit.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use bytemuck::{Pod, Zeroable};
 
 use super::kernel::{LANES, Line, prefetch};
 use super::noise::{Sampler, Totals};
+use crate::budget::locked;
 
 /// What is kept of a unit beside its two vectors. It is stored in this order.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -78,7 +79,7 @@ impl<'a> Table<'a> {
 
     #[inline(always)]
     pub fn lock(&self, slot: u32) -> MutexGuard<'_, Record<'a>> {
-        self.records[slot as usize].lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.records[slot as usize])
     }
 
     #[inline(always)]

@@ -1,8 +1,8 @@
 //! Passes over the corpus, on several threads, in rounds between which a checkpoint can be taken.
 
 use std::ops::Range;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Mutex, PoisonError};
 
 use fastrand::Rng;
 use hashbrown::{HashMap, HashSet};
@@ -18,10 +18,11 @@ use super::piece::{Learner, Loss, Piece};
 use super::positions::Positions;
 use super::records::{Records, Scratch};
 use super::table::Table;
-use super::word2vec::{REACH, Word2Vec};
+use super::word2vec::Word2Vec;
 use super::{Architecture, Settings};
+use crate::budget::locked;
 use crate::error::Result;
-use crate::lexicon::{END_ID, Encoded};
+use crate::lexicon::{END_ID, Encoded, START_ID};
 
 /// The learning rate ends at this share of its start: word2vec's 0.0001 of 0.025.
 const LAST_PACE: f64 = 0.004;
@@ -55,7 +56,7 @@ pub(super) struct Trainer {
 impl Trainer {
     /// The fewest records with which a chunk can always advance.
     pub fn least_capacity(settings: &Settings) -> usize {
-        8 * REACH * settings.window + 256
+        8 * settings.reach() + 256
     }
 
     /// Trains on the current rayon pool to the end of the epoch, or until `observer` says to pause.
@@ -128,14 +129,14 @@ impl Round<'_> {
                     pace,
                     rng,
                 });
-                *total.lock().unwrap_or_else(PoisonError::into_inner) += loss;
+                *locked(&total) += loss;
                 if !(self.observer)(1, text.len(), loss) {
                     return Ok(());
                 }
             }
         };
         rayon::broadcast(|_| work()).into_iter().collect::<Result<()>>()?;
-        Ok((next.into_inner().min(self.order.len()), total.into_inner().unwrap_or_else(PoisonError::into_inner)))
+        Ok((next.into_inner().min(self.order.len()), *locked(&total)))
     }
 
     /// The text is cut into chunks whose units, with noise drawn beforehand, fit in memory. The threads share a chunk.
@@ -148,12 +149,19 @@ impl Round<'_> {
         let (mut turn, mut total, mut text) = (self.start.blocks, self.start.loss, Vec::new());
         for blocks in self.order[turn..].chunks(scratch.capacity.div_ceil(RECORDS_PER_BLOCK)) {
             text.clear();
-            blocks.iter().try_for_each(|&block| self.blocks.read_block(block, &mut text))?;
+            for &block in blocks {
+                let seam = text.len();
+                self.blocks.read_block(block, &mut text)?;
+                // Parts of long sequences have no marker at their cuts, and must not be each other's context.
+                if seam > 0 && text[seam - 1] != END_ID && text.get(seam).is_some_and(|&id| id != START_ID) {
+                    text.insert(seam, START_ID);
+                }
+            }
             let pace_at = |place: usize| self.pace(turn as f64 + (blocks.len() * place) as f64 / text.len() as f64);
             let (mut rng, mut loss, mut start) = (self.rng(turn), Loss::default(), 0);
             while start < text.len() {
                 let noise = scratch.draw_noise((scratch.capacity / 2).min(text.len() / 4 + 1024), &mut rng)?;
-                let chunk = Chunk::new(&text, start, REACH * self.settings.window, &noise, scratch.capacity);
+                let chunk = Chunk::new(&text, start, self.settings.reach(), &noise, scratch.capacity);
                 scratch.load(&chunk.ids, records)?;
                 let table = Table::new(records, self.settings.dim, self.totals, |slot, _| f64::from(chunk.draws[slot]));
                 let pace = pace_at(start)..pace_at(start + chunk.centres.len());

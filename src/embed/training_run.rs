@@ -1,19 +1,19 @@
 //! One run of `train`: load the matrices, pass over the text, and checkpoint along the way.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::kernel::{LANES, Line, floats, floats_mut};
 use super::matrix::{MatrixWriter, Precision};
 use super::noise::Totals;
 use super::piece::Loss;
-use super::positions::{self, Positions};
+use super::positions::Positions;
 use super::records::Records;
 use super::stored::{Part, SCALARS, State, VectorModel, length};
 use super::table::Record;
 use super::trainer::{Progress, Trainer, seeded};
 use super::{Architecture, Settings, lbl, word2vec};
-use crate::budget::{Budget, MIB};
+use crate::budget::{Budget, MIB, locked};
 use crate::error::{Error, Result};
 use crate::lexicon::{END_ID, Encoded, Lexicon, START_ID, UNKNOWN_ID};
 use crate::monitor::Monitor;
@@ -46,8 +46,11 @@ impl TrainingRun {
         let started = Instant::now();
         let capacity = budget.memory() / 2 / Records::bytes(settings.dim);
         let least = Trainer::least_capacity(&settings).min(rows);
-        if capacity < least {
-            let needed = (2 * least * Records::bytes(settings.dim)).div_ceil(MIB);
+        // Threads take an eighth of the budget, and 8 MiB of what the program may take beyond it.
+        let thread_bytes = MIB + settings.vectors_a_thread() * Records::bytes(settings.dim);
+        let needed = (2 * least * Records::bytes(settings.dim)).max(8 * thread_bytes.saturating_sub(8 * MIB));
+        if budget.memory() < needed {
+            let needed = needed.div_ceil(MIB);
             return Err(Error::Usage(format!("vectors and windows this wide need --memory {needed}M or more")));
         }
         let mut trainer = Trainer {
@@ -62,16 +65,13 @@ impl TrainingRun {
         if settings.architecture == Architecture::Lbl {
             trainer.positions = Mutex::new(load_positions(&settings, old.as_ref())?);
         }
-        // A thread holds a block of text, and a few hundred vectors with their gradients.
-        let thread_bytes =
-            MIB + (400 + 4 * settings.window + 128 * positions::shared(settings.window)) * Records::bytes(settings.dim);
         let budget = budget.with_threads(budget.threads().min((budget.memory() / 8 + 8 * MIB) / thread_bytes));
         let state = State { rows, precision: Precision::Full, ..state };
         Ok(Self { db: db.clone(), state, trainer, budget, checkpoint_time: started.elapsed() })
     }
 
-    /// Finishes the training that the state has under way, or else starts on `text`, which ends at `until`. If `monitor` stops it, the work
-    /// so far is published.
+    /// Finishes the training that the state has under way, or else starts on `text`, which ends at `until`. If
+    /// `monitor` stops it, the work so far is published.
     pub fn run(mut self, text: &Encoded, until: u64, monitor: &Monitor, publish: &mut Publish) -> Result<()> {
         let epochs = self.state.settings.epochs_for(self.trainer.totals.count);
         let mut progress = self.state.progress.unwrap_or(Progress { until, epochs, ..Progress::default() });
@@ -118,8 +118,8 @@ impl TrainingRun {
                 longest = longest.max(length(floats(record.output)));
             }
         }
-        let Positions { vectors, energies } = self.trainer.positions.get_mut().unwrap_or_else(PoisonError::into_inner);
-        for (vector, &energy) in vectors.chunks_exact(dim.div_ceil(LANES)).zip(&*energies) {
+        let Positions { vectors, energies } = &*locked(&self.trainer.positions);
+        for (vector, &energy) in vectors.chunks_exact(dim.div_ceil(LANES)).zip(energies) {
             positions.push(&[&floats(vector)[..dim], &[energy]].concat())?;
         }
         let tables = parts.iter().zip(writers).map(|(part, writer)| Ok((part.name().into(), writer.finish()?)));
@@ -212,7 +212,7 @@ impl<'a> Meter<'a> {
     }
 
     fn advance(&self, epoch: u32, blocks: usize, units: usize, loss: Loss) -> Result<()> {
-        let done = &mut *self.done.lock().unwrap_or_else(PoisonError::into_inner);
+        let done = &mut *locked(&self.done);
         *done = (done.0 + blocks as u64, done.1 + units);
         let speed = done.1 as f64 / self.started.elapsed().as_secs_f64() / 1e3;
         let note = format!("epoch {}/{}, loss {:.3}, {speed:.0}k units/s", epoch + 1, self.epochs, loss.mean());

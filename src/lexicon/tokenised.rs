@@ -6,11 +6,11 @@
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::interner::Interner;
 use super::{DROPPED, END_ID, Job, START_ID, Sequences, reserved_id};
-use crate::budget::{MIB, map_parts};
+use crate::budget::{MIB, locked, map_parts};
 use crate::error::Result;
 use crate::projection::Projection;
 use crate::sort::{Layout, RecordSorter, Room, SortedRecords, SortedStrings, StringSorter, bits_for};
@@ -125,10 +125,6 @@ struct Reading<'a, I> {
     next_slot: AtomicU64,
     job: &'a Job<'a>,
     projection: &'a Projection,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl<I: Iterator<Item = Result<Signed>>> Reading<'_, I> {

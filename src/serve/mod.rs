@@ -11,7 +11,7 @@ mod requests;
 
 use std::io::ErrorKind;
 use std::net::{SocketAddr, TcpListener};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::Router;
@@ -22,7 +22,7 @@ use axum::routing::{get, post};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use crate::budget::MIB;
+use crate::budget::{MIB, locked};
 use crate::error::AtPath;
 use crate::store::Shelf;
 use crate::{Budget, Error, Monitor, Result, Store};
@@ -133,7 +133,7 @@ impl App {
             let failure = self.shelf.refresh().err().map(|error| error.to_string());
             // However busy the writer, reopening takes at most a fifth of one thread.
             pause = 4 * start.elapsed();
-            let mut known = self.refresh_failure.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut known = locked(&self.refresh_failure);
             if let (Some(cause), None) = (&failure, &*known) {
                 self.monitor.warn(format!("answering from the store as it last was: {cause}"));
             }
@@ -166,7 +166,7 @@ fn routes(app: &Arc<App>) -> Router {
 }
 
 async fn health(State(app): State<Arc<App>>) -> Result<Reply, Failure> {
-    Reply::of(&match &*app.refresh_failure.lock().unwrap_or_else(PoisonError::into_inner) {
+    Reply::of(&match &*locked(&app.refresh_failure) {
         None => json!({ "status": "ok" }),
         Some(cause) => json!({ "status": "behind", "cause": cause }),
     })

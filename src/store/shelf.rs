@@ -1,13 +1,13 @@
 //! All models of a store for a process that stays: one open store, one budget and one set of parser processes.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 
 use itertools::Itertools;
 
 use super::ingest::stamp;
 use super::{Model, Store, StoreInfo};
 use crate::annotate::Annotator;
-use crate::budget::{Budget, MIB};
+use crate::budget::{Budget, MIB, locked};
 use crate::error::{Error, Result};
 use crate::storage::{Db, Scope};
 use crate::unit::View;
@@ -37,10 +37,6 @@ pub(crate) struct Edition {
     open: Mutex<Vec<Model>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 impl Store {
     /// A shelf that keeps within `budget`, and that a stop of the monitor does not interrupt.
     pub(crate) fn shelf(&self, budget: Budget) -> Result<Shelf> {
@@ -65,24 +61,24 @@ impl Shelf {
     }
 
     pub fn newest(&self) -> Arc<Edition> {
-        lock(&self.newest).clone()
+        locked(&self.newest).clone()
     }
 
     /// Moves to what was last published, unless a query still holds the edition before the newest. If nothing has
     /// changed it only looks at two files.
     pub fn refresh(&self) -> Result<()> {
-        let (mut previous, old) = (lock(&self.previous), self.newest());
+        let (mut previous, old) = (locked(&self.previous), self.newest());
         if previous.strong_count() > 0 || self.store.published_stamp() == old.stamp {
             return Ok(());
         }
         let new = Edition::open(&self.store)?;
-        let in_use = lock(&old.open).clone();
+        let in_use = locked(&old.open).clone();
         for model in in_use {
             // This only saves the next query time. If the model fails to open, that query is told.
             let _ = new.model(&model.info().name);
         }
         *previous = Arc::downgrade(&old);
-        *lock(&self.newest) = new.into();
+        *locked(&self.newest) = new.into();
         Ok(())
     }
 
@@ -119,7 +115,7 @@ impl Edition {
 
     pub fn model(&self, name: &str) -> Result<Model> {
         self.view(name)?;
-        let mut open = lock(&self.open);
+        let mut open = locked(&self.open);
         let model = match open.iter().position(|model| model.info().name == name) {
             Some(place) => open.remove(place),
             None => self.store.model_in(&self.db, name, self.model_budget)?,
