@@ -38,6 +38,7 @@ impl fmt::Display for Place {
 pub enum Error {
     /// A file could not be read or written.
     #[error("{}: {source}", path.display())]
+    #[non_exhaustive]
     Io {
         /// The file.
         path: PathBuf,
@@ -46,6 +47,7 @@ pub enum Error {
     },
     /// Input is malformed, or past a stated limit.
     #[error("{place}: {cause}")]
+    #[non_exhaustive]
     Input {
         /// Where.
         place: Place,
@@ -100,7 +102,8 @@ impl Error {
         self
     }
 
-    pub(crate) fn io(path: impl AsRef<Path>, source: io::Error) -> Self {
+    /// The error of reading or writing `path`, for a callback to return.
+    pub fn io(path: impl AsRef<Path>, source: io::Error) -> Self {
         let path = path.as_ref().to_owned();
         match source.kind() {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {

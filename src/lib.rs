@@ -101,9 +101,10 @@ pub use senses::{
     SenseScore, SenseScores, SenseTraining,
 };
 pub use store::{
-    ClozeScores, Compacted, DocumentInfo, EvalOptions, Evaluation, ExportOptions, FeatureOptions, ImportOptions,
-    IngestBatch, IngestOptions, Ingested, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour,
-    PredictOptions, Prediction, Report, ReportOptions, ResolverOptions, Score, ScoreOptions, SenseClassifier,
-    SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified, ViewInfo, score_coref,
+    ClozeScores, Compacted, CorefScoreOptions, DocumentInfo, EvalOptions, Evaluation, ExportOptions, FeatureOptions,
+    ImportOptions, IngestBatch, IngestOptions, Ingested, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour,
+    PredictOptions, Prediction, RelationOptions, Report, ReportOptions, ResolverOptions, RestoreOptions, Score,
+    ScoreOptions, SenseClassifier, SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified,
+    ViewInfo, score_coref,
 };
 pub use unit::View;

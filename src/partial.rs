@@ -29,6 +29,9 @@ impl Partial {
 
     /// [`file`](Self::file), unless the target exists. With `force`, it may be a file.
     pub fn new_file(target: &Path, force: bool) -> Result<Self> {
+        if target == "-" {
+            return Err(Error::Usage("this cannot go to standard output; name a file in place of -".into()));
+        }
         let partial = Self::file(target)?;
         if target.exists() && !(force && target.is_file()) {
             let way_out = if target.is_file() { "add --force to replace it" } else { "name a file" };

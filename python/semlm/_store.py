@@ -138,6 +138,7 @@ class Store:
         *,
         view: str | None = None,
         framenet: bool = False,
+        frame_map: StrPath | None = None,
         connectives: bool = True,
         lowercase: bool = False,
         force: bool = False,
@@ -147,7 +148,7 @@ class Store:
         The file's units are kept as they are written; the options say how queries are mapped to them.
         """
         units = {"view": view, "framenet": framenet, "no_connectives": not connectives, "lowercase": lowercase}
-        self._native.import_model(name, file, format, {**units, "force": force})
+        self._native.import_model(name, file, format, {**units, "frame_map": frame_map, "force": force})
         return self.model(name)
 
     def model(self, name: str, *, mix: str | None = None, weight: float = 0.5) -> "Model":

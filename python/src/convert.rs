@@ -93,7 +93,7 @@ pub fn exception(py: Python<'_>, error: Error) -> PyErr {
     let class = |name: &str| py.import("semlm.errors")?.getattr(name);
     let plain = |name| class(name)?.call1((error.to_string(),));
     let instance = || match &error {
-        Error::Io { path, source } if source.raw_os_error().is_some() => {
+        Error::Io { path, source, .. } if source.raw_os_error().is_some() => {
             class("IoError")?.call1((source.raw_os_error(), source.to_string(), path.as_os_str()))
         }
         Error::Io { .. } => plain("IoError"),

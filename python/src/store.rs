@@ -5,7 +5,7 @@ use std::time::SystemTime;
 
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
-use semlm::{Budget, ImportOptions, IngestOptions, Monitor, Result, SnapshotOptions, TrainOptions};
+use semlm::{Budget, ImportOptions, IngestOptions, Monitor, RestoreOptions, Result, SnapshotOptions, TrainOptions};
 
 use crate::convert::{Options, collect, exception, json, set};
 use crate::model::Model;
@@ -110,7 +110,7 @@ impl Store {
     ) -> Json<'py> {
         let (format, mut options) = (given.parse(format)?, ImportOptions::default());
         options.view = given.named("view")?;
-        set!(options, given: framenet, no_connectives, lowercase, force);
+        set!(options, given: framenet, frame_map, no_connectives, lowercase, force);
         call(py, &self.writer, |store| store.import(name, file, format, &options))
     }
 
@@ -141,7 +141,9 @@ impl Store {
     }
 
     fn restore<'py>(&self, py: Python<'py>, file: PathBuf, force: bool) -> Json<'py> {
-        call(py, &self.writer, |store| store.restore(file, force))
+        let mut options = RestoreOptions::default();
+        options.force = force;
+        call(py, &self.writer, |store| store.restore(file, &options))
     }
 
     fn verify<'py>(&self, py: Python<'py>) -> Json<'py> {

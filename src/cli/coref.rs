@@ -82,7 +82,8 @@ impl Arguments {
                 resolver.evaluate(&paths, &input.options(context.query_budget(), context))?
             }
             Action::Score { key, response, singletons, input } => {
-                crate::score_coref(&key, &response, singletons, &input.options(context.query_budget(), context))?
+                let input = input.options(context.query_budget(), context);
+                crate::score_coref(&key, &response, &input, &crate::CorefScoreOptions { singletons })?
             }
         };
         context.terminal.emit(&scores, || table(&scores))

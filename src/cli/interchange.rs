@@ -12,13 +12,13 @@ use crate::{ExportOptions, ImportOptions, ModelFormat, Result, View};
 #[derive(Args)]
 #[command(after_help = "Examples:
   semlm export news.store trigram trigram.arpa --format arpa
-  semlm export news.store trigram - --format arpa --prune 0,1,1 | gzip > small.arpa.gz")]
+  semlm export news.store trigram small.arpa.gz --format arpa --prune 0,1,1")]
 pub(super) struct Export {
     /// The store, or a snapshot
     store: PathBuf,
     /// The model's name
     name: String,
-    /// The file to write, or - for standard output
+    /// The file to write, compressed if it ends in .gz or .zst, or - for standard output
     file: PathBuf,
     /// arpa (for ngram), counts (for ngram and pmi), or for vectors word2vec, word2vec-binary, glove or npy
     #[arg(long)]
@@ -63,6 +63,9 @@ pub(super) struct Import {
     /// Its units are FrameNet's frames: map the senses of queries to them
     #[arg(long)]
     framenet: bool,
+    /// Its units are the names of this map, a TSV file or a SemLink folder: map the senses of queries to them
+    #[arg(long, value_name = "FILE", conflicts_with = "framenet")]
+    frame_map: Option<PathBuf>,
     /// It has no connectives: drop those of queries
     #[arg(long)]
     no_connectives: bool,
@@ -76,8 +79,8 @@ pub(super) struct Import {
 
 impl Import {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { store, name, file, format, view, framenet, no_connectives, lowercase, force } = self;
-        let options = ImportOptions { view, framenet, no_connectives, lowercase, force };
+        let Self { store, name, file, format, view, framenet, frame_map, no_connectives, lowercase, force } = self;
+        let options = ImportOptions { view, framenet, frame_map, no_connectives, lowercase, force };
         let info = context.store_to_write(&store)?.import(&name, &file, format, &options)?;
         context.terminal.emit(&info, || describe(&info))
     }

@@ -126,6 +126,7 @@ enum Command {
     #[command(after_help = "Example:\n  semlm completions bash > ~/.local/share/bash-completion/completions/semlm")]
     Completions {
         /// The shell
+        #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
 }
@@ -210,6 +211,7 @@ pub fn command() -> clap::Command {
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     process::return_freed_memory();
     process::survive_file_size_limit();
+    process::allow_many_open_files();
     let Arguments { shared, command } = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments,
         Err(usage) => {

@@ -1,5 +1,6 @@
 //! Settings of the whole process, which only the command may change.
 
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::error::AtPath;
@@ -29,4 +30,13 @@ pub(super) fn return_freed_memory() {
 pub(super) fn survive_file_size_limit() {
     // SAFETY: ignoring a signal installs no handler.
     unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+}
+
+/// A reader holds every model's tables open, and a store of many models has more than the usual soft limit of 1,024.
+pub(super) fn allow_many_open_files() {
+    const WANTED: u64 = 1 << 16;
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let current = current.map(|current| current.max(maximum.unwrap_or(WANTED).min(WANTED)));
+    // If this is refused, opening says so when it matters.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
 }

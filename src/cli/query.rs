@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Context, batches};
+use crate::store::Reading;
 use crate::unit::GAP;
-use crate::{Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions};
+use crate::{Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions, View};
 
 /// Longer lists of fillers are printed as they are ranked, not held.
 const MAX_HELD_FILLERS: usize = 1000;
@@ -132,11 +133,20 @@ impl PredictArguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let model = self.model.open(context)?;
         let terminal = &mut context.terminal;
+        if self.frames && model.view() == View::Tokens {
+            terminal.monitor.warn("the view tokens has no frames; leave out --frames");
+        }
         if let Some(query) = &self.query {
-            return self.answer(&model, &[query], terminal).map_err(|error| match error {
+            self.answer(&model, &[query], terminal).map_err(|error| match error {
                 Error::Input { cause, .. } => Error::input("the query", None, cause),
                 other => other,
-            });
+            })?;
+            let readings = if self.text { Vec::new() } else { model.read(query)? };
+            let unknown = readings.iter().filter_map(Reading::unknown).unique().join(" ");
+            if !unknown.is_empty() {
+                terminal.monitor.warn(format!("read as <unk>: {unknown}; put spaces around _, and --text for English"));
+            }
+            return Ok(());
         }
         batches::for_each(Path::new("-"), 1 << 20, |lines| {
             for (index, queries) in lines.chunks(QUERIES_AT_ONCE).enumerate() {

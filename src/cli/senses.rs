@@ -11,7 +11,8 @@ use super::Context;
 use crate::error::AtPath;
 use crate::partial::Partial;
 use crate::{
-    Error, ImplicitMethod, ModelInfo, RelationFormat, Result, SenseEvaluation, SenseOptions, SenseScores, SenseTraining,
+    ImplicitMethod, ModelInfo, RelationFormat, RelationOptions, Result, SenseEvaluation, SenseOptions, SenseScores,
+    SenseTraining,
 };
 
 #[derive(Args)]
@@ -108,11 +109,14 @@ impl Arguments {
             Action::Predict(Relations { store, name, paths, format }) => {
                 let classifier = context.store_to_read(&store)?.sense_classifier(&name)?;
                 context.terminal.json = true;
-                classifier.predict(&paths, format, |relation| context.terminal.emit(&relation, String::new))
+                let options = RelationOptions { format, level: None };
+                classifier.predict(&paths, &options, |relation| context.terminal.emit(&relation, String::new))
             }
             Action::Eval { relations: Relations { store, name, paths, format }, level } => {
-                let evaluation =
-                    context.store_to_read(&store)?.sense_classifier(&name)?.evaluate(&paths, format, level)?;
+                let evaluation = context
+                    .store_to_read(&store)?
+                    .sense_classifier(&name)?
+                    .evaluate(&paths, &RelationOptions { format, level })?;
                 context.terminal.emit(&evaluation, || report(&evaluation))
             }
         }
@@ -129,10 +133,7 @@ struct Trained {
 
 impl Train {
     fn run(self, context: &mut Context) -> Result<()> {
-        if let Some(path) = self.curves.as_ref().filter(|path| path.exists() && !self.force) {
-            return Err(Error::Exists(format!("{} exists; add --force to replace it", path.display())));
-        }
-        let plot = self.curves.as_deref().map(Partial::file).transpose()?;
+        let plot = self.curves.as_deref().map(|path| Partial::new_file(path, self.force)).transpose()?;
         let Relations { store, name, paths, format } = self.relations;
         let options = SenseOptions {
             format,

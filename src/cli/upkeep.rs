@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 
 use super::Context;
 use super::terminal::counted;
-use crate::{Compacted, Migrated, Result, SnapshotInfo, SnapshotOptions};
+use crate::{Compacted, Migrated, RestoreOptions, Result, SnapshotInfo, SnapshotOptions};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  semlm snapshot news.store backup.semlm\n  \
@@ -59,7 +59,7 @@ pub(super) struct Restore {
 
 impl Restore {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let info = context.store_to_write(&self.store)?.restore(&self.file, self.force)?;
+        let info = context.store_to_write(&self.store)?.restore(&self.file, &RestoreOptions { force: self.force })?;
         context.terminal.emit(&info, || format!("restored {} to {}", contents(&info), self.store.display()))
     }
 }
@@ -74,7 +74,9 @@ pub(super) struct Verify {
 impl Verify {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let sound = context.store_to_read(&self.store)?.verify()?;
-        let plain = || format!("ok: {} and {}", counted(sound.documents, "document"), counted(sound.models, "model"));
+        let plain = || {
+            format!("ok: {} and {}", counted(sound.documents, "document"), counted(sound.models.len() as u64, "model"))
+        };
         context.terminal.emit(&sound, plain)
     }
 }

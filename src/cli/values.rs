@@ -27,6 +27,9 @@ pub(super) fn parse_date(text: &str) -> Result<SystemTime, &'static str> {
 }
 
 pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
+    if text.split(|c: char| !c.is_alphabetic()).any(|unit| unit == "M") {
+        return Err("M could mean months or minutes; write days, as in 90d, or minutes as m");
+    }
     let span = text.to_ascii_lowercase().parse::<Span>().ok();
     let age = span.and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?.try_into().ok());
     age.filter(|age: &Duration| !age.is_zero()).ok_or("write a length of time such as 52w, 90d, 12h, 30m or 10s")

@@ -43,7 +43,7 @@ struct RoleColumn {
 impl Builder for Conll2012 {
     /// `begin document (NAME); part 000`. Parts are annotated apart, so each is a document, under the one name.
     fn document_id(comment: &str) -> Option<String> {
-        let rest = after_keyword(comment, "begin document")?;
+        let rest = after_keyword(after_keyword(comment, "begin")?.trim_start(), "document")?;
         let name = rest.rsplit_once(';').map_or(rest, |(name, _)| name).trim();
         Some(name.strip_prefix('(').and_then(|name| name.strip_suffix(')')).unwrap_or(name).into())
     }

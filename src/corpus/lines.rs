@@ -10,7 +10,8 @@ use crate::unit::{END, START};
 
 const READ_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; convert the file, for example with iconv -t UTF-8";
+pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; convert the file, for example with iconv -t UTF-8, or if it is \
+    compressed, end its name in .gz or .zst";
 pub(crate) const CR_ALONE: &str = "lines end in CR alone; convert the file, for example with tr '\\r' '\\n'";
 
 /// One line of input.
@@ -134,7 +135,8 @@ impl<R: Read> Lines<R> {
 
     /// Why the current line is no line, if it is all that remains of a file whose lines end in CR.
     pub fn refusal_of_line_ends(&self) -> Option<&'static str> {
-        (!self.is_terminated && self.bytes().contains(&b'\r')).then_some(CR_ALONE)
+        (!self.is_terminated && self.bytes().contains(&b'\r'))
+            .then(|| if is_text(self.bytes()) { CR_ALONE } else { NOT_UTF8 })
     }
 
     fn error(&self, cause: String) -> Error {
@@ -170,6 +172,11 @@ impl<R: Read> Lines<R> {
             }
         }
     }
+}
+
+/// UTF-16 is valid UTF-8 as long as it holds ASCII, but for its zeros.
+pub(crate) fn is_text(bytes: &[u8]) -> bool {
+    str::from_utf8(bytes).is_ok() && memchr::memchr(0, bytes).is_none()
 }
 
 /// Turns a line into [`Line::text`] in place, or says what is wrong with it.

@@ -8,6 +8,7 @@ use std::time::SystemTime;
 
 use walkdir::{DirEntry, WalkDir};
 
+use super::Packing;
 use crate::error::{AtPath, Error, Result};
 use crate::named::{alternatives, by_name};
 
@@ -100,21 +101,15 @@ impl Source {
 
     /// As [`open`](Self::open), for a caller that has opened the file.
     pub fn unpack(&self, file: File) -> Result<Box<dyn BufRead + Send>> {
-        Ok(if self.has_extension("gz") {
-            buffered(flate2::read::MultiGzDecoder::new(file))
-        } else if self.has_extension("zst") {
-            buffered(zstd::Decoder::new(file).at(self.label())?)
-        } else {
-            buffered(file)
-        })
+        Ok(buffered(self.packing().reader(file).at(self.label())?))
     }
 
     pub fn is_packed(&self) -> bool {
-        self.has_extension("gz") || self.has_extension("zst")
+        self.packing() != Packing::Plain
     }
 
-    fn has_extension(&self, wanted: &str) -> bool {
-        self.path.as_deref().and_then(Path::extension).is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
+    fn packing(&self) -> Packing {
+        self.path.as_deref().map_or(Packing::Plain, Packing::of)
     }
 
     fn file(path: &Path, name: &Path, format: InputFormat) -> Result<Self> {
@@ -148,7 +143,11 @@ pub(crate) fn discover(path: &Path, format: Option<InputFormat>) -> Box<dyn Iter
         Ok(_) => None,
         Err(error) => {
             let path = error.path().unwrap_or(&root).to_owned();
-            Some(Err(Error::io(path, error.into())))
+            let cause =
+                error.into_io_error().unwrap_or_else(|| io::Error::other("this link leads to a folder above it"));
+            // Such as a stale link called `latest` among logs.
+            let is_no_input = cause.kind() == io::ErrorKind::NotFound && InputFormat::of(&path).is_none();
+            (!is_no_input).then(|| Err(Error::io(path, cause)))
         }
     }))
 }

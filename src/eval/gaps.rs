@@ -1,12 +1,11 @@
 //! Which units are taken out. Nothing here knows of a model, so every model meets the same gaps.
 
-use std::str::FromStr;
-
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::test_set::{Case, Question, TestSet};
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::named::by_name;
 
 /// The true unit and four others.
 const CHOICES: usize = 5;
@@ -26,17 +25,20 @@ pub enum EvalTask {
     Choice,
 }
 
-impl FromStr for EvalTask {
-    type Err = Error;
+impl EvalTask {
+    /// Every task.
+    pub const ALL: &[Self] = &[Self::Cloze, Self::Choice];
 
-    fn from_str(name: &str) -> Result<Self> {
-        match name.to_ascii_lowercase().as_str() {
-            "cloze" => Ok(Self::Cloze),
-            "choice" => Ok(Self::Choice),
-            _ => Err(Error::Usage(format!("no task is called {name:?}; use cloze or choice"))),
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Cloze => "cloze",
+            Self::Choice => "choice",
         }
     }
 }
+
+by_name!(EvalTask, "task");
 
 /// How gaps are drawn.
 #[derive(Clone, Copy, Debug)]

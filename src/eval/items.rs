@@ -1,6 +1,5 @@
 //! The file of `--per-item` and `--items`: a JSON object for each gap.
 
-use std::fs::File;
 use std::io::{BufRead, BufWriter, Write};
 use std::path::Path;
 
@@ -8,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Outcome;
 use super::test_set::{Case, Question, TestSet};
-use crate::corpus::{Lines, normalise};
+use crate::corpus::{Lines, NOT_UTF8, PackedWriter, Packing, is_text, normalise};
 use crate::error::{AtPath, Error, Result};
 use crate::partial::Partial;
 
@@ -29,7 +28,7 @@ struct Item<Text> {
 
 pub(crate) struct ItemWriter<'a> {
     path: &'a Path,
-    file: BufWriter<File>,
+    file: BufWriter<Box<dyn PackedWriter>>,
     partial: Partial,
     sequences: u64,
 }
@@ -37,11 +36,16 @@ pub(crate) struct ItemWriter<'a> {
 impl<'a> ItemWriter<'a> {
     pub fn create(path: &'a Path, force: bool) -> Result<Self> {
         let partial = Partial::new_file(path, force)?;
-        Ok(Self { path, file: BufWriter::new(partial.handle().try_clone().at(path)?), partial, sequences: 0 })
+        Ok(Self {
+            path,
+            file: BufWriter::new(Packing::of(path).writer(partial.handle()).at(path)?),
+            partial,
+            sequences: 0,
+        })
     }
 
     pub fn finish(mut self) -> Result<()> {
-        self.file.flush().at(self.path)?;
+        self.file.flush().and_then(|()| self.file.get_mut().end()).at(self.path)?;
         self.partial.finish()
     }
 
@@ -66,6 +70,9 @@ impl<'a> ItemWriter<'a> {
 
 /// An item's sequence number, and its case with one question.
 fn parse(line: &[u8]) -> Result<(Option<u64>, Case), String> {
+    if !is_text(line) {
+        return Err(NOT_UTF8.into());
+    }
     let Item::<String> { document, sequence, gap, target, choices, units, .. } = serde_json::from_slice(line)
         .map_err(|cause| format!("not an item ({cause}); each line needs units and gap, as --per-item writes them"))?;
     let found = units.get(gap).ok_or_else(|| format!("gap {gap} is not among {} units; count from 0", units.len()))?;

@@ -114,11 +114,13 @@ impl Subject<'_> {
         let (mut answers, mut problems) = (Vec::new(), Vec::new());
         for (case, ids) in cases.iter().zip(sequences.iter()).filter(|(case, _)| !case.questions.is_empty()) {
             let drops_some = case.units().count() + 2 != ids.len();
-            let is_kept = |unit: &&str| !drops_some || projection.apply(unit).is_some();
+            let mut places = 1..;
+            let mut place_of =
+                |unit| (!drops_some || projection.apply(unit).is_some()).then(|| places.next()).flatten();
+            let units = Vec::from_iter(case.units().map(|unit| (unit, place_of(unit))));
             for question in &case.questions {
-                let target = case.target(question);
-                let at = 1 + case.units().take(question.gap).filter(is_kept).count();
-                if is_kept(&target) && ids[at] != UNKNOWN_ID {
+                let (target, place) = units[question.gap];
+                if let Some(at) = place.filter(|&at| ids[at] != UNKNOWN_ID) {
                     let gap = Gap { left: &ids[..at], right: &ids[at + 1..] };
                     let rivals = question.choices.as_ref().map(|choices| self.rivals(choices, target)).transpose()?;
                     problems.push(Problem { answer: answers.len(), gap, target: ids[at], rivals });

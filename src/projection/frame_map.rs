@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
+use std::io::Read;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rolesets::ROLESETS;
 use crate::budget::MIB;
+use crate::corpus::{NOT_UTF8, Source, is_text};
 use crate::error::{AtPath, Error, Result};
 use crate::limits::MAX_FRAME_MAP_BYTES;
 use crate::unit;
@@ -59,11 +60,17 @@ impl FrameMap {
 }
 
 fn read_text(path: &Path) -> Result<String> {
-    if fs::metadata(path).at(path)?.len() > MAX_FRAME_MAP_BYTES as u64 {
+    let mut bytes = Vec::new();
+    if Source::plain(path).open()?.take(MAX_FRAME_MAP_BYTES as u64 + 1).read_to_end(&mut bytes).at(path)?
+        > MAX_FRAME_MAP_BYTES
+    {
         let cause = format!("a frame map may have {} MiB at most; is this the right file?", MAX_FRAME_MAP_BYTES / MIB);
         return Err(Error::input(path.display(), None, cause));
     }
-    Ok(fs::read_to_string(path).at(path)?.replace('\u{feff}', ""))
+    match bytes.split(|&byte| byte == b'\n').position(|line| !is_text(line)) {
+        Some(index) => Err(Error::input(path.display(), index as u64 + 1, NOT_UTF8)),
+        None => Ok(String::from_utf8_lossy(&bytes).replace('\u{feff}', "")),
+    }
 }
 
 /// A roleset and its name on each line. Further columns, comments and a header are passed over.

@@ -120,7 +120,8 @@ fn published(value: Option<f64>, style: Style) -> Html {
 
 fn findings(test: &TestResults, has_heading: bool) -> Html {
     let row = |Finding { measure, system, baseline, change, paper, .. }: &Finding| {
-        let (measure, targets) = measure.strip_prefix("frames.").map_or((*measure, ""), |name| (name, " on frames"));
+        let (measure, targets) =
+            measure.strip_prefix("frames.").map_or((measure.as_str(), ""), |name| (name, " on frames"));
         let measure = measure.replace("mrr", "MRR").replace("recall_at_30", "R@30") + targets;
         let change = figure(Some(*change), CHANGE, false);
         (measure, vec![Html::text(system), Html::text(baseline), change, published(*paper, CHANGE)])

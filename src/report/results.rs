@@ -33,7 +33,7 @@ pub struct Finding {
     /// The test set's label.
     pub test: String,
     /// `perplexity`, `mrr`, `recall_at_30`, `frames.mrr` or `frames.recall_at_30`.
-    pub measure: &'static str,
+    pub measure: String,
     /// Such as `LBL+TRI`.
     pub system: String,
     /// Such as `TRI`.
@@ -256,7 +256,7 @@ impl TestResults {
         Some(Finding {
             view: row.system.member.view,
             test: self.label.clone(),
-            measure: measure.name,
+            measure: measure.name.into(),
             system: row.system.to_string(),
             baseline: base.system.to_string(),
             change: row.resampled.change_from(&base.resampled, measure.of)?,

@@ -85,7 +85,7 @@ pub(crate) struct Mixture<S> {
 
 /// A handle that owns a model.
 pub(crate) trait HasScorer: Send + Sync {
-    fn scorer(&self) -> Result<&dyn Scorer>;
+    fn scorer(&self) -> &dyn Scorer;
 }
 
 impl<S: HasScorer> Mixture<S> {
@@ -96,7 +96,7 @@ impl<S: HasScorer> Mixture<S> {
         let gaps = Vec::from_iter(sides.iter().map(|[left, right]| Gap { left, right }));
         let id_bound = [self.union.in_second.len(), self.union.is_shared.len()][model];
         let mut distributions = Vec::from_iter(gaps.iter().map(|_| vec![0.0; id_bound]));
-        self.models[model].scorer()?.fill(&gaps, &mut |gap, first, weights| {
+        self.models[model].scorer().fill(&gaps, &mut |gap, first, weights| {
             distributions[gap][first as usize..][..weights.len()].copy_from_slice(weights);
             Ok(())
         })?;
@@ -114,7 +114,7 @@ impl<S: HasScorer> Scorer for Mixture<S> {
         let mut mixed = vec![0.0; batch.ids.len()];
         for model in 0..2 {
             let own = Sequences { ids: self.union.ids_in(model, &batch.ids), ends: batch.ends.clone() };
-            let log10s = self.models[model].scorer()?.score(&own)?;
+            let log10s = self.models[model].scorer().score(&own)?;
             for ((sum, log10), &id) in mixed.iter_mut().zip(log10s).zip(&own.ids) {
                 *sum += self.weights[model] * self.union.share(model, id) * 10f64.powf(log10);
             }
@@ -146,7 +146,7 @@ impl<S: HasScorer> Scorer for Mixture<S> {
     }
 
     fn bytes_per_token(&self) -> usize {
-        let own = self.models.iter().filter_map(|model| Some(model.scorer().ok()?.bytes_per_token())).max();
+        let own = self.models.iter().map(|model| model.scorer().bytes_per_token()).max();
         own.unwrap_or(0) + 16
     }
 }

@@ -9,7 +9,7 @@ use super::{Sources, arguments, connective};
 use crate::Result;
 use crate::annotate::syntax::{Pos, Syntax};
 use crate::corpus::relations::{Discourse, Relation};
-use crate::extract;
+use crate::extract::{connective_unit, event, frames};
 use crate::learn::{Features, combine};
 
 /// An implicit relation, described.
@@ -64,7 +64,7 @@ impl<'a> Describer<'a> {
             Ok(Link::new(syntax, relation.is_explicit, connective, &relation.arguments))
         };
         let links: Vec<_> = discourse.relations.iter().map(link).collect::<Result<_>>()?;
-        let frames = sources.frames.map(|model| (model, extract::frames(document, syntax, &[])));
+        let frames = sources.frames.map(|model| (model, frames(document, syntax, &[])));
         let frame_context = |link: &Link| {
             let position = link.connective.first().copied().unwrap_or_else(|| link.seam());
             frames.as_ref().map_or(Ok(None), |(model, frames)| FrameContext::at(*model, frames, position))
@@ -86,7 +86,7 @@ impl<'a> Describer<'a> {
             arguments::describe_companions(self.text.syntax, link, &mut features);
         }
         if let Some(context) = &self.frame_contexts[index] {
-            let unit = extract::connective_unit(&self.discourse.document, &link.connective);
+            let unit = connective_unit(&self.discourse.document, &link.connective);
             context.describe(Some(&unit), &mut features);
         }
         features
@@ -124,7 +124,7 @@ impl<'a> Describer<'a> {
         let (document, syntax) = (&self.discourse.document, self.text.syntax);
         let mut word = |token: usize| tables.words.item(&document.tokens[token].form);
         let words = argument.tokens.iter().copied().filter(|&token| syntax[token].pos != Pos::Punct);
-        let events = argument.tokens.iter().filter_map(|&token| extract::event(document, syntax, token));
+        let events = argument.tokens.iter().filter_map(|&token| event(document, syntax, token));
         Ok(Passage {
             words: words.map(&mut word).collect::<Result<_>>()?,
             head: document.parsed.then(|| word(argument.head)).transpose()?,

@@ -1,11 +1,9 @@
 //! What can be chosen in training the sense classifiers.
 
-use std::fmt;
 use std::path::PathBuf;
-use std::str::FromStr;
 
 use crate::corpus::relations::RelationFormat;
-use crate::error::{Error, Result};
+use crate::named::by_name;
 
 /// How the senses of implicit relations are learned.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,25 +45,10 @@ impl ImplicitMethod {
     }
 }
 
-impl fmt::Display for ImplicitMethod {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for ImplicitMethod {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Self::ALL.iter().copied().find(|method| method.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-            let names: Vec<_> = Self::ALL.iter().map(|method| method.name()).collect();
-            Error::Usage(format!("no method is called {name:?}; use one of {}", names.join(", ")))
-        })
-    }
-}
+by_name!(ImplicitMethod, "method");
 
 /// How to train the sense classifiers. The default uses no stored model.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SenseOptions {
     /// The format of the relations, where their files' names do not tell it.

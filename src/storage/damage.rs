@@ -25,6 +25,8 @@ impl From<rocksdb::Error> for Error {
             Self::DiskFull(message)
         } else if kind == ErrorKind::Corruption || (names_table && message.contains("No such file")) {
             Self::Damaged(message.trim_start_matches("Corruption: ").trim_end().trim_end_matches('.').into())
+        } else if message.contains("Too many open files") {
+            Self::Storage(format!("{message}; raise the limit with `ulimit -n`, or hold fewer models open"))
         } else {
             Self::Storage(message)
         }

@@ -9,6 +9,9 @@
 //!   do not change, so all that a writer can do is delete a file first, which fails the opening.
 //! - It writes and deletes nothing, even on closing.
 //!
+//! That rests on `paranoid_checks`, and on two defaults that the crate cannot set: `open_files_async` and, for ingested
+//! files, `write_global_seqno` are false.
+//!
 //! The secondary mode is meant for this, but passes over a missing or damaged table and silently shows an older state.
 
 use std::collections::HashSet;

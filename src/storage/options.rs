@@ -33,6 +33,8 @@ impl Settings {
         options.set_info_logger(InfoLogger::new_callback_logger(LogLevel::Header, |_, _| {}));
         options.set_stats_dump_period_sec(0);
         options.set_stats_persist_period_sec(0);
+        // Otherwise opening passes over a missing table.
+        options.set_paranoid_checks(true);
         // Open files outlive the writer's deletions, which is what keeps a reader's generation whole.
         options.set_max_open_files(-1);
         options.set_max_file_opening_threads(1);

@@ -216,7 +216,8 @@ impl Writer {
         for family in Family::RUNS {
             let of_family = files.iter().filter(|file| file.column_family_name == family.name());
             let stored: BTreeSet<u64> = of_family.filter_map(|file| keys::run_of(file.start_key.as_ref()?)).collect();
-            // Each deletion syncs the MANIFEST, so neighbours go in one.
+            // Each deletion syncs the MANIFEST, so neighbours go in one. It passes over level 0, where no run is,
+            // since runs never overlap.
             let stored = Vec::from_iter(stored);
             for unlisted in stored.split(|run| listed.contains(run)) {
                 if let (Some(&first), Some(&last)) = (unlisted.first(), unlisted.last()) {

@@ -29,6 +29,13 @@ pub(crate) struct Reading {
     gloss: Option<String>,
 }
 
+impl Reading {
+    /// The unit, if the model takes it for `<unk>`.
+    pub fn unknown(&self) -> Option<&str> {
+        (!self.known && self.token.as_deref().is_some_and(|token| token != "<unk>")).then_some(&self.unit)
+    }
+}
+
 #[derive(Serialize)]
 pub(crate) struct Completion {
     token: String,

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::record::{ModelKind, Record, check_name, require_model};
 use super::{Model, ModelInfo, Store};
+use crate::embed::VectorModel;
 use crate::error::{Error, Result};
 use crate::storage::{Caching, Family, Generation, RunCursor, RunWriter, Scope, Tables, decode, encode};
 
@@ -16,7 +17,7 @@ const PIECE_BYTES: usize = 256 << 10;
 /// What is stored of a classifier.
 pub(super) trait Classifier: Serialize + DeserializeOwned {
     const KIND: ModelKind;
-    /// The first stored byte. It counts changes to the features and the layout, after which older weights are useless.
+    /// The first stored byte. Other features or another layout need a new one, and the code for the old ones stays.
     const VERSION: u8;
 
     fn uses(&self) -> impl Iterator<Item = &Used>;
@@ -26,15 +27,16 @@ pub(super) trait Classifier: Serialize + DeserializeOwned {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Used {
     name: String,
-    generation: u64,
+    /// The run that holds its vectors. Unlike a generation's number, it outlasts compaction and is never used twice.
+    vectors: Option<u64>,
     /// Of its vectors, if they are features.
     pub width: Option<usize>,
 }
 
 impl Used {
     pub fn new(model: &Model, with_vectors: bool) -> Self {
-        let ModelInfo { name, generation, dim, .. } = model.info();
-        Self { name: name.clone(), generation: *generation, width: dim.filter(|_| with_vectors) }
+        let ModelInfo { name, dim, .. } = model.info();
+        Self { name: name.clone(), vectors: vectors_of(model), width: dim.filter(|_| with_vectors) }
     }
 
     /// The newest generation, for the classifier called `user`.
@@ -48,11 +50,15 @@ impl Used {
         // Probabilities keep their meaning as a model grows, but the directions of vectors do not.
         match self.width {
             Some(_) if model.info().dim != self.width => return Err(Error::Unsupported(changed())),
-            Some(_) if model.info().generation != self.generation => store.monitor.warn(changed()),
+            Some(_) if vectors_of(&model) != self.vectors => store.monitor.warn(changed()),
             _ => {}
         }
         Ok(model)
     }
+}
+
+fn vectors_of(model: &Model) -> Option<u64> {
+    model.vectors().ok().map(VectorModel::input_run)
 }
 
 impl Store {
@@ -89,7 +95,7 @@ impl Store {
     pub(super) fn classifier<C: Classifier>(&self, name: &str) -> Result<C> {
         match self.classifier_bytes(name, C::KIND)?.split_first() {
             Some((&version, bytes)) if version == C::VERSION => decode(bytes),
-            _ => Err(Error::Version(format!("{name} was trained with another release's features; train it again"))),
+            _ => Err(Error::Version(format!("{name} is from a newer release; upgrade semlm, or train it again"))),
         }
     }
 

@@ -19,7 +19,7 @@ use crate::scoring::Gap;
 use crate::unit::View;
 
 /// How to train a coreference resolver.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ResolverOptions {
     /// The store's model of the `ec` view that gives further features. None by default.

@@ -30,22 +30,29 @@ impl Resolver {
     }
 }
 
+/// How to score chains.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct CorefScoreOptions {
+    /// Every chain counts, as in the CoNLL reference scorer. By default only those of two mentions or more do.
+    pub singletons: bool,
+}
+
 /// Scores the chains of the documents at `response` against those at `key`, which are the same texts in the same order.
-/// With `singletons`, every chain counts, as in the CoNLL reference scorer; without, only those of two mentions or more.
 pub fn score_coref(
     key: impl AsRef<Path>,
     response: impl AsRef<Path>,
-    singletons: bool,
     input: &InputOptions,
+    options: &CorefScoreOptions,
 ) -> Result<CorefScores> {
-    let (key, response, options) = (key.as_ref(), response.as_ref(), input.read_options());
+    let (key, response, reading) = (key.as_ref(), response.as_ref(), input.read_options());
     let (keys, responses) = ([key], [response]);
-    let read = |paths| input.sources(paths).flat_map(|source| corpus::documents_of(source, &options));
+    let read = |paths| input.sources(paths).flat_map(|source| corpus::documents_of(source, &reading));
     let mismatch = |cause: String| {
         let way_out = format!("give the documents of {} with the same tokens, in the same order", key.display());
         Error::input(response.display(), None, format!("{cause}; {way_out}"))
     };
-    let add = if singletons { Scorer::add } else { Scorer::add_without_singletons };
+    let add = if options.singletons { Scorer::add } else { Scorer::add_without_singletons };
     let mut scorer = Scorer::default();
     for documents in read(&keys).zip_longest(read(&responses)) {
         input.monitor.check()?;

@@ -66,7 +66,7 @@ impl ClozeScores {
 }
 
 /// A model's figures on a test set.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// Over the units, `<unk>` among them, without `</s>`. `None` if the model has no probabilities.
@@ -130,7 +130,7 @@ impl Model {
         drawing: Option<&Drawing>,
         visit: impl FnMut(Outcome) -> Result<()> + Send,
     ) -> Result<()> {
-        let (lexicon, scorer) = (self.vocabulary(), self.scorer()?);
+        let (lexicon, scorer) = (self.vocabulary(), self.scorer());
         let subject = Subject { lexicon, scorer, bytes: self.room().bytes, monitor: self.monitor() };
         self.run(false, || subject.take(set, drawing, visit))
     }
@@ -145,8 +145,6 @@ impl Model {
     }
 
     fn test_set(&self, paths: &[impl AsRef<Path>], input: &InputOptions) -> Result<TestSet> {
-        // A model that cannot be tested is refused before anything is annotated.
-        self.scorer()?;
         let input = InputOptions { budget: self.0.budget, monitor: self.monitor().clone(), ..input.clone() };
         let (mut set, view) = (TestSet::new(&self.room().folder), self.view());
         extract_through(&Projection::plain(view), paths, &input, |sequence| {

@@ -7,6 +7,7 @@ use super::model::Engine;
 use super::prune::{Scratch, require_whole_counts};
 use super::vector_files::needs_two_files;
 use super::{Model, ModelFormat};
+use crate::corpus::Packing;
 use crate::error::{AtPath, Error, Result};
 use crate::interchange::ngrams::NgramWriter;
 use crate::interchange::vectors::vocabulary_path;
@@ -26,21 +27,23 @@ pub struct ExportOptions {
 }
 
 impl Model {
-    /// Writes the model to a file, which appears only when it is whole.
+    /// Writes the model to a file, which appears only when it is whole. `.gz` and `.zst` are compressed.
     pub fn export(&self, file: impl AsRef<Path>, format: ModelFormat, options: &ExportOptions) -> Result<()> {
         let file = file.as_ref();
         let partial = Partial::new_file(file, options.force)?;
+        let mut output = Packing::of(file).writer(partial.handle()).at(file)?;
         if format == ModelFormat::Npy {
             let tokens_path = vocabulary_path(file);
             let tokens = Partial::new_file(&tokens_path, options.force)?;
             let mut buffered = BufWriter::new(tokens.handle());
-            self.write_as(partial.handle(), &mut buffered, file, format, options)?;
+            self.write_as(&mut output, &mut buffered, file, format, options)?;
             buffered.flush().at(&tokens_path)?;
             drop(buffered);
             tokens.finish()?;
         } else {
-            self.export_to(partial.handle(), file, format, options)?;
+            self.export_to(&mut output, file, format, options)?;
         }
+        output.end().at(file)?;
         partial.finish()
     }
 

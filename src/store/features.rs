@@ -15,7 +15,7 @@ use crate::senses::{self, DiscourseFeatures};
 use crate::unit::View;
 
 /// Which features to give.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FeatureOptions {
     /// How many earlier mentions each is paired with; 20 by default.
@@ -72,7 +72,7 @@ impl Model {
     pub(super) fn filler_probabilities(&self, gaps: &[Gap], wanted: &[impl AsRef<[u32]>]) -> Result<Vec<Vec<f64>>> {
         let mut weights: Vec<_> = wanted.iter().map(|ids| vec![0.0; ids.as_ref().len()]).collect();
         let mut sums = vec![0.0; gaps.len()];
-        self.scorer()?.fill(gaps, &mut |gap, first, block| {
+        self.scorer().fill(gaps, &mut |gap, first, block| {
             sums[gap] += block.iter().sum::<f64>();
             for (weight, id) in weights[gap].iter_mut().zip(wanted[gap].as_ref()) {
                 *weight += id.checked_sub(first).and_then(|offset| block.get(offset as usize)).unwrap_or(&0.0);

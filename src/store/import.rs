@@ -1,6 +1,6 @@
 //! Making a model of another tool's file.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::record::{LanguageRecord, ModelKind, Record, Settings, check_name};
 use super::vector_files::{import_vectors, open_vectors};
@@ -23,6 +23,8 @@ pub struct ImportOptions {
     pub view: Option<View>,
     /// Its units are FrameNet's frames, to which the senses of a query are mapped.
     pub framenet: bool,
+    /// Its units are the names of this map, as in [`TrainOptions::frame_map`](crate::TrainOptions::frame_map).
+    pub frame_map: Option<PathBuf>,
     /// It has no connectives, so those of a query are dropped.
     pub no_connectives: bool,
     /// Its units are in lower case, to which queries are folded.
@@ -42,7 +44,8 @@ impl Store {
         options: &ImportOptions,
     ) -> Result<ModelInfo> {
         check_name(name)?;
-        let (view, frames) = (options.view.unwrap_or(View::Tokens), FrameNames::new(options.framenet, None));
+        let (view, frames) =
+            (options.view.unwrap_or(View::Tokens), FrameNames::new(options.framenet, options.frame_map.as_deref()));
         let projection = Projection::new(view, frames, !options.no_connectives, options.lowercase)?;
         let source = Source::plain(file.as_ref());
         let (input, label) = (source.open()?, source.label());

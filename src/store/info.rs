@@ -57,7 +57,7 @@ pub struct ModelInfo {
     pub stale: bool,
     /// Whether it learned from documents that have been removed, which only training anew undoes.
     pub needs_fresh: bool,
-    /// Whether it follows this store's corpus. An imported or shipped model does not.
+    /// Whether it follows this store's corpus. An imported, pruned or shipped model does not.
     pub updatable: bool,
     /// The longest n-gram.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -71,6 +71,24 @@ pub struct ModelInfo {
     /// How many units on each side make the context.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub window: Option<usize>,
+    /// The passes over the corpus, if they were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub epochs: Option<usize>,
+    /// What decided its first vectors and its random choices.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    /// The share of documents that it is kept from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<f64>,
+    /// Whether it replaces senses by the frames of FrameNet, or of the map that it was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maps_frames: Option<bool>,
+    /// Whether it keeps connectives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connectives: Option<bool>,
+    /// Whether it folds words to lower case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lowercase: Option<bool>,
     /// The models that a classifier takes features from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<String>,
@@ -95,6 +113,12 @@ impl ModelInfo {
             min_count: None,
             dim: None,
             window: None,
+            epochs: None,
+            seed: None,
+            holdout: None,
+            maps_frames: None,
+            connectives: None,
+            lowercase: None,
             uses: Vec::new(),
         };
         Ok(match Record::of(generation)? {
@@ -110,6 +134,12 @@ impl ModelInfo {
                 min_count: Some(record.lexicon.min_count),
                 dim: record.settings.dim,
                 window: record.settings.window,
+                epochs: record.settings.epochs,
+                seed: record.settings.seed,
+                holdout: Some(record.settings.holdout),
+                maps_frames: Some(record.lexicon.projection.maps_frames()),
+                connectives: Some(record.lexicon.projection.connectives),
+                lowercase: Some(record.lexicon.projection.lowercase),
                 ..shared(record.settings.kind)
             },
         })

@@ -10,7 +10,7 @@ use crate::scoring::{HasScorer, Mixture, Scorer, Union, Vocabulary};
 use crate::storage::Scope;
 
 impl HasScorer for Model {
-    fn scorer(&self) -> Result<&dyn Scorer> {
+    fn scorer(&self) -> &dyn Scorer {
         Model::scorer(self)
     }
 }

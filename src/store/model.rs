@@ -111,7 +111,7 @@ impl Model {
 
     /// Whether it gives probabilities. A PMI model only ranks.
     pub fn has_probabilities(&self) -> bool {
-        self.scorer().is_ok_and(Scorer::has_probabilities)
+        self.scorer().has_probabilities()
     }
 
     /// The newest generation of the same model, with this handle's monitor.
@@ -153,12 +153,12 @@ impl Model {
         annotator.query_units(text, self.view())
     }
 
-    pub(super) fn scorer(&self) -> Result<&dyn Scorer> {
+    pub(super) fn scorer(&self) -> &dyn Scorer {
         match &self.0.engine {
-            Engine::Ngram(model) => Ok(&**model),
-            Engine::Vectors(model) => Ok(model.as_ref()),
-            Engine::Pmi(model) => Ok(model),
-            Engine::Mixed(mixture) => Ok(mixture),
+            Engine::Ngram(model) => model.as_ref(),
+            Engine::Vectors(model) => model.as_ref(),
+            Engine::Pmi(model) => model,
+            Engine::Mixed(mixture) => mixture,
         }
     }
 

@@ -134,7 +134,7 @@ impl Model {
             return gaps.iter().copied().map(sorted).collect();
         }
         // One more, for `<unk>`.
-        let (scorer, kept) = (self.scorer()?, options.top + 1 + if options.frames { SPARE_FOR_FRAMES } else { 0 });
+        let (scorer, kept) = (self.scorer(), options.top + 1 + if options.frames { SPARE_FOR_FRAMES } else { 0 });
         let mut bests: Vec<Best> = gaps.iter().map(|_| Best::new(kept, scorer.nothing())).collect();
         scorer.fill(gaps, &mut |gap, first, weights| {
             bests[gap].add(first, weights);
@@ -154,7 +154,7 @@ impl Model {
         options: &PredictOptions,
         mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
-        let scorer = self.scorer()?;
+        let scorer = self.scorer();
         let mut ranking = Ranking::new(self.room().part(crate::budget::threads_here()), scorer.nothing());
         scorer.fill(&[gap], &mut |_, first, weights| ranking.add(first, weights))?;
         let (sum, mut left) = (ranking.sum, if options.top == 0 { usize::MAX } else { options.top });

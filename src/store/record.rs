@@ -68,9 +68,9 @@ impl fmt::Display for ModelKind {
 impl FromStr for ModelKind {
     type Err = Error;
 
-    /// Reads the name of a trainable kind.
     fn from_str(name: &str) -> Result<Self> {
-        let kind = Self::TRAINABLE.iter().find(|kind| kind.name().eq_ignore_ascii_case(name)).copied();
+        let mut all = Self::TRAINABLE.iter().copied().chain([Self::Vectors, Self::Senses, Self::Coref]);
+        let kind = all.find(|kind| kind.name().eq_ignore_ascii_case(name));
         kind.ok_or_else(|| {
             Error::Usage(format!("no model kind is called {name:?}; use ngram, pmi, skipgram, cbow or lbl"))
         })

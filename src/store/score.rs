@@ -114,7 +114,7 @@ impl Model {
     pub fn ngram_lengths(&self, sequence: &str, options: &ScoreOptions) -> Result<Vec<usize>> {
         let ids = self.encode(&[sequence], options.anchors())?.ids;
         let scored = usize::from(ids.first() == Some(&START_ID))..ids.len();
-        scored.map(|last| self.scorer()?.longest_ngram(&ids[..=last])).collect()
+        scored.map(|last| self.scorer().longest_ngram(&ids[..=last])).collect()
     }
 
     /// Visits each line with its ids and their log10 probabilities, scoring as many at once as the budget allows.
@@ -145,7 +145,7 @@ impl Model {
     }
 
     pub(super) fn probability_scorer(&self) -> Result<&dyn Scorer> {
-        let scorer = self.scorer()?;
+        let scorer = self.scorer();
         if !scorer.has_probabilities() {
             let (name, kind) = (&self.0.info.name, self.0.info.kind);
             return Err(Error::Unsupported(format!(

@@ -33,6 +33,17 @@ impl Classifier for Stored {
     }
 }
 
+/// How to read relations, and how to score their senses.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RelationOptions {
+    /// By default a file's name tells its format.
+    pub format: Option<RelationFormat>,
+    /// Scoring compares senses down to this level, from 1 to 3. By default CoNLL-2016 data is scored on its 15 senses,
+    /// and other data at level 2.
+    pub level: Option<u8>,
+}
+
 /// The classifiers of explicit and implicit discourse senses, with the models that they take features from.
 ///
 /// ```no_run
@@ -41,7 +52,7 @@ impl Classifier for Stored {
 /// let mut options = semlm::SenseOptions::default();
 /// options.frames = Some("fc3".into());
 /// store.train_senses("senses", &["gum/train"], &options)?;
-/// let scores = store.sense_classifier("senses")?.evaluate(&["gum/dev"], None, Some(2))?;
+/// let scores = store.sense_classifier("senses")?.evaluate(&["gum/dev"], &Default::default())?;
 /// println!("{}", scores.implicit.accuracy);
 /// # Ok(())
 /// # }
@@ -90,25 +101,20 @@ impl Store {
 }
 
 impl SenseClassifier {
-    /// Hands `each` every relation at `paths` with its predicted sense. By default a file's name tells its format.
+    /// Hands `each` every relation at `paths` with its predicted sense.
     pub fn predict(
         &self,
         paths: &[impl AsRef<Path>],
-        format: Option<RelationFormat>,
+        options: &RelationOptions,
         each: impl FnMut(LabelledRelation) -> Result<()>,
     ) -> Result<()> {
         let (labeller, models) = &*self.0;
-        labeller.predict(&owned(paths), models.reading(format, models.store.query_budget()), each)
+        labeller.predict(&owned(paths), models.reading(options.format, models.store.query_budget()), each)
     }
 
-    /// Scores the predictions on the relations at `paths`, comparing senses down to a `level` from 1 to 3. By default,
-    /// CoNLL-2016 data is scored on its 15 senses, and other data at level 2.
-    pub fn evaluate(
-        &self,
-        paths: &[impl AsRef<Path>],
-        format: Option<RelationFormat>,
-        level: Option<u8>,
-    ) -> Result<SenseEvaluation> {
+    /// Scores the predictions on the relations at `paths`.
+    pub fn evaluate(&self, paths: &[impl AsRef<Path>], options: &RelationOptions) -> Result<SenseEvaluation> {
+        let RelationOptions { format, level } = *options;
         if level.is_some_and(|level| !(1..=3).contains(&level)) {
             return Err(Error::Usage("senses have the levels 1, 2 and 3".into()));
         }

@@ -31,6 +31,14 @@ pub struct SnapshotOptions {
     pub force: bool,
 }
 
+/// How to restore a snapshot.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RestoreOptions {
+    /// Whether a store that is there already is replaced. That takes one step: each reader sees the old or the new.
+    pub force: bool,
+}
+
 /// What a snapshot holds.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -55,7 +63,7 @@ impl Store {
     /// let file = folder.path().join("backup.semlm");
     /// store.snapshot(&file, &Default::default())?;
     /// let copy = semlm::Store::create(folder.path().join("copy"))?;
-    /// assert_eq!(copy.restore(&file, false)?.documents, 1);
+    /// assert_eq!(copy.restore(&file, &Default::default())?.documents, 1);
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn snapshot(&self, file: impl AsRef<Path>, options: &SnapshotOptions) -> Result<SnapshotInfo> {
@@ -91,15 +99,13 @@ impl Store {
     }
 
     /// Checks a snapshot and makes this store of it. A failure leaves nothing behind.
-    ///
-    /// With `force`, a store that is there already is replaced in one step: each reader sees the old or the new.
-    pub fn restore(&self, file: impl AsRef<Path>, force: bool) -> Result<SnapshotInfo> {
+    pub fn restore(&self, file: impl AsRef<Path>, options: &RestoreOptions) -> Result<SnapshotInfo> {
         let snapshot = SnapshotFile::open(file.as_ref())?;
-        self.check_restorable(force)?;
+        self.check_restorable(options.force)?;
         // A link to the store must go on leading to it.
         let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
         let partial = Partial::folder(&target)?;
-        let lock = self.check_restorable(force)?.then(|| Writer::exclude(&self.path)).transpose()?;
+        let lock = self.check_restorable(options.force)?.then(|| Writer::exclude(&self.path)).transpose()?;
         let manifest = snapshot.unpack(partial.path(), self.writing_budget(), &self.monitor)?;
         if lock.is_some() { partial.exchange() } else { partial.finish() }?;
         let bytes = snapshot.file().metadata().at(file)?.len();

@@ -36,8 +36,8 @@ impl<'a> Trainee<'a> {
     fn resume(writer: &'a Writer, name: &'a str, generation: Generation, record: LanguageRecord) -> Result<Self> {
         let Some(Training { cursor, .. }) = generation.training else {
             return Err(Error::Unsupported(format!(
-                "{name} was imported, or came in a models-only snapshot, which holds no corpus; it answers queries but \
-                 takes no updates. Train under another name, or replace it with --fresh"
+                "{name} was imported or pruned, or came in a models-only snapshot, which holds no corpus; it answers \
+                 queries but takes no updates. Train under another name, or replace it with --fresh"
             )));
         };
         let lexicon = Lexicon { db: writer.db().clone(), tables: generation.tables, state: record.lexicon };
@@ -93,8 +93,8 @@ impl Store {
     /// Creates a model, or brings it up to date with what has been ingested and removed since it was last trained.
     ///
     /// An updated count model gives the probabilities of one trained at once on the documents that remain. Options
-    /// that differ from the stored model's need [`fresh`](TrainOptions::fresh). Readers see the old generation until
-    /// the new one is whole.
+    /// that differ from the stored model's need [`fresh`](TrainOptions::fresh). Readers see a count model's old
+    /// generation until the new one is whole. A vector model gives way to each checkpoint, also under `fresh`.
     pub fn train(&self, name: &str, options: &TrainOptions) -> Result<ModelInfo> {
         check_name(name)?;
         options.check()?;

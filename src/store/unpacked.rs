@@ -69,8 +69,17 @@ impl Store {
 /// Whoever still has an evicted copy open keeps its files, and unpacks it again to refresh.
 fn evict_unused(cache: &Path) {
     for entry in cache.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()) {
-        if age(&entry.join(CHECKED)).or_else(|| age(&entry)) > Some(UNUSED_FOR) {
+        if is_copy(&entry) && age(&entry.join(CHECKED)).or_else(|| age(&entry)) > Some(UNUSED_FOR) {
             let _ = partial::remove(&entry);
         }
     }
+}
+
+/// Whether it is named as a copy is, whole or partial. The folder may also hold the user's own snapshots.
+fn is_copy(entry: &Path) -> bool {
+    let name = entry.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.strip_prefix('.').and_then(|name| name.strip_suffix(".partial")).unwrap_or(&name);
+    name.split_once('-').is_some_and(|(checksum, schema)| {
+        checksum.len() == 32 && u128::from_str_radix(checksum, 16).is_ok() && schema.parse::<u32>().is_ok()
+    })
 }

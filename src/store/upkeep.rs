@@ -10,13 +10,13 @@ use crate::error::{AtPath, Error, Result};
 use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
 
 /// What [`Store::verify`] found sound.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verified {
     /// How many documents.
     pub documents: u64,
-    /// How many models.
-    pub models: u64,
+    /// The names of the models.
+    pub models: Vec<String>,
 }
 
 /// The size of a store's files around [`Store::compact`].
@@ -61,7 +61,7 @@ impl Store {
                 error => error,
             })?;
         }
-        Ok(Verified { documents: db.corpus()?.documents, models: models.len() as u64 })
+        Ok(Verified { documents: db.corpus()?.documents, models: models.into_keys().collect() })
     }
 
     /// Returns the space of all that was removed or replaced, and folds each model's tables, which speeds up queries.

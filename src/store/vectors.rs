@@ -71,6 +71,7 @@ impl Model {
     pub(super) fn vectors(&self) -> Result<&VectorModel> {
         match &self.0.engine {
             Engine::Vectors(vectors) => Ok(vectors),
+            Engine::Mixed(mixture) => mixture.models[0].vectors(),
             _ => Err(Error::Unsupported(format!(
                 "{} is a count model ({}), which has no vectors; train one with --model skipgram, cbow or lbl",
                 self.info().name,

@@ -136,7 +136,10 @@ fn a_neural_model_serves_too_and_changed_vectors_are_pointed_out() {
     let scores = sandbox.json("coref eval store vectors test.conllu");
     assert!(scores["muc"].as_f64().unwrap() >= 90.0, "{scores}");
 
-    sandbox.run("train store neural --view ec --min-count 1 --model skipgram --dim 32 --fresh");
+    sandbox.run("compact store");
+    assert_eq!(sandbox.warnings("coref eval store vectors test.conllu"), "");
+    sandbox.run("drop store neural");
+    sandbox.run("train store neural --view ec --min-count 1 --model skipgram --dim 32 --epochs 1");
     assert_contains(&sandbox.warnings("coref eval store vectors test.conllu"), "train vectors again");
     sandbox.run("train store neural --view ec --min-count 1 --model skipgram --dim 4 --fresh");
     assert_contains(&sandbox.error("coref eval store vectors test.conllu"), "train vectors again");

@@ -249,3 +249,28 @@ fn iterators_need_no_files() {
     assert!(matches!(store.ingest_sequences(None, failing, &options), Err(Error::Interrupted)));
     sandbox.assert_holds("s", "w1 w2\nw3 w4\nw5 w6");
 }
+
+#[test]
+fn what_would_delete_more_than_was_meant_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/one/app.seq", "a b\n");
+    sandbox.write("logs/two/app.seq", "c d\n");
+    for paths in ["logs/one logs/two", "logs/one/app.seq logs/two/app.seq", "logs/one logs/two --follow"] {
+        let refusal = sandbox.stderr(&format!("ingest s {paths} --replace"), 2);
+        assert_contains(&refusal, "logs/one/app.seq and logs/two/app.seq are both called");
+    }
+    assert_contains(&sandbox.stderr("ingest s logs --keep 3M", 2), "months or minutes");
+    assert!(!sandbox.path("s").exists());
+    assert_eq!(sandbox.json("ingest s logs/one logs/one/app.seq --replace --keep 3D")["added"], 1);
+}
+
+#[test]
+fn a_stale_link_matters_only_if_it_is_named_as_input() {
+    let sandbox = Sandbox::new();
+    sandbox.write("logs/app.seq", "a b\n");
+    std::os::unix::fs::symlink("nowhere", sandbox.path("logs/latest")).unwrap();
+    assert_contains(&sandbox.error("ingest s logs --train m"), "ingest once without --train");
+    assert_eq!(sandbox.json("ingest s logs")["added"], 1);
+    std::os::unix::fs::symlink("nowhere", sandbox.path("logs/lost.seq")).unwrap();
+    assert_contains(&sandbox.error("ingest s logs"), "logs/lost.seq: No such file");
+}

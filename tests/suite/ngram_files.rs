@@ -253,3 +253,35 @@ fn kenlm_reads_our_files_and_we_read_and_prune_as_it_does() {
         );
     }
 }
+
+#[test]
+fn what_is_written_under_a_compressed_name_reads_back() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", zipf_lines(&mut Rng::with_seed(1), 50, 8, 20));
+    sandbox.run("ingest s a.seq");
+    sandbox.run("train s m");
+    let scores = ["", ".gz", ".ZST"].map(|ending| {
+        sandbox.run(&format!("export s m m.arpa{ending} --format arpa"));
+        sandbox.run(&format!("import s copy m.arpa{ending} --format arpa --force"));
+        let asked = sandbox.json(&format!("eval s copy a.seq --per-item gaps.jsonl{ending}"));
+        assert_eq!(sandbox.json(&format!("eval s copy --items gaps.jsonl{ending}")), asked);
+        asked
+    });
+    assert!(scores.iter().all_equal());
+}
+
+#[test]
+fn a_model_with_its_own_frame_map_is_imported_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("map.tsv", "rob.01\tCrime\n");
+    sandbox.pipe("ingest s - --format sequences --view fc", "rob.01 but arrest.01 .");
+    sandbox.run("train s m --min-count 1 --frame-map map.tsv");
+    sandbox.run("export s m m.arpa --format arpa");
+    assert_eq!(sandbox.json("import s copy m.arpa --format arpa --view fc --frame-map map.tsv")["maps_frames"], true);
+    assert_eq!(sandbox.warnings("predict s copy 'rob.01 but _ .'"), "");
+    assert_contains(&sandbox.warnings("predict s copy 'rob.01 but _.'"), "read as <unk>: _.;");
+
+    sandbox.write("wide.tsv", Vec::from_iter("rob.01\tCrime\n".encode_utf16().flat_map(u16::to_le_bytes)));
+    assert_contains(&sandbox.error("train s wide --frame-map wide.tsv"), "wide.tsv:1: this is not UTF-8");
+    assert_contains(&sandbox.error("eval s m --items wide.tsv"), "wide.tsv:1: this is not UTF-8");
+}

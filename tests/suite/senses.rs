@@ -250,3 +250,13 @@ fn gum_senses_are_predicted_from_either_format() {
         assert!(explicit >= least[0] && implicit >= least[1], "{folder}: {explicit} and {implicit}");
     }
 }
+
+#[test]
+fn the_trees_beside_a_table_are_found_in_either_case() {
+    let sandbox = sandbox();
+    sandbox.write("upper/D.RELS", rels());
+    sandbox.write("upper/D.CONLLU", conllu(|pair| pair.sense, false).replace("Ann", "Amy"));
+    sandbox.run("senses train s c d.conllu");
+    let output = sandbox.command("senses eval s c upper/D.RELS").env("SEMLM_PYTHON", "none").output().unwrap();
+    assert_contains(&String::from_utf8_lossy(&output.stderr), "D.CONLLU: d has other tokens");
+}

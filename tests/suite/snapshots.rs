@@ -88,7 +88,7 @@ fn restore_replaces_only_a_store_and_only_by_force() {
     sandbox.write("s/CURRENT", "damaged");
     std::os::unix::fs::symlink("s", sandbox.path("link")).unwrap();
     sandbox.run("restore s.semlm link --force");
-    assert_eq!(sandbox.json("verify s")["models"], 2);
+    assert_eq!(sandbox.json("verify s")["models"], sandbox.json("snapshot s all.semlm --force")["models"]);
     assert_eq!(sandbox.read("other/notes"), "keep me");
 }
 
@@ -101,7 +101,7 @@ fn a_flipped_or_cut_snapshot_is_refused_and_leaves_nothing() {
         flipped[at] ^= 1 << (at % 8);
         for damaged in [&flipped[..], &intact[..at]] {
             sandbox.write("in/bad.semlm", damaged);
-            let error = sandbox.store("in/r").restore(sandbox.path("in/bad.semlm"), false).unwrap_err();
+            let error = sandbox.store("in/r").restore(sandbox.path("in/bad.semlm"), &Default::default()).unwrap_err();
             assert!(matches!(error, Error::Damaged(_) | Error::Input { .. }), "{error}");
             assert_contains(&error.to_string(), "bad.semlm");
         }
@@ -115,7 +115,7 @@ fn arbitrary_content_under_a_valid_checksum_never_panics() {
     let intact = zstd::decode_all(&std::fs::read(sandbox.path("s.semlm")).unwrap()[..]).unwrap();
     let restore = |content: &[u8]| {
         sandbox.write("in/odd.semlm", sealed(content));
-        sandbox.store("in/r").restore(sandbox.path("in/odd.semlm"), false)
+        sandbox.store("in/r").restore(sandbox.path("in/odd.semlm"), &Default::default())
     };
     restore(&intact).unwrap();
     std::fs::remove_dir_all(sandbox.path("in/r")).unwrap();
@@ -136,4 +136,22 @@ fn arbitrary_content_under_a_valid_checksum_never_panics() {
         }
         assert_eq!(listing(&sandbox.path("in")).len(), 1);
     }
+}
+
+#[test]
+fn unpacking_evicts_old_copies_and_nothing_else() {
+    let sandbox = prepared(20);
+    let old_copy = format!("{}-1", "0".repeat(32));
+    let entries = [&old_copy, "backup.semlm", "2025-03"].map(|name| sandbox.path(&format!("cache/snapshots/{name}")));
+    for entry in &entries {
+        std::fs::create_dir_all(entry).unwrap();
+        std::fs::File::open(entry).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+    }
+    sandbox.run("info s.semlm");
+    assert_eq!(entries.map(|entry| entry.exists()), [false, true, true]);
+}
+
+#[test]
+fn a_snapshot_is_not_written_to_a_file_called_dash() {
+    assert_contains(&prepared(20).stderr("snapshot s -", 2), "standard output");
 }

@@ -7,7 +7,7 @@ use semlm::{
     Budget, Error, Model, ModelKind, Monitor, MonitorEvent, PredictOptions, ScoreOptions, Store, TrainOptions,
 };
 
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, zipf_lines};
 
 const KINDS: [ModelKind; 3] = [ModelKind::Skipgram, ModelKind::Cbow, ModelKind::Lbl];
 
@@ -258,4 +258,28 @@ fn similar_lists_exact_cosines_and_explains_what_it_cannot() {
     assert_contains(&sandbox.error("similar store sg absent"), "no vector for \"absent\"");
     sandbox.run("train store trigram");
     assert_contains(&sandbox.error("similar store trigram t1u1"), "--model skipgram");
+}
+
+#[test]
+fn a_wide_window_scores_alike_under_any_budget_and_names_the_memory_that_it_needs() {
+    let sandbox = Sandbox::new();
+    let text = zipf_lines(&mut fastrand::Rng::with_seed(1), 100, 400, 20_000);
+    sandbox.write("a.seq", &text);
+    sandbox.run("ingest s a.seq");
+    sandbox.run("train s m --model lbl --window 100 --dim 32 --epochs 1 --min-count 1");
+    let asked = text.lines().take(3).join("\n");
+    assert_eq!(sandbox.pipe("score s m --memory 4M", &asked), sandbox.pipe("score s m", &asked));
+
+    sandbox.pipe("ingest tiny - --format sequences", "a b c");
+    let refusal = sandbox.stderr("train tiny m --model lbl --window 1000 --dim 4096 --min-count 1 --memory 8M", 2);
+    assert_contains(&refusal, "need --memory");
+}
+
+#[test]
+fn a_mixture_has_the_vectors_of_its_first_model() {
+    let sandbox = Sandbox::new();
+    let store = store_of(&sandbox, &topical(0..2, 20));
+    let lbl = trained(&store, "lbl", &options(ModelKind::Lbl, 8, 1));
+    let mixed = lbl.mixed(&trained(&store, "trigram", &TrainOptions::default()), 0.5).unwrap();
+    assert_eq!(mixed.similar("t0u0", 3).unwrap(), lbl.similar("t0u0", 3).unwrap());
 }

@@ -1,16 +1,13 @@
 //! Which files hold relations, and which hold the trees that go with them.
 
-use std::fmt;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use foldhash::HashMap;
 
 use crate::corpus::numbered::NumberedLines;
 use crate::corpus::{InputFormat, Source, discover};
 use crate::error::{Error, Result};
-
-const FORMAT_NAMES: &str = "conllu, rels or conll2016";
+use crate::named::{alternatives, by_name};
 
 /// How discourse relations are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +22,9 @@ pub enum RelationFormat {
 }
 
 impl RelationFormat {
+    /// Every format.
+    pub const ALL: &[Self] = &[Self::Conllu, Self::Rels, Self::Conll2016];
+
     /// The name used on the command line.
     pub fn name(self) -> &'static str {
         match self {
@@ -35,26 +35,12 @@ impl RelationFormat {
     }
 }
 
-impl fmt::Display for RelationFormat {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.name())
-    }
-}
-
-impl FromStr for RelationFormat {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        let is_named = |format: &Self| format.name().eq_ignore_ascii_case(name);
-        let found = [Self::Conllu, Self::Rels, Self::Conll2016].into_iter().find(is_named);
-        found.ok_or_else(|| Error::Usage(format!("no format of relations is called {name:?}; use {FORMAT_NAMES}")))
-    }
-}
+by_name!(RelationFormat, "format of relations");
 
 /// The files below the paths that were given.
 pub(super) struct Files {
     pub relations: Vec<(RelationFormat, Source)>,
-    /// Every file, by its [`plain_name`].
+    /// Every file, by its [`plain_name`] in lower case.
     by_name: HashMap<String, Vec<Source>>,
 }
 
@@ -65,8 +51,8 @@ impl Files {
             let is_folder = path.is_dir();
             for source in discover(path, Some(InputFormat::Conllu)) {
                 let source = source?;
-                let name = plain_name(&source);
-                let implied = match name.to_ascii_lowercase().as_str() {
+                let name = plain_name(&source).to_ascii_lowercase();
+                let implied = match name.as_str() {
                     "relations.json" => Some(RelationFormat::Conll2016),
                     "relations-no-senses.json" if !is_folder || beside(&source, "relations.json").is_none() => {
                         Some(RelationFormat::Conll2016)
@@ -84,7 +70,8 @@ impl Files {
                     _ => format.or(implied),
                 };
                 if format.is_none() && !is_folder && !is_companion {
-                    let cause = format!("its name implies no format of relations; give --format: {FORMAT_NAMES}");
+                    let names = alternatives(RelationFormat::ALL);
+                    let cause = format!("its name implies no format of relations; give --format: {names}");
                     return Err(Error::input(source.label(), None, cause));
                 }
                 files.relations.extend(format.map(|format| (format, source.clone())));
@@ -96,7 +83,8 @@ impl Files {
 
     /// The file called `name` that goes with `source`: beside it, in `folder` as seen from it, or the only one given.
     pub fn companion(&self, source: &Source, name: &str, folder: &str) -> Option<Source> {
-        let given = || self.by_name.get(name).filter(|all| all.len() == 1).map(|all| all[0].clone());
+        let given =
+            || self.by_name.get(&name.to_ascii_lowercase()).filter(|all| all.len() == 1).map(|all| all[0].clone());
         let is_plain = Path::new(name).file_name().is_some_and(|file| file == name);
         is_plain.then(|| beside(source, name).or_else(|| beside(source, &format!("{folder}/{name}"))).or_else(given))?
     }
@@ -104,15 +92,17 @@ impl Files {
 
 /// A file's name, without the ending of a compressed one.
 pub(super) fn plain_name(source: &Source) -> String {
-    let name = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
-    name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name).into()
+    let path = Path::new(&source.name);
+    if source.is_packed() { path.file_stem() } else { path.file_name() }.unwrap_or_default().to_string_lossy().into()
 }
 
-/// The file at `relative` from the folder of `source`, compressed or not.
+/// The file at `relative` from the folder of `source`, compressed or not, with its extensions in either case.
 pub(super) fn beside(source: &Source, relative: &str) -> Option<Source> {
-    let folder = source.path.as_ref()?.parent()?;
-    let mut paths = ["", ".gz", ".zst"].into_iter().map(|ending| folder.join(format!("{relative}{ending}")));
-    Some(Source { path: Some(paths.find(|path| path.is_file())?), ..source.clone() })
+    let (folder, (stem, extension)) = (source.path.as_ref()?.parent()?, relative.rsplit_once('.')?);
+    let endings = ["", ".gz", ".zst"].map(|packing| format!("{extension}{packing}"));
+    let endings = endings.into_iter().flat_map(|ending| [ending.to_ascii_uppercase(), ending]);
+    let path = endings.map(|ending| folder.join(format!("{stem}.{ending}"))).find(|path| path.is_file())?;
+    Some(Source { path: Some(path), ..source.clone() })
 }
 
 /// Hands each line that is not blank to `read`, which may say what is wrong with it.

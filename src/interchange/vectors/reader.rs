@@ -5,6 +5,7 @@ use std::io::{BufRead, ErrorKind, Read};
 use ndarray_npy::npy::header::Header;
 
 use super::{BYTE_ORDER_MARK, VectorFormat};
+use crate::corpus::CR_ALONE;
 use crate::error::{AtPath, Error, Result};
 use crate::limits::{MAX_DIMENSIONS, MAX_TOKEN_BYTES, MAX_VECTORS};
 
@@ -48,7 +49,8 @@ impl<'a> Input<'a> {
 
     fn text(&self) -> Result<&str> {
         let cause = "this is not UTF-8 text; convert the file, or give --format word2vec-binary if it is that";
-        str::from_utf8(self.line.trim_ascii()).map_err(|_| self.fault(cause))
+        let text = str::from_utf8(self.line.trim_ascii()).map_err(|_| self.fault(cause))?;
+        if text.contains('\r') { Err(self.fault(CR_ALONE)) } else { Ok(text) }
     }
 
     /// The numbers of a line `count dimensions`.
@@ -168,9 +170,10 @@ impl<'a> VectorReader<'a> {
         }
         // Products of vectors must not overflow either.
         if !self.vector.iter().all(|value| value.abs() < 1e15) {
-            return Err(
-                self.fault(format!("the vector of {:?} holds NaN, or a number past 1e15; remove its row", self.token))
-            );
+            let other_way =
+                if matches!(self.rows, Rows::Binary) { ", or if the file is text give --format word2vec" } else { "" };
+            let cause = format!("the vector of {:?} holds NaN, or a number past 1e15", self.token);
+            return Err(self.fault(format!("{cause}; remove its row{other_way}")));
         }
         Ok(true)
     }

@@ -39,6 +39,7 @@ impl Store {
         options: &IngestOptions,
         mut each: impl FnMut(IngestBatch) -> Result<()>,
     ) -> Result<Ingested> {
+        options.refuse_rival_files(paths)?;
         let (mut watched, mut pipe) = (Vec::new(), None);
         for path in paths.iter().map(AsRef::as_ref) {
             match corpus::discover(path, options.input.format).next().transpose()? {

@@ -97,9 +97,13 @@ impl Ingestion<'_> {
 
     fn check_models(&self) -> Result<()> {
         for name in &self.options.train {
+            if self.writer.db().corpus()?.documents == 0 && self.writer.db().generation(name)?.is_none() {
+                let way_out = "ingest once without --train, then create it with `semlm train`";
+                return Err(Error::NotFound(format!("there is no model called {name:?} to update yet; {way_out}")));
+            }
             if require_model(self.writer.db(), name)?.training.is_none() {
-                let cause =
-                    "it was imported, is a classifier, or came in a models-only snapshot, which holds no corpus";
+                let cause = "it is a classifier, was imported or pruned, or came in a models-only snapshot, which \
+                    holds no corpus";
                 return Err(Error::Unsupported(format!("{name} takes no updates: {cause}; leave it out of --train")));
             }
         }

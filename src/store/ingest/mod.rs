@@ -13,6 +13,7 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use serde::Serialize;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::Store;
 use crate::corpus;
@@ -58,6 +59,30 @@ impl Default for IngestOptions {
     }
 }
 
+impl IngestOptions {
+    /// Under `replace`, files of one name below different paths would take each other's place on every run.
+    fn refuse_rival_files(&self, paths: &[impl AsRef<Path>]) -> Result<()> {
+        let mut first_path_of = foldhash::HashMap::default();
+        for path in paths.iter().map(AsRef::as_ref).filter(|_| self.replace && paths.len() > 1) {
+            for source in corpus::discover(path, self.input.format).flatten() {
+                let first = *first_path_of.entry(xxh3_64(source.name.as_bytes())).or_insert(path);
+                if first == path {
+                    continue;
+                }
+                let rival = if first.is_dir() { first.join(&source.name) } else { first.into() };
+                if rival.canonicalize().ok() != source.path.as_ref().and_then(|file| file.canonicalize().ok()) {
+                    let (rival, file, name) = (rival.display(), source.label(), &source.name);
+                    return Err(Error::Usage(format!(
+                        "{rival} and {file} are both called {name:?}, so --replace would keep only one; give a folder \
+                         above both, whose paths tell them apart"
+                    )));
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 /// What became of the documents that were offered to a store.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -71,7 +96,7 @@ pub struct Ingested {
 }
 
 /// One batch of [`Store::follow`]. It is on disk, and the models have learned it.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct IngestBatch {
     /// Its documents.
@@ -97,6 +122,7 @@ impl Store {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ingest(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> Result<Ingested> {
+        options.refuse_rival_files(paths)?;
         let mut sources = Vec::new();
         for path in paths {
             // A path that stands for nothing is found before anything is added.
