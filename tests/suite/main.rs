@@ -7,6 +7,7 @@ mod crashes;
 mod eval;
 mod faults;
 mod following;
+mod frozen;
 mod ingesting;
 mod language;
 mod manual;

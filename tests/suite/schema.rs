@@ -1,14 +1,13 @@
-//! Holds the code to `schema/README.md`, with a second reader written from that page, and opens the frozen stores.
+//! Holds the code to `schema/README.md`, with a second reader written from that page.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use fastrand::Rng;
 use itertools::Itertools;
 use serde_json::Value;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed, xxh3_128};
 
-use crate::stores::{listing, text};
+use crate::stores::text;
 use crate::support::{Sandbox, assert_contains};
 
 const CONTRACT: &str = include_str!("../../schema/README.md");
@@ -267,43 +266,4 @@ fn models_have_the_stated_tables_and_pages() {
     let trigrams = lines.lines().flat_map(|line| ids(line).into_iter().tuple_windows().map(|(a, b, c)| vec![b, a, c]));
     let stored = read_grams(run("ngrams")).into_iter().filter(|(key, _)| key.len() == 3);
     assert!(stored.map(|(key, count)| (key, count as usize)).eq(trigrams.counts().into_iter().sorted()));
-}
-
-#[test]
-fn the_store_and_snapshot_of_every_version_still_answer_and_update() {
-    let frozen = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/stores");
-    for version in 1.. {
-        let (sandbox, folder) = (Sandbox::new(), frozen.join(format!("v{version}")));
-        for file in listing(&folder).into_keys().filter(|path| path.is_file()) {
-            sandbox.write(file.strip_prefix(&folder).unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
-        }
-        let current = sandbox.json("migrate store")["schema"].clone();
-        for (store, model) in
-            ["store", "store.semlm"].into_iter().cartesian_product(["ngram", "pmi", "skipgram", "cbow", "lbl"])
-        {
-            let weights = |answer: &Value| -> BTreeMap<String, f64> {
-                let weight = |filler: &Value| filler.get("probability").unwrap_or(&filler["score"]).as_f64().unwrap();
-                answer["predictions"]
-                    .as_array()
-                    .unwrap()
-                    .iter()
-                    .map(|filler| (filler["token"].to_string(), weight(filler)))
-                    .collect()
-            };
-            let found = weights(&sandbox.json(&format!("predict {store} {model} 'home _ product' --top 0")));
-            let wanted = weights(&serde_json::from_str(&sandbox.read(&format!("{model}.json"))).unwrap());
-            let agree = found
-                .iter()
-                .zip_eq(&wanted)
-                .all(|(found, wanted)| found.0 == wanted.0 && (found.1 - wanted.1).abs() < 1e-5);
-            assert!(agree, "{model} in {store} of version {version}");
-        }
-        sandbox.append("log.seq", "ing\n");
-        sandbox.run("ingest store log.seq --train ngram --train pmi --train lbl");
-        assert_eq!(sandbox.size("store"), (4, 12));
-        sandbox.run("verify store");
-        if current == version {
-            break;
-        }
-    }
 }
