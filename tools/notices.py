@@ -15,7 +15,9 @@ FOLDERS = ("*", "*/*", "*/lib/*")
 
 
 def cargo(*arguments: str) -> str:
-    return subprocess.run(["cargo", *arguments, "--locked"], cwd=ROOT, stdout=subprocess.PIPE, check=True, text=True).stdout
+    return subprocess.run(
+        ["cargo", *arguments, "--locked"], cwd=ROOT, stdout=subprocess.PIPE, check=True, text=True
+    ).stdout
 
 
 def dependencies(package: str) -> list[dict[str, Any]]:
