@@ -24,7 +24,11 @@ ANALOGY_VOCABULARY = 15_000
 PEER_TRAIN = """
 import sys, gensim
 text, sg, dim, window, epochs, workers = sys.argv[1], *map(int, sys.argv[2:])
-model = gensim.models.Word2Vec(corpus_file=text, sg=sg, vector_size=dim, window=window, epochs=epochs, workers=workers)
+# semlm's learning rates. For CBOW, gensim's default is half that, and gives worse vectors.
+alpha = 0.025 if sg else 0.05
+model = gensim.models.Word2Vec(
+    corpus_file=text, sg=sg, vector_size=dim, window=window, epochs=epochs, workers=workers, alpha=alpha
+)
 model.wv.save("peer.kv", separately=["vectors"])
 """
 PEER_SIMILAR = """
