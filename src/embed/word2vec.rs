@@ -20,6 +20,8 @@ const NEGATIVES: usize = 5;
 /// The first learning rates, as in the original word2vec.
 const RATE: f32 = 0.025;
 const CBOW_RATE: f32 = 0.05;
+/// CBOW keeps its first rate until the pace is down to this. It takes one step a window, and is slow to start.
+const CBOW_PLATEAU: f32 = 0.75;
 const GROUP: usize = 8;
 /// CBOW shares noise between different centres, which it does in smaller groups so that noise stays varied.
 const CBOW_GROUP: usize = 4;
@@ -58,6 +60,15 @@ impl Centre {
     fn context_size(&self) -> usize {
         self.before.len() + self.after.len()
     }
+}
+
+/// Deals `items` into groups of at most `size`, whose members are as far apart as can be.
+///
+/// A group's members do not see each other's changes, so neighbours, whose windows overlap, would make worse vectors.
+#[inline(always)]
+fn spread<T>(items: &[T], size: usize) -> impl Iterator<Item = impl ExactSizeIterator<Item = &T> + Clone> {
+    let groups = items.len().div_ceil(size);
+    (0..groups).map(move |first| items[first..].iter().step_by(groups))
 }
 
 pub(super) struct Word2Vec {
@@ -120,11 +131,11 @@ impl Word2Vec {
         self.centres.retain(|centre| centre.context_size() > 0);
     }
 
-    /// Lists, for each run of centres that share their noise, the centres and then the noise.
+    /// Lists, for each group of centres that share their noise, the centres and then the noise.
     fn choose_outputs(&mut self, table: &Table, rng: &mut Rng) {
         self.outputs.clear();
-        for sharing in self.centres.chunks(if self.skipgram { 1 } else { CBOW_GROUP }) {
-            self.outputs.extend(sharing.iter().map(|centre| centre.slot));
+        for sharing in spread(&self.centres, if self.skipgram { 1 } else { CBOW_GROUP }) {
+            self.outputs.extend(sharing.map(|centre| centre.slot));
             self.outputs.extend((0..NEGATIVES).map(|_| table.noise.draw(rng)));
         }
     }
@@ -166,11 +177,13 @@ impl Word2Vec {
     #[inline(always)]
     fn cbow<S: Simd>(&mut self, simd: S, table: &Table) {
         let Self { survivors, outputs, group, .. } = self;
-        for (index, centres) in self.centres.chunks(CBOW_GROUP).enumerate() {
-            let outputs = &outputs[index * (CBOW_GROUP + NEGATIVES)..];
-            let (targets, noise) = outputs[..centres.len() + NEGATIVES].split_at(centres.len());
+        let mut outputs = outputs.as_slice();
+        for centres in spread(&self.centres, CBOW_GROUP) {
+            let (targets, noise);
+            (targets, outputs) = outputs.split_at(centres.len());
+            (noise, outputs) = outputs.split_at(NEGATIVES);
             group.begin(centres.len(), table.lines);
-            for (member, centre) in centres.iter().enumerate() {
+            for (member, centre) in centres.clone().enumerate() {
                 table.prefetch_output(targets[member]);
                 let hidden = &mut group.hidden[member * table.lines..][..table.lines];
                 hidden.fill(Line::default());
@@ -186,7 +199,7 @@ impl Word2Vec {
                 group.contrast(simd, table.lock(output).output, 0..centres.len(), signs);
             }
             for (change, centre) in group.changes.chunks_exact(table.lines).zip(centres) {
-                if let Some(&entering) = survivors.get(centre.before.end + self.window + CBOW_GROUP) {
+                if let Some(&entering) = survivors.get(centre.after.start + self.window) {
                     table.prefetch_input(entering);
                 }
                 for slot in centre.context(survivors) {
@@ -216,7 +229,8 @@ impl Learner for Word2Vec {
     fn learn<S: Simd>(&mut self, simd: S, table: &Table, piece: Piece, rng: &mut Rng) -> Loss {
         self.choose_centres(table, &piece, rng);
         self.choose_outputs(table, rng);
-        self.descend(simd, table, piece.pace * if self.skipgram { RATE } else { CBOW_RATE })
+        let rate = if self.skipgram { RATE * piece.pace } else { CBOW_RATE * (piece.pace / CBOW_PLATEAU).min(1.0) };
+        self.descend(simd, table, rate)
     }
 }
 
@@ -324,6 +338,16 @@ mod tests {
                 loss(&before)
             });
         }
+    }
+
+    #[test]
+    fn groups_hold_every_centre_once_and_no_neighbours() {
+        let groups = |count, size| -> Vec<Vec<u32>> {
+            spread(&Vec::from_iter(0..count), size).map(|group| group.copied().collect()).collect()
+        };
+        assert_eq!(groups(10, 4), [vec![0, 3, 6, 9], vec![1, 4, 7], vec![2, 5, 8]]);
+        assert_eq!(groups(3, 1), [[0], [1], [2]]);
+        assert!(groups(0, 4).is_empty());
     }
 
     #[test]
