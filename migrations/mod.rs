@@ -15,7 +15,7 @@ use rocksdb::WriteBatch;
 use super::keys::{self, Family};
 use super::open::no_store;
 use super::writer::Writer;
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 pub(super) type Step = fn(&Writer) -> Result<()>;
 

@@ -6,11 +6,11 @@ use std::process::Command;
 use rocksdb::WriteBatch;
 
 use super::{SCHEMA_VERSION, STEPS, Step};
-use crate::budget::Budget;
-use crate::error::{Error, Result};
 use crate::storage::keys::Family;
 use crate::storage::open::stored_schema;
 use crate::storage::{Db, Scope, Writer};
+use crate::support::budget::Budget;
+use crate::support::error::{Error, Result};
 
 /// Names the store in the process that is to be killed.
 const VICTIM: &str = "SEMLM_TEST_VICTIM";

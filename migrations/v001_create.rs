@@ -2,9 +2,9 @@
 
 use rocksdb::WriteBatch;
 
-use crate::error::Result;
 use crate::storage::Writer;
 use crate::storage::keys::Family;
+use crate::support::error::Result;
 
 pub(super) fn run(writer: &Writer) -> Result<()> {
     let mut batch = WriteBatch::default();

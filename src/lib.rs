@@ -51,60 +51,38 @@
 
 #![deny(missing_docs, unnameable_types)]
 
-mod annotate;
-mod budget;
+mod api;
 // Public only for the binary and the Python package. It is outside the promised API.
 #[doc(hidden)]
 pub mod cli;
-mod coref;
 mod corpus;
-mod document;
-mod embed;
-mod error;
-mod eval;
-mod extract;
-mod interchange;
-mod language;
-mod learn;
-mod lexicon;
-mod limits;
-mod monitor;
-mod named;
-mod ngram;
-mod partial;
-mod plot;
-mod pmi;
-mod projection;
-mod report;
-mod scoring;
-mod senses;
+mod english;
+mod models;
 mod serve;
-mod sort;
-mod spool;
 mod storage;
-mod store;
-mod unit;
+mod support;
+mod tasks;
 
-pub use annotate::resolver::{CorefMeasures, CorefScores, Resolver};
-pub use budget::Budget;
-pub use coref::{CorefFeatures, MentionFeatures};
-pub use corpus::InputFormat;
-pub use corpus::relations::RelationFormat;
-pub use error::{Error, Place, Result};
-pub use eval::EvalTask;
-pub use language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
-pub use learn::Powers;
-pub use monitor::{Monitor, MonitorEvent};
-pub use report::{Estimate, Finding};
-pub use senses::{
-    CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions,
-    SenseScore, SenseScores, SenseTraining,
-};
-pub use store::{
+pub use api::language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
+pub use api::{
     ClozeScores, Compacted, CorefScoreOptions, DocumentInfo, EvalOptions, Evaluation, ExportOptions, FeatureOptions,
     ImportOptions, IngestBatch, IngestOptions, Ingested, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour,
     PredictOptions, Prediction, RelationOptions, Report, ReportOptions, ResolverOptions, RestoreOptions, Score,
     ScoreOptions, SenseClassifier, SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified,
     ViewInfo, score_coref,
 };
-pub use unit::View;
+pub use corpus::InputFormat;
+pub use corpus::relations::RelationFormat;
+pub use english::resolver::{CorefMeasures, CorefScores, Resolver};
+pub use support::budget::Budget;
+pub use support::error::{Error, Place, Result};
+pub use support::learn::Powers;
+pub use support::monitor::{Monitor, MonitorEvent};
+pub use support::unit::View;
+pub use tasks::coref::{CorefFeatures, MentionFeatures};
+pub use tasks::eval::EvalTask;
+pub use tasks::report::{Estimate, Finding};
+pub use tasks::senses::{
+    CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions,
+    SenseScore, SenseScores, SenseTraining,
+};

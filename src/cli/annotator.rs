@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::Context;
 use crate::Result;
-use crate::annotate::training::{Corpus, Figures};
-use crate::annotate::{connectives, resolver, roles};
+use crate::english::training::{Corpus, Figures};
+use crate::english::{connectives, resolver, roles};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm annotator eval roles en_ewt-up-dev.conllu")]

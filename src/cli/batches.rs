@@ -7,8 +7,8 @@ use std::time::Duration;
 use crossbeam_channel::RecvTimeoutError;
 
 use crate::corpus::{CR_ALONE, InputFormat, NOT_UTF8, discover};
-use crate::error::AtPath;
-use crate::limits::MAX_LINE_BYTES;
+use crate::support::error::AtPath;
+use crate::support::limits::MAX_LINE_BYTES;
 use crate::{Error, Result};
 
 /// After so long without input, the lines that have come are answered.

@@ -3,7 +3,7 @@
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-use crate::error::AtPath;
+use crate::support::error::AtPath;
 use crate::{Monitor, Result};
 
 /// The first signal asks for a clean stop. A second ends the process at once, which loses only the batch at hand.

@@ -9,8 +9,8 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Context, batches};
-use crate::store::Reading;
-use crate::unit::GAP;
+use crate::api::Reading;
+use crate::support::unit::GAP;
 use crate::{Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions, View};
 
 /// Longer lists of fillers are printed as they are ranked, not held.

@@ -8,8 +8,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Context;
-use crate::error::AtPath;
-use crate::partial::Partial;
+use crate::support::error::AtPath;
+use crate::support::partial::Partial;
 use crate::{
     ImplicitMethod, ModelInfo, RelationFormat, RelationOptions, Result, SenseEvaluation, SenseOptions, SenseScores,
     SenseTraining,

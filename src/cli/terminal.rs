@@ -6,7 +6,7 @@ use std::io::{self, BufWriter, Stdout, Write};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
-use crate::error::AtPath;
+use crate::support::error::AtPath;
 use crate::{Error, Monitor, MonitorEvent, Result};
 
 const STDOUT: &str = "standard output";

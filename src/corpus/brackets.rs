@@ -5,7 +5,7 @@ use std::ops::Range;
 use hashbrown::HashMap;
 
 use super::numbered::{Fault, fault};
-use crate::document::Mention;
+use crate::corpus::document::Mention;
 
 #[derive(Default)]
 pub(super) struct Brackets {

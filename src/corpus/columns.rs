@@ -3,9 +3,9 @@
 use std::iter;
 
 use super::numbered::{Fault, NumberedLines, fault};
-use crate::document::{Document, Token};
-use crate::error::Result;
-use crate::limits::{MAX_DOCUMENT_TOKENS, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
+use crate::corpus::document::{Document, Token};
+use crate::support::error::Result;
+use crate::support::limits::{MAX_DOCUMENT_TOKENS, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
 
 /// Builds one document of a column format.
 pub(super) trait Builder: Default {

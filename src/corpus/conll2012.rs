@@ -9,7 +9,7 @@ use super::brackets::Brackets;
 use super::columns::{Builder, after_keyword, check_length, push_token, sentence_start};
 use super::constituents::Constituents;
 use super::numbered::{Fault, fault};
-use crate::document::{Argument, Document, Predicate, Token};
+use crate::corpus::document::{Argument, Document, Predicate, Token};
 
 const FIRST_ROLE_COLUMN: usize = 11;
 

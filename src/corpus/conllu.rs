@@ -6,7 +6,7 @@ use super::brackets::Brackets;
 use super::columns::{Builder, after_keyword, check_length, push_token, sentence_start};
 use super::conllu_connectives::ConnectiveMarks;
 use super::numbered::{Fault, fault};
-use crate::document::{Argument, Document, Predicate, Token};
+use crate::corpus::document::{Argument, Document, Predicate, Token};
 
 #[derive(Default)]
 pub(super) struct Conllu {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::numbered::{Fault, fault};
-use crate::document::Connective;
+use crate::corpus::document::Connective;
 
 const MAX_CONNECTIVE_TOKENS: usize = 32;
 

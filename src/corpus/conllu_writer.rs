@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use crate::document::{Document, Predicate, Token};
+use crate::corpus::document::{Document, Predicate, Token};
 
 /// Displays a document as CoNLL-U.
 pub(crate) struct AsConllu<'a>(pub &'a Document);

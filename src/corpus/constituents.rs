@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::numbered::{Fault, fault};
-use crate::document::Token;
+use crate::corpus::document::Token;
 
 /// The brackets of one sentence.
 #[derive(Default)]

@@ -7,8 +7,8 @@ use serde_json::{Map, Value};
 use super::ReadOptions;
 use super::numbered::{Fault, Line, NumberedLines, fault};
 use super::prose::Prose;
-use crate::document::Document;
-use crate::error::Result;
+use crate::corpus::document::Document;
+use crate::support::error::Result;
 
 pub(super) fn documents(
     mut lines: NumberedLines,

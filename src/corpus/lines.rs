@@ -3,10 +3,10 @@
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
 
-use crate::budget::MIB;
-use crate::error::{Error, Result};
-use crate::limits::{MAX_LINE_BYTES, MAX_TOKEN_BYTES};
-use crate::unit::{END, START};
+use crate::support::budget::MIB;
+use crate::support::error::{Error, Result};
+use crate::support::limits::{MAX_LINE_BYTES, MAX_TOKEN_BYTES};
+use crate::support::unit::{END, START};
 
 const READ_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();

@@ -7,6 +7,7 @@ mod conllu;
 mod conllu_connectives;
 mod conllu_writer;
 mod constituents;
+pub(crate) mod document;
 mod jsonl;
 mod lines;
 mod numbered;
@@ -19,8 +20,8 @@ use std::io::BufRead;
 use std::iter;
 use std::path::Path;
 
-use crate::document::Document;
-use crate::error::{Error, Result};
+use crate::corpus::document::Document;
+use crate::support::error::{Error, Result};
 pub(crate) use conllu_writer::AsConllu;
 pub(crate) use lines::{CR_ALONE, LinePosition, Lines, NOT_UTF8, is_text, normalise};
 use numbered::NumberedLines;

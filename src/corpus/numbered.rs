@@ -3,7 +3,7 @@
 use std::io::BufRead;
 
 use super::lines::{LinePosition, Lines, NOT_UTF8};
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 /// What is wrong at a line. Whoever knows the file makes an [`Error`] of it.
 #[derive(Debug)]

@@ -6,10 +6,10 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::columns::check_length;
 use super::numbered::{Fault, NumberedLines, fault};
-use crate::budget::MIB;
-use crate::document::Document;
-use crate::error::Result;
-use crate::limits::{MAX_DOCUMENT_BYTES, MAX_TOKEN_BYTES};
+use crate::corpus::document::Document;
+use crate::support::budget::MIB;
+use crate::support::error::Result;
+use crate::support::limits::{MAX_DOCUMENT_BYTES, MAX_TOKEN_BYTES};
 
 /// Nobody wraps text at more characters than this.
 const WIDEST_WRAP: usize = 160;

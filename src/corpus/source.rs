@@ -9,8 +9,8 @@ use std::time::SystemTime;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Packing;
-use crate::error::{AtPath, Error, Result};
-use crate::named::{alternatives, by_name};
+use crate::support::error::{AtPath, Error, Result};
+use crate::support::named::{alternatives, by_name};
 
 const STDIN: &str = "standard input";
 

@@ -4,9 +4,10 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
-use crate::annotate::{Annotator, Layers};
-use crate::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
-use crate::{Budget, Monitor, View, extract};
+use crate::english::views;
+use crate::english::{Annotator, Layers};
+use crate::support::limits::{MAX_DOCUMENT_BYTES, MAX_LINE_BYTES, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
+use crate::{Budget, Monitor, View};
 
 const SAMPLES: [(InputFormat, &str); 4] = [
     (InputFormat::Conllu, include_str!("../../samples/robbery.conllu")),
@@ -37,7 +38,8 @@ fn conllu(rows: &str) -> String {
 }
 
 fn chains(document: &Document) -> Vec<Vec<(usize, usize)>> {
-    let spans = |chain: &Vec<crate::document::Mention>| chain.iter().map(|m| (m.span.start, m.span.end)).collect();
+    let spans =
+        |chain: &Vec<crate::corpus::document::Mention>| chain.iter().map(|m| (m.span.start, m.span.end)).collect();
     document.entities.iter().flatten().map(spans).collect()
 }
 
@@ -217,7 +219,7 @@ fn read_and_use(content: &[u8], format: InputFormat) {
         if document.parsed {
             annotator.annotate(&mut document, Layers::ALL).unwrap();
         }
-        let extracted = extract::views(&document, None, View::ALL);
+        let extracted = views::extract(&document, None, View::ALL);
         for sequence in extracted.views.iter().flat_map(|(_, sequences)| sequences) {
             assert!(!sequence.is_empty());
             assert!(sequence.iter().all(|unit| unit.split_ascii_whitespace().eq([unit])), "{sequence:?}");

@@ -8,7 +8,7 @@ use tokio::sync::oneshot;
 
 use super::reply::Failure;
 use crate::Result;
-use crate::error::AtPath;
+use crate::support::error::AtPath;
 
 type Job = Box<dyn FnOnce() + Send>;
 

@@ -22,9 +22,9 @@ use axum::routing::{get, post};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use crate::budget::{MIB, locked};
-use crate::error::AtPath;
-use crate::store::Shelf;
+use crate::api::Shelf;
+use crate::support::budget::{MIB, locked};
+use crate::support::error::AtPath;
 use crate::{Budget, Error, Monitor, Result, Store};
 use lane::Lane;
 use reply::{Failure, Reply};

@@ -4,8 +4,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::reply::Failure;
-use crate::store::{Completion, Reading};
-use crate::unit::GAP;
+use crate::api::{Completion, Reading};
+use crate::support::unit::GAP;
 use crate::{Model, Neighbour, PredictOptions, Prediction, Result, ScoreOptions};
 
 /// What a request asks about: one line, or a batch of any length.

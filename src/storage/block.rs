@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::db::{Caching, Db, Scan};
 use super::keys::{self, Family, Shelf};
-use crate::error::{Error, Result};
-use crate::unit::View;
+use crate::support::error::{Error, Result};
+use crate::support::unit::View;
 
 /// Consecutive sequences of one document, or a part of one long sequence.
 #[derive(Clone, Debug)]

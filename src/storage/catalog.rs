@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::db::{Caching, Db, decode};
 use super::keys::{self, Family};
 use super::run::Run;
-use crate::error::Result;
-use crate::unit::View;
+use crate::support::error::Result;
+use crate::support::unit::View;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Corpus {

@@ -6,7 +6,7 @@ use rocksdb::{DB, ErrorKind};
 
 use super::keys::Family;
 use super::options::Settings;
-use crate::error::Error;
+use crate::support::error::Error;
 
 /// What RocksDB puts before the MANIFEST's name, which it blames for whatever fails to open.
 const GUESS: &str = " The file ";

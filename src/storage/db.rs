@@ -11,7 +11,7 @@ use serde::de::DeserializeOwned;
 
 use super::keys::Family;
 use super::options::Settings;
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 /// A record larger than this is damage, not data.
 const MAX_RECORD_BYTES: usize = 1 << 30;

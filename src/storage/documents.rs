@@ -9,8 +9,8 @@ use super::feeds::Mark;
 use super::journal::{Change, Extent};
 use super::keys::{self, Family, Section};
 use super::writer::Writer;
-use crate::error::Result;
-use crate::unit::View;
+use crate::support::error::Result;
+use crate::support::unit::View;
 
 /// Milliseconds since 1970, in UTC.
 pub(crate) type Date = i64;

@@ -10,8 +10,8 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::db::{Db, encode};
 use super::journal::Change;
 use super::keys::{Family, Section};
-use crate::error::Result;
-use crate::unit::View;
+use crate::support::error::Result;
+use crate::support::unit::View;
 
 /// A look-up gives only this many feeds, the newest, so that many files with one name or first line stay cheap.
 const MAX_FOUND: usize = 64;

@@ -4,7 +4,7 @@
 use std::process;
 use std::sync::OnceLock;
 
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 static OWNER: OnceLock<u32> = OnceLock::new();
 

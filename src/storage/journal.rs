@@ -12,8 +12,8 @@ use super::catalog::{Corpus, Generation, Position};
 use super::db::{Db, encode};
 use super::keys::{self, Family, Shelf};
 use super::writer::Writer;
-use crate::error::Result;
-use crate::unit::View;
+use crate::support::error::Result;
+use crate::support::unit::View;
 
 /// A block ends with the sequence that takes it past this size.
 const BLOCK_BYTES: usize = 16 << 10;

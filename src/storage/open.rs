@@ -27,7 +27,7 @@ use super::db::Db;
 use super::keys::{self, Family};
 use super::migrations;
 use super::options::Settings;
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 /// The empty file that marks a folder as a store. The writer locks it.
 pub(super) const MARKER: &str = "SEMLM";

@@ -6,7 +6,7 @@ use rocksdb::{
 };
 
 use super::keys::Family;
-use crate::budget::MIB;
+use crate::support::budget::MIB;
 
 /// Version 6 checksums footers too, and opens in any RocksDB from 8.6.
 const TABLE_FORMAT: i32 = 6;

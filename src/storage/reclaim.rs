@@ -9,8 +9,8 @@ use super::db::Db;
 use super::documents::RECORD_WEIGHT;
 use super::keys::Family;
 use super::writer::Writer;
-use crate::error::{Error, Result};
-use crate::monitor::Monitor;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
 
 /// The corpus is rewritten when it is this many times the dead data, so each removal pays for that much rewriting.
 const LIVE_PER_DEAD: u64 = 4;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::db::{Caching, Db, Scan};
 use super::keys::{self, Family};
-use crate::error::{AtPath, Result};
+use crate::support::error::{AtPath, Result};
 
 /// A file's index is built in memory, so a long run is split.
 const MAX_FILE_BYTES: u64 = 256 << 20;

@@ -9,7 +9,7 @@ use super::documents::Date;
 use super::feeds::{FileIdentity, Mark};
 use super::keys::{Family, Section};
 use super::writer::Writer;
-use crate::error::Result;
+use crate::support::error::Result;
 
 /// Its marks take each document's fingerprint for a line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

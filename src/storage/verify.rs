@@ -7,9 +7,9 @@ use super::db::{Caching, Db};
 use super::keys::{self, Family, Section};
 use super::run::RunCursor;
 use super::{Extent, StoredDocument};
-use crate::error::Result;
-use crate::monitor::Monitor;
-use crate::unit::View;
+use crate::support::error::Result;
+use crate::support::monitor::Monitor;
+use crate::support::unit::View;
 
 impl Db {
     fn ensure(&self, holds: bool, what: impl FnOnce() -> String) -> Result<()> {

@@ -15,9 +15,9 @@ use super::keys::{self, Family};
 use super::migrations;
 use super::open::{LOST_AND_FOUND, MARKER, stored_schema};
 use super::options::Settings;
-use crate::budget::{Budget, MIB};
-use crate::error::{AtPath, Error, Result};
-use crate::partial;
+use crate::support::budget::{Budget, MIB};
+use crate::support::error::{AtPath, Error, Result};
+use crate::support::partial;
 
 /// The folder in a store for files that are being written.
 const STAGING: &str = "staging";

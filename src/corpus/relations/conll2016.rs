@@ -11,9 +11,9 @@ use serde::{Deserialize, Deserializer};
 use super::files::{beside, each_line};
 use super::{Discourse, Relation, Visit, joined};
 use crate::corpus::Source;
-use crate::document::Token;
-use crate::error::{AtPath, Error, Result};
-use crate::limits::MAX_SENTENCE_TOKENS;
+use crate::corpus::document::Token;
+use crate::support::error::{AtPath, Error, Result};
+use crate::support::limits::MAX_SENTENCE_TOKENS;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]

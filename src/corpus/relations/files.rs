@@ -6,8 +6,8 @@ use foldhash::HashMap;
 
 use crate::corpus::numbered::NumberedLines;
 use crate::corpus::{InputFormat, Source, discover};
-use crate::error::{Error, Result};
-use crate::named::{alternatives, by_name};
+use crate::support::error::{Error, Result};
+use crate::support::named::{alternatives, by_name};
 
 /// How discourse relations are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -6,8 +6,8 @@ use super::files::{Files, each_line};
 use super::{Discourse, Relation, Trees, Visit, merged};
 use crate::corpus::conllu_connectives::token_ranges;
 use crate::corpus::{ReadOptions, Source, open_documents};
-use crate::error::{Error, Result};
-use crate::monitor::Monitor;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
 
 pub(super) fn read(source: &Source, files: &Files, monitor: &Monitor, visit: Visit<'_>) -> Result<()> {
     for document in open_documents(source, &ReadOptions::default()) {

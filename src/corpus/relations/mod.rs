@@ -14,9 +14,9 @@ use std::path::PathBuf;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::document::Document;
-use crate::error::{Error, Result};
-use crate::monitor::Monitor;
+use crate::corpus::document::Document;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
 use files::Files;
 pub use files::RelationFormat;
 pub(crate) use trees::Trees;
@@ -63,7 +63,9 @@ pub(crate) fn read(
             return Ok(());
         }
         let Document { name, tokens, .. } = &discourse.document;
-        let words = tokens.iter().fold(0, |words, token| crate::learn::combine(words, crate::learn::hash(&token.form)));
+        let words = tokens
+            .iter()
+            .fold(0, |words, token| crate::support::learn::combine(words, crate::support::learn::hash(&token.form)));
         if seen.insert((name.clone(), words)) {
             return visit(discourse);
         }

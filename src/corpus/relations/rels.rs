@@ -9,11 +9,11 @@ use itertools::Itertools;
 use super::files::{Files, each_line, plain_name};
 use super::{Discourse, Relation, Trees, Visit, merged};
 use crate::corpus::conllu_connectives::token_ranges;
+use crate::corpus::document::{Document, Token};
 use crate::corpus::{ReadOptions, Source, open_documents};
-use crate::document::{Document, Token};
-use crate::error::{Error, Result};
-use crate::limits::{MAX_DOCUMENT_TOKENS, MAX_SENTENCE_TOKENS};
-use crate::monitor::Monitor;
+use crate::support::error::{Error, Result};
+use crate::support::limits::{MAX_DOCUMENT_TOKENS, MAX_SENTENCE_TOKENS};
+use crate::support::monitor::Monitor;
 
 /// Stands for the tokens left out of a unit's text.
 const GAP: &str = "<*>";

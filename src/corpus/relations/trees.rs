@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::files::{Files, each_line};
 use crate::corpus::Source;
-use crate::document::Document;
-use crate::error::Result;
-use crate::monitor::Monitor;
+use crate::corpus::document::Document;
+use crate::support::error::Result;
+use crate::support::monitor::Monitor;
 
 /// The trees of those sentences of a document that have one.
 #[derive(Debug, Default, PartialEq)]

@@ -7,10 +7,10 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::{FORMAT, MAGIC, Manifest, TRAILER_START, tag};
-use crate::error::{AtPath, Result};
-use crate::monitor::Monitor;
 use crate::storage::keys::{self, Family, Shelf};
 use crate::storage::{Caching, Corpus, Db, Generation, Hashing, Run, RunCursor, SCHEMA_VERSION, encode};
+use crate::support::error::{AtPath, Result};
+use crate::support::monitor::Monitor;
 
 const LEVEL: i32 = 3;
 const BYTES_PER_REPORT: u64 = 1 << 20;

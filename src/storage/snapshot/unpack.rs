@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use rocksdb::WriteBatch;
 
 use super::{FORMAT, MAGIC, Manifest, TRAILER_BYTES, TRAILER_START, tag};
-use crate::budget::{Budget, MIB};
-use crate::error::{AtPath, Error, Result};
-use crate::monitor::Monitor;
 use crate::storage::{Db, Family, Hashing, RunWriter, SCHEMA_VERSION, Scope, Writer, migrations};
+use crate::support::budget::{Budget, MIB};
+use crate::support::error::{AtPath, Error, Result};
+use crate::support::monitor::Monitor;
 
 const MAX_MANIFEST_BYTES: u64 = 16 * MIB as u64;
 /// Above any record that a store holds.

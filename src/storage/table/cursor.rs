@@ -4,8 +4,8 @@
 use std::cmp::Ordering;
 
 use super::{Format, Numbers, Page, malformed_page};
-use crate::error::Result;
 use crate::storage::{Caching, Db, Run, RunCursor};
+use crate::support::error::Result;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 
 use super::restarts::{self, OpenPage};
 use super::{Format, Numbers, PAGE_BYTES, Page, PageBuilder, malformed_page, varint};
-use crate::error::Result;
+use crate::support::error::Result;
 
 pub(crate) const MAX_GRAM: usize = 8;
 

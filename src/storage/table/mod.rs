@@ -22,7 +22,7 @@ use super::catalog::Tables;
 use super::db::{Caching, Db};
 use super::keys::Family;
 use super::run::{Run, RunWriter};
-use crate::error::{Error, Result};
+use crate::support::error::{Error, Result};
 
 /// A page is closed by the entry that takes it past this size.
 const PAGE_BYTES: usize = 4000;

@@ -2,7 +2,7 @@
 //! entry that spells out its key, for a search to start from.
 
 use super::{PAGE_BYTES, malformed_page};
-use crate::error::Result;
+use crate::support::error::Result;
 
 /// Where a restart is in its page, little-endian.
 type Offset = [u8; 2];

@@ -4,8 +4,8 @@ use std::fmt::Debug;
 use fastrand::Rng;
 
 use super::*;
-use crate::budget::Budget;
 use crate::storage::Writer;
+use crate::support::budget::Budget;
 
 fn any_magnitude(rng: &mut Rng, bits: u32) -> u64 {
     let kept = rng.u32(1..=bits);

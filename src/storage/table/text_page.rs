@@ -2,7 +2,7 @@
 
 use super::restarts::{self, OpenPage};
 use super::{Format, Numbers, Page, PageBuilder, malformed_page, varint};
-use crate::error::Result;
+use crate::support::error::Result;
 
 const RESTART_INTERVAL: usize = 16;
 /// A length of this or more in a header's half is followed by the rest of it as a varint.

@@ -1,0 +1,196 @@
+//! Adding the documents of other stores.
+
+use std::path::Path;
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::Store;
+use super::ingest::{COMMIT_INTERVAL, Ingested, withdraw_open_line};
+use crate::storage::{Change, Db, Extent, Feed, Mark, Origin, Scope, SnapshotFile, StoredDocument, Writer};
+use crate::support::error::{AtPath, Result};
+
+impl Store {
+    /// Adds the documents of other stores or snapshots, creating this store if need be. Models are not copied.
+    ///
+    /// A document that is here already adds nothing, so a store that is merged twice counts once, and one that has
+    /// grown since adds what is new. Training then gives the model of one store that had ingested it all.
+    pub fn merge(&self, others: &[impl AsRef<Path>]) -> Result<Ingested> {
+        let others: Vec<Self> = others.iter().map(Self::open).try_collect()?;
+        let writer = self.creating_writer()?;
+        let mut merger = Merger { writer, counts: Ingested::default(), namesakes: 0, last_commit: Instant::now() };
+        let outcome = others.iter().try_for_each(|other| self.merge_one(&mut merger, other));
+        let Merger { writer, counts, .. } = merger;
+        writer.close_after(outcome, counts.added > 0).map(|()| counts)
+    }
+
+    fn merge_one(&self, merger: &mut Merger, other: &Self) -> Result<()> {
+        let (budget, staging) = (self.writing_budget(), merger.writer.db().staging());
+        // Shards are merged once, so they stay out of the user's cache.
+        let scratch = other.is_snapshot().then(|| tempfile::tempdir_in(&staging).at(&staging)).transpose()?;
+        if let Some(scratch) = &scratch {
+            SnapshotFile::open(&other.path)?.unpack(scratch.path(), budget, &self.monitor)?;
+        }
+        let folder = scratch.as_ref().map_or(other.path(), |scratch| scratch.path());
+        let source = Db::open_as(folder, &other.path, Scope::Everything, budget.memory() / 8)?;
+        let name = other.path.display();
+        if source.corpus()?.documents == 0 {
+            self.monitor.warn(format!("{name} holds no documents, and models are not merged"));
+        }
+        for document in source.documents()? {
+            let is_added = merger.add(&source, document?)?;
+            *if is_added { &mut merger.counts.added } else { &mut merger.counts.skipped } += 1;
+            if merger.last_commit.elapsed() > COMMIT_INTERVAL {
+                merger.writer.commit()?;
+                merger.last_commit = Instant::now();
+            }
+            self.monitor.progress("documents", merger.counts.added + merger.counts.skipped, None, "")?;
+        }
+        match std::mem::take(&mut merger.namesakes) {
+            0 => {}
+            count => self.monitor.warn(format!("{name} has other content under {count} stored names; both are kept")),
+        }
+        Ok(())
+    }
+}
+
+struct Merger {
+    writer: Writer,
+    counts: Ingested,
+    namesakes: u64,
+    last_commit: Instant,
+}
+
+/// How another store's stretch stands to a feed of ours.
+enum Overlap {
+    /// We have all of it.
+    Held,
+    /// It carries our feed on from this mark, which is its own start or lies within it.
+    Continues(Mark),
+}
+
+impl Merger {
+    /// Returns whether it added anything.
+    fn add(&mut self, source: &Db, theirs: StoredDocument) -> Result<bool> {
+        let db = self.writer.db().clone();
+        if let Some(ours) = db.find_document(&theirs.name, theirs.fingerprint)? {
+            return self.gain_views(source, &theirs, &ours);
+        }
+        let (mut document, mut lines_held) = (theirs.clone(), 0);
+        let mut has_namesake = theirs.origin != Origin::Piped && db.documents_named(&theirs.name)?.next().is_some();
+        let mut change = self.writer.change()?;
+        if let Origin::Lines { feed, mut from, to } = theirs.origin {
+            let their_feed = source.feed(feed)?;
+            let Some(their_feed) = their_feed else { return Err(source.damaged("a document's feed is missing")) };
+            let mut feed = match our_feed(&db, source, &their_feed, &theirs)? {
+                Some((_, Overlap::Held)) => return Ok(false),
+                Some((ours, Overlap::Continues(mark))) => {
+                    if ours.view.is_some() && mark != ours.taken {
+                        withdraw_open_line(&mut change, &ours)?;
+                    }
+                    has_namesake &= ours.view.is_none() && theirs.name != ours.first_name;
+                    (lines_held, from) = (mark.lines - from.lines, mark);
+                    ours
+                }
+                None => Feed { id: change.new_id(), taken: Mark::default(), ..their_feed.clone() },
+            };
+            if to.lines >= feed.taken.lines {
+                (feed.taken, feed.open_line) = (to, their_feed.open_line.filter(|_| their_feed.taken == to));
+                feed.first_line = their_feed.first_line;
+            }
+            feed.was_stored = true;
+            change.put_feed(&feed)?;
+            document.origin = Origin::Lines { feed: feed.id, from, to };
+        }
+        document.id = change.new_id();
+        for extent in &mut document.extents {
+            *extent = copy(&mut change, source, extent, lines_held)?;
+        }
+        change.add_document(&document)?;
+        change.apply()?;
+        self.namesakes += u64::from(has_namesake);
+        Ok(true)
+    }
+
+    fn gain_views(&mut self, source: &Db, theirs: &StoredDocument, ours: &StoredDocument) -> Result<bool> {
+        let missing = theirs.extents.iter().filter(|extent| !ours.has(extent.view)).collect_vec();
+        if missing.is_empty() {
+            return Ok(false);
+        }
+        let (mut change, mut gained) = (self.writer.change()?, ours.clone());
+        for extent in missing {
+            gained.extents.push(copy(&mut change, source, extent, 0)?);
+        }
+        change.amend_document(ours, &gained)?;
+        change.apply().map(|()| true)
+    }
+}
+
+/// Appends an extent of `source`, less its first `passed` sequences. Blocks keep their ends and their lots.
+fn copy(change: &mut Change, source: &Db, extent: &Extent, passed: u64) -> Result<Extent> {
+    let (mut appender, start) = (change.append(extent.view, None), extent.sequences.start + passed);
+    for block in source.live_parts(extent.view, start..extent.sequences.end)? {
+        let mut block = block?;
+        let held = block.text.split_inclusive('\n').take(start.saturating_sub(block.first) as usize);
+        block.text.drain(..held.map(str::len).sum::<usize>());
+        appender.copy(block)?;
+    }
+    appender.finish()
+}
+
+/// The feed of ours that is the same file as `their_feed`, which `theirs` came from.
+fn our_feed(db: &Db, source: &Db, their_feed: &Feed, theirs: &StoredDocument) -> Result<Option<(Feed, Overlap)>> {
+    let Origin::Lines { from, to, .. } = theirs.origin else { return Ok(None) };
+    let mut feeds = db.feeds_like(their_feed.view, &their_feed.name, their_feed.first_line, None)?;
+    feeds.retain(|ours| {
+        (ours.first_name == their_feed.first_name || ours.name == their_feed.name)
+            && ours.may_start_with(their_feed.first_line)
+    });
+    // The next stretch of a feed that is being merged needs no reading.
+    feeds.sort_by_key(|ours| ours.taken != from);
+    for ours in feeds {
+        // JSONL records are told apart one by one, so any feed that starts alike will do.
+        let overlap = if ours.view.is_none() || ours.taken == from {
+            Some(Overlap::Continues(from))
+        } else if let Some(mark) =
+            find_mark(source, theirs, |mark, line| mark == ours.taken || ours.is_completed_by(mark, line))?
+        {
+            Some(Overlap::Continues(mark))
+        } else {
+            holds(db, &ours, their_feed, to)?.then_some(Overlap::Held)
+        };
+        if let Some(overlap) = overlap {
+            return Ok(Some((ours, overlap)));
+        }
+    }
+    Ok(None)
+}
+
+/// Whether our feed has passed the mark `end` of theirs.
+fn holds(db: &Db, ours: &Feed, theirs: &Feed, end: Mark) -> Result<bool> {
+    let spans_end =
+        |stretch: &StoredDocument| matches!(stretch.origin, Origin::Lines { to, .. } if to.lines >= end.lines);
+    let Some(stretch) = db.documents_of_feed(ours.id)?.filter_ok(spans_end).next().transpose()? else {
+        return Ok(ours.taken == end);
+    };
+    let is_end = |mark: Mark, line: &[u8]| {
+        mark.after(line) == end || (theirs.taken == end && theirs.is_completed_by(mark, line))
+    };
+    Ok(find_mark(db, &stretch, is_end)?.is_some())
+}
+
+/// The mark before the first line of a stretch that is `wanted`.
+fn find_mark(db: &Db, stretch: &StoredDocument, wanted: impl Fn(Mark, &[u8]) -> bool) -> Result<Option<Mark>> {
+    let (Origin::Lines { from: mut mark, .. }, [extent]) = (stretch.origin, &stretch.extents[..]) else {
+        return Ok(None);
+    };
+    for block in db.live_blocks(extent.view, extent.sequences.clone())? {
+        for line in block?.lines().map(str::as_bytes) {
+            if wanted(mark, line) {
+                return Ok(Some(mark));
+            }
+            mark = mark.after(line);
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,139 @@
+//! Writing a store to one file, and making a store of such a file.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Store;
+use super::model_upkeep::ship_model;
+use super::prune::Scratch;
+use super::record::{Record, require_model};
+use super::vectors::quantise_generation;
+use crate::models::embed::quantise_block;
+use crate::models::ngram::Thresholds;
+use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile, Writer};
+use crate::support::error::{AtPath, Error, Result};
+use crate::support::partial::Partial;
+
+/// What goes into a snapshot.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct SnapshotOptions {
+    /// If any are named, only these models and those that they take features from, without the corpus.
+    pub models: Vec<String>,
+    /// Prunes each n-gram model as [`ExportOptions::prune`](crate::ExportOptions::prune) does. It then takes no updates.
+    pub prune: Vec<u64>,
+    /// Stores vectors in so many bits a number, which must be 8.
+    pub quantize: Option<u8>,
+    /// Whether a file that is in the way is replaced.
+    pub force: bool,
+}
+
+/// How to restore a snapshot.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RestoreOptions {
+    /// Whether a store that is there already is replaced. That takes one step: each reader sees the old or the new.
+    pub force: bool,
+}
+
+/// What a snapshot holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct SnapshotInfo {
+    /// The size of the file.
+    pub bytes: u64,
+    /// How many documents it has; none if it holds only models.
+    pub documents: u64,
+    /// The names of its models.
+    pub models: Vec<String>,
+}
+
+impl Store {
+    /// Writes the store as last published to one checksummed file, also while another process writes to it.
+    ///
+    /// The file appears only when it is whole. [`Store::open`] takes it in place of a store.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// # let store = semlm::Store::create(folder.path().join("store"))?;
+    /// store.ingest_sequences(Some("visits"), ["home search product"].map(Ok), &Default::default())?;
+    /// let file = folder.path().join("backup.semlm");
+    /// store.snapshot(&file, &Default::default())?;
+    /// let copy = semlm::Store::create(folder.path().join("copy"))?;
+    /// assert_eq!(copy.restore(&file, &Default::default())?.documents, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn snapshot(&self, file: impl AsRef<Path>, options: &SnapshotOptions) -> Result<SnapshotInfo> {
+        let (file, has_corpus) = (file.as_ref(), options.models.is_empty());
+        if let Some(bits) = options.quantize.filter(|&bits| bits != 8) {
+            return Err(Error::Usage(format!("--quantize must be 8, not {bits}")));
+        }
+        let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
+        let mut models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
+        let partial = Partial::new_file(file, options.force)?;
+        // Runs from this id on are in the scratch store.
+        let first_new = models.values().flat_map(Generation::runs).map(|run| run.id + 1).max().unwrap_or(0);
+        let thresholds = Thresholds::new(&options.prune)?;
+        let scratch =
+            thresholds.map(|thresholds| self.prune_models(&db, &mut models, thresholds, first_new)).transpose()?;
+        let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, Scratch::db);
+        let mut quantised = BTreeMap::new();
+        for generation in models.values_mut().filter(|_| options.quantize.is_some()) {
+            quantised.extend(quantise_generation(generation)?);
+        }
+        let mut packer = Packer::new(partial.handle(), file, has_corpus.then_some(&db), &models, &self.monitor)?;
+        models.values().flat_map(Generation::runs).try_for_each(|run| {
+            packer.add_run(db_of(run), run, |value| match quantised.get(&run.id) {
+                Some(&dim) => quantise_block(value, dim).into(),
+                None => value.into(),
+            })
+        })?;
+        packer.finish()?;
+        let bytes = partial.handle().metadata().at(file)?.len();
+        partial.finish()?;
+        let documents = if has_corpus { db.corpus()?.documents } else { 0 };
+        Ok(SnapshotInfo { bytes, documents, models: models.into_keys().collect() })
+    }
+
+    /// Checks a snapshot and makes this store of it. A failure leaves nothing behind.
+    pub fn restore(&self, file: impl AsRef<Path>, options: &RestoreOptions) -> Result<SnapshotInfo> {
+        let snapshot = SnapshotFile::open(file.as_ref())?;
+        self.check_restorable(options.force)?;
+        // A link to the store must go on leading to it.
+        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
+        let partial = Partial::folder(&target)?;
+        let lock = self.check_restorable(options.force)?.then(|| Writer::exclude(&self.path)).transpose()?;
+        let manifest = snapshot.unpack(partial.path(), self.writing_budget(), &self.monitor)?;
+        if lock.is_some() { partial.exchange() } else { partial.finish() }?;
+        let bytes = snapshot.file().metadata().at(file)?.len();
+        Ok(SnapshotInfo { bytes, documents: manifest.documents, models: manifest.models })
+    }
+
+    /// Returns whether there is a store to replace.
+    fn check_restorable(&self, force: bool) -> Result<bool> {
+        if !Db::exists(&self.path) {
+            Db::require_vacant(&self.path).map(|()| false)
+        } else if force {
+            Ok(true)
+        } else {
+            Err(Error::Exists(format!("{} exists and is a store; add --force to replace it", self.path.display())))
+        }
+    }
+}
+
+fn shipped_models(db: &Db, names: &[String]) -> Result<BTreeMap<String, Generation>> {
+    let (mut wanted, mut models) = (names.to_vec(), BTreeMap::new());
+    while let Some(name) = wanted.pop() {
+        if let Entry::Vacant(place) = models.entry(name) {
+            let generation = require_model(db, place.key())?;
+            if let Record::Classifier { uses, .. } = Record::of(&generation)? {
+                wanted.extend(uses);
+            }
+            place.insert(ship_model(generation));
+        }
+    }
+    Ok(models)
+}

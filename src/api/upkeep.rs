@@ -1,0 +1,92 @@
+//! Checking a store, returning its space and upgrading it.
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::Store;
+use super::model_upkeep::{fold_model, verify_model};
+use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
+use crate::support::error::{AtPath, Error, Result};
+
+/// What [`Store::verify`] found sound.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Verified {
+    /// How many documents.
+    pub documents: u64,
+    /// The names of the models.
+    pub models: Vec<String>,
+}
+
+/// The size of a store's files around [`Store::compact`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Compacted {
+    /// Before.
+    pub bytes_before: u64,
+    /// After.
+    pub bytes: u64,
+}
+
+/// A store's schema version around [`Store::migrate`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Migrated {
+    /// Before.
+    pub schema_before: u32,
+    /// After: the one that this release writes.
+    pub schema: u32,
+}
+
+impl Store {
+    /// Checks every checksum and invariant of the store as last published. Damage is an [`Error::Damaged`] that names it.
+    pub fn verify(&self) -> Result<Verified> {
+        if self.is_snapshot() {
+            SnapshotFile::open(&self.path)?.check()?;
+        } else if Db::is_unfinished(&self.path)? {
+            return Ok(Verified::default());
+        }
+        let db = self.reader(Scope::Everything)?;
+        db.verify_records(&self.monitor)?;
+        db.verify_corpus(&self.monitor)?;
+        let models = db.generations()?;
+        for (done, (name, generation)) in (0..).zip(&models) {
+            self.monitor.progress("checking models", done, Some(models.len() as u64), name)?;
+            let check = || {
+                db.verify_runs(generation, &self.monitor).and_then(|()| verify_model(&db, generation, &self.monitor))
+            };
+            self.query_budget().parallel(check).map_err(|error| match error {
+                Error::Damaged(what) => Error::Damaged(format!("model {name}: {what}")),
+                error => error,
+            })?;
+        }
+        Ok(Verified { documents: db.corpus()?.documents, models: models.into_keys().collect() })
+    }
+
+    /// Returns the space of all that was removed or replaced, and folds each model's tables, which speeds up queries.
+    pub fn compact(&self) -> Result<Compacted> {
+        let writer = self.writer()?;
+        let bytes_before = folder_bytes(&self.path)?;
+        let models = writer.db().generations()?;
+        let total = Some(models.len() as u64 + 1);
+        for (done, (name, generation)) in (0..).zip(models) {
+            self.monitor.progress("compacting", done, total, &name)?;
+            fold_model(&writer, &name, generation)?;
+        }
+        writer.compact_records()?;
+        writer.close()?;
+        Ok(Compacted { bytes_before, bytes: folder_bytes(&self.path)? })
+    }
+
+    /// Upgrades the store to this release's schema. If that is interrupted, calling it again finishes it.
+    pub fn migrate(&self) -> Result<Migrated> {
+        let schema_before = Writer::migrate(self.writable_path()?, self.writing_budget())?;
+        Ok(Migrated { schema_before, schema: SCHEMA_VERSION })
+    }
+}
+
+fn folder_bytes(folder: &Path) -> Result<u64> {
+    let files = folder.read_dir().at(folder)?.flatten().filter_map(|entry| entry.metadata().ok());
+    Ok(files.filter(std::fs::Metadata::is_file).map(|file| file.len()).sum())
+}

@@ -1,0 +1,115 @@
+//! A document's frames: its verbs with their senses and augmentations, joined into compounds.
+
+use std::ops::RangeInclusive;
+
+use super::{lemma_word, unit_word};
+use crate::corpus::document::{Document, Predicate};
+use crate::english::syntax::{Pos, Relation, Syntax};
+use crate::support::limits::MAX_TOKEN_BYTES;
+use crate::support::unit::{self, GAP};
+
+/// PropBank's senses for auxiliaries.
+const AUXILIARIES: [&str; 3] = ["be.03", "do.01", "have.01"];
+/// Prepositions that Universal Dependencies tags as subordinators before a gerund: *insist on leaving*.
+const BEFORE_GERUNDS: [&str; 10] = ["about", "against", "at", "for", "from", "in", "into", "of", "on", "with"];
+
+/// One verb, or a compound of several.
+pub(crate) struct Frame<'a> {
+    pub unit: String,
+    /// From its first verb to its last.
+    pub tokens: RangeInclusive<usize>,
+    /// Empty for the gap of a query.
+    pub predicates: Vec<&'a Predicate>,
+}
+
+impl Frame<'_> {
+    pub fn start(&self) -> usize {
+        *self.tokens.start()
+    }
+}
+
+/// The frames in text order. Each token among `gaps` gives the unit `_`, whatever it is.
+pub(crate) fn frames<'a>(document: &'a Document, syntax: &Syntax, gaps: &[usize]) -> Vec<Frame<'a>> {
+    let mut frames: Vec<Frame> = Vec::new();
+    for predicate in document.predicates.iter().flatten() {
+        let verb = predicate.token;
+        if !is_main_verb(document, syntax, verb) || AUXILIARIES.contains(&&*predicate.roleset) || gaps.contains(&verb) {
+            continue;
+        }
+        let unit = augmented(document, syntax, predicate);
+        let continues = |last: &&mut Frame| {
+            let previous = *last.tokens.end();
+            // Half the limit leaves room for a role, and for longer names.
+            verb - previous <= 2
+                && syntax[previous].sentence == syntax[verb].sentence
+                && last.unit.len() + unit.len() < MAX_TOKEN_BYTES / 2
+        };
+        match frames.last_mut().filter(continues) {
+            Some(last) => {
+                last.unit.extend(["-", &unit]);
+                last.tokens = last.start()..=verb;
+                last.predicates.push(predicate);
+            }
+            None => frames.push(Frame { unit, tokens: verb..=verb, predicates: vec![predicate] }),
+        }
+    }
+    frames.extend(gaps.iter().map(|&gap| Frame { unit: GAP.into(), tokens: gap..=gap, predicates: Vec::new() }));
+    frames.sort_by_key(Frame::start);
+    frames
+}
+
+/// A verb, the copula included, that is no auxiliary or modal.
+pub(super) fn is_main_verb(document: &Document, syntax: &Syntax, position: usize) -> bool {
+    let (word, tag) = (&syntax[position], &document.tokens[position].xpos);
+    word.pos.is_verbal() && tag != "MD" && !matches!(word.relation, Relation::Aux | Relation::AuxPass)
+}
+
+/// The sense with its negation, its preposition or particle, and its secondary predicate, in that order.
+fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> String {
+    let verb = predicate.token;
+    let (mut unit, particle) = match unit::split_phrasal(&predicate.roleset, Some(&document.tokens[verb].lemma)) {
+        Some((lemma, particle, number)) => (sense(lemma, number), Some(unit_word(particle))),
+        None => {
+            let (lemma, number) = predicate.roleset.rsplit_once('.').unwrap_or((&predicate.roleset, "01"));
+            (sense(lemma, number), preposition_after(document, syntax, verb))
+        }
+    };
+    let argument = |role: &str| predicate.arguments.iter().find(|argument| argument.role == role);
+    let negation = argument("ARGM-NEG").map(|_| "not".into());
+    let adjective = syntax[verb].head.filter(|&head| {
+        syntax[verb].relation == Relation::Cop
+            && syntax[head].pos == Pos::Adj
+            && syntax.child(head, Relation::Case).is_none()
+    });
+    let secondary = adjective.or_else(|| argument("ARGM-PRD").map(|argument| super::roles::head(syntax, argument)));
+    for word in [negation, particle, secondary.map(|head| lemma_word(document, head))].into_iter().flatten() {
+        unit.extend(["(", &word, ")"]);
+    }
+    unit
+}
+
+/// A light verb's number is `LV`.
+fn sense(lemma: &str, number: &str) -> String {
+    [unit_word(lemma), unit_word(number).to_ascii_uppercase()].join(".")
+}
+
+fn preposition_after(document: &Document, syntax: &Syntax, verb: usize) -> Option<String> {
+    let next = syntax.words().get(verb + 1).filter(|next| next.sentence == syntax[verb].sentence)?;
+    if !matches!(next.pos, Pos::Adp | Pos::Sconj) && next.relation != Relation::Prt {
+        return None;
+    }
+    let word = unit_word(&document.tokens[verb + 1].form);
+    let tag = |position: usize| document.tokens[position].xpos.as_str();
+    let opens_gerund = next.head.is_some_and(|head| tag(head) == "VBG" && syntax.subject(head).is_none());
+    let is_preposition = match next.relation {
+        Relation::Mark => opens_gerund && (word == "to" || BEFORE_GERUNDS.contains(&&*word)),
+        relation => next.pos != Pos::Sconj || matches!(relation, Relation::Case | Relation::Prt),
+    };
+    let is_passive = || {
+        let has_auxiliary = |relation| syntax.child(verb, relation).is_some();
+        has_auxiliary(Relation::AuxPass) || (tag(verb) == "VBN" && !has_auxiliary(Relation::Aux))
+    };
+    let is_agent =
+        word == "by" && (next.head.is_some_and(|head| syntax[head].relation == Relation::Agent) || is_passive());
+    (is_preposition && !is_agent && word.starts_with(char::is_alphabetic)).then_some(word)
+}

@@ -1,0 +1,112 @@
+//! The units of a query in English, in which `_` stands for a missing clause.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::chains::Chains;
+use super::{Chain, Sequence, events, tokens};
+use crate::corpus::document::{Document, Mention};
+use crate::english::syntax::{Relation, Syntax};
+use crate::support::unit::{PERIOD, View};
+
+/// The parser needs a whole clause in each gap. This one's subject refers to nothing.
+const STAND_IN: [&str; 2] = ["something", "happened"];
+
+/// A query with a stand-in clause in each gap.
+pub(crate) struct Gapped {
+    pub text: String,
+    /// For each time that the stand-in's verb occurs in `text`, whether it stands in.
+    stands_in: Vec<bool>,
+}
+
+impl Gapped {
+    pub fn new(query: &str) -> Self {
+        let mut gapped = Self { text: String::new(), stands_in: Vec::new() };
+        for piece in unicode_segmentation::UnicodeSegmentation::split_word_bounds(query) {
+            let is_gap = piece.bytes().all(|byte| byte == b'_');
+            if is_gap || piece == STAND_IN[1] {
+                gapped.stands_in.push(is_gap);
+            }
+            if is_gap {
+                let opens_sentence = gapped.text.trim_end().chars().next_back().is_none_or(ends_sentence);
+                gapped.text.extend([if opens_sentence { " Something" } else { STAND_IN[0] }, " ", STAND_IN[1]]);
+            } else {
+                gapped.text.push_str(piece);
+            }
+        }
+        gapped
+    }
+
+    /// The tokens that are the stand-ins' verbs.
+    fn gaps(&self, document: &Document) -> Vec<usize> {
+        let verbs = document.tokens.iter().positions(|token| token.form == STAND_IN[1]);
+        verbs.zip(&self.stands_in).filter(|(_, stands_in)| **stands_in).map(|(verb, _)| verb).collect()
+    }
+}
+
+fn ends_sentence(c: char) -> bool {
+    matches!(c, '.' | '!' | '?')
+}
+
+/// The units of `document`, which is `query.text` annotated. In `ec` and `events` they are those of the entity that
+/// takes part in most, or of the first among equals. A last sentence that is left open gets no period.
+pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, view: View) -> Sequence {
+    let gaps = query.gaps(document);
+    let chains = Chains::new(document, syntax, &gaps);
+    let protagonist = |chain: &dyn Fn(&[Mention]) -> Chain| {
+        let entities = entities(document, syntax, &gaps);
+        let best = entities.iter().map(|mentions| chain(mentions)).min_by_key(|chain| Reverse(chain.frames));
+        best.unwrap_or_else(|| chain(&[])).units
+    };
+    match view {
+        View::Fc => {
+            let mut units = chains.frame_chain();
+            let is_closed = query.text.trim_end().trim_end_matches(['"', '”', '\'', '’', ')']).ends_with(ends_sentence);
+            units.pop_if(|last| last == PERIOD && !is_closed);
+            units
+        }
+        View::Ec => protagonist(&|mentions| chains.entity_chain(mentions)),
+        View::Events => protagonist(&|mentions| events::chain(document, syntax, mentions, &gaps)),
+        View::Tokens => tokens::words(&document.text),
+    }
+}
+
+/// The document's entities in order of appearance, with each subject that is mentioned only once.
+fn entities(document: &Document, syntax: &Syntax, gaps: &[usize]) -> Vec<Vec<Mention>> {
+    let mut entities = document.entities.clone().unwrap_or_default();
+    let is_subject = |word: &usize| matches!(syntax[*word].relation, Relation::Nsubj | Relation::NsubjPass);
+    let subjects = (0..document.tokens.len()).filter(is_subject).filter(|word| !gaps.contains(&(word + 1)));
+    entities.extend(subjects.map(|word| vec![Mention { span: word..word + 1 }]));
+    entities.sort_by_key(|mentions| mentions.first().map(|mention| mention.span.start));
+    entities
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::english::Annotator;
+    use crate::{Budget, Monitor, View};
+
+    #[test]
+    fn a_missing_clause_becomes_a_gap() {
+        let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
+        for (query, view, expected) in [
+            ("She was _, then.", View::Tokens, "She was _ , then ."),
+            ("Mara was robbed by two men, but _", View::Fc, "rob.01 but _"),
+            ("Mara was robbed by two men, but _.", View::Fc, "rob.01 but _ ."),
+            ("It happened. _. The police arrested him.", View::Fc, "happen.01 . _ . arrest.01 ."),
+            ("Mara was robbed by two men, but _", View::Ec, "rob.01#ARG1 but _"),
+            ("Tom robbed a bank and _. The police arrested him.", View::Ec, "rob.01#ARG0 and _ arrest.01#ARG1"),
+            ("Tom robbed a bank and _. The police arrested him.", View::Events, "rob#subj _ arrest#obj"),
+            ("They robbed a bank, but", View::Fc, "rob.01 but"),
+            ("The police arrested him", View::Fc, "arrest.01"),
+            ("_", View::Ec, "_"),
+            ("", View::Fc, ""),
+        ] {
+            match annotator.query_units(query, view) {
+                Err(error) if error.to_string().contains("No module named 'spacy'") => eprintln!("skipped: {error}"),
+                units => assert_eq!(units.unwrap().join(" "), expected, "{query}"),
+            }
+        }
+    }
+}

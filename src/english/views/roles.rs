@@ -1,0 +1,82 @@
+//! Which roles a mention fills.
+
+use std::ops::Range;
+
+use super::frames::Frame;
+use crate::corpus::document::Argument;
+use crate::english::syntax::{Relation, Syntax};
+
+/// An argument of a frame.
+pub(crate) struct Slot<'a> {
+    /// An index into the document's frames.
+    pub frame: usize,
+    /// Without the `R-` of a relative pronoun or the `C-` of a continuation.
+    pub role: &'a str,
+    sentence: usize,
+    head: usize,
+    span: Range<usize>,
+}
+
+/// Every argument of every frame, in the order of the frames.
+pub(crate) struct Slots<'a>(Vec<Slot<'a>>);
+
+impl<'a> Slots<'a> {
+    pub fn new(frames: &[Frame<'a>], syntax: &Syntax) -> Self {
+        let mut slots = Vec::new();
+        for (frame, predicate) in frames.iter().enumerate().flat_map(|(i, f)| f.predicates.iter().map(move |p| (i, *p)))
+        {
+            for argument in &predicate.arguments {
+                let role = argument.role.trim_start_matches("R-").trim_start_matches("C-");
+                let is_plain = role.len() < 32 && role.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
+                if role.starts_with("ARG") && is_plain {
+                    let head = head(syntax, argument);
+                    let span = argument.span.clone().unwrap_or_else(|| phrase(syntax, head, predicate.token));
+                    slots.push(Slot { frame, role, sentence: syntax[predicate.token].sentence, head, span });
+                }
+            }
+        }
+        Self(slots)
+    }
+
+    /// The arguments that a mention's head heads, or failing that the smallest that contains it; one for each frame.
+    pub fn filled_by(&self, head: usize, syntax: &Syntax) -> Vec<&Slot<'a>> {
+        let sentence = syntax[head].sentence;
+        let near = &self.0[self.0.partition_point(|slot| slot.sentence < sentence)..];
+        let near = near.iter().take_while(|slot| slot.sentence == sentence);
+        let mut filled: Vec<_> = near.clone().filter(|slot| slot.head == head).collect();
+        if filled.is_empty() {
+            filled.extend(near.filter(|slot| slot.span.contains(&head)));
+            let smallest = filled.iter().map(|slot| slot.span.len()).min();
+            filled.retain(|slot| Some(slot.span.len()) == smallest);
+        }
+        filled.dedup_by_key(|slot| slot.frame);
+        filled
+    }
+}
+
+/// The content word of an argument, also where the input marks its preposition.
+pub(super) fn head(syntax: &Syntax, argument: &Argument) -> usize {
+    let word = &syntax[argument.head];
+    match (&argument.span, word.head) {
+        (Some(span), _) => syntax.head_of(span.clone()),
+        (None, Some(noun)) if word.relation == Relation::Case => noun,
+        _ => argument.head,
+    }
+}
+
+/// The subtree of an argument's head, less the clause of `verb` if that hangs from it as a copula or a relative does.
+fn phrase(syntax: &Syntax, head: usize, verb: usize) -> Range<usize> {
+    let whole = syntax.span(head);
+    let children = || syntax.children(head).iter().copied();
+    match children().find(|&child| syntax.span(child).contains(&verb)) {
+        None => whole,
+        Some(clause) if clause > head => whole.start..syntax.span(clause).start,
+        Some(clause) => {
+            let is_beside = |&child: &usize| {
+                child > head && matches!(syntax[child].relation, Relation::Advcl | Relation::Conj | Relation::Parataxis)
+            };
+            let beside = children().find(is_beside).filter(|_| syntax[verb].relation == Relation::Cop);
+            syntax.span(clause).end..beside.map_or(whole.end, |child| syntax.span(child).start)
+        }
+    }
+}

@@ -1,0 +1,269 @@
+//! A model's vocabulary, on disk: each token's id and count, and the way back from ids to tokens.
+//!
+//! Ids follow frequency at first training, then append. A token below the minimum count has a count but no id, and
+//! is read as `<unk>`.
+
+mod edits;
+mod encoded;
+mod import;
+mod interner;
+mod postings;
+mod tokenised;
+mod update;
+mod verify;
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use edits::{Edit, Update};
+pub(crate) use encoded::Encoded;
+pub(crate) use import::Importer;
+pub(crate) use postings::POSTINGS;
+
+use crate::models::projection::Projection;
+use crate::storage::{Block, Caching, Db, Family, Position, Table, Tables, Texts};
+use crate::support::budget::map_parts;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+use crate::support::sort::Room;
+use crate::support::unit::{END, START, UNKNOWN, View};
+use interner::Interner;
+
+pub(crate) const UNKNOWN_ID: u32 = 0;
+pub(crate) const START_ID: u32 = 1;
+pub(crate) const END_ID: u32 = 2;
+/// The first id of an ordinary unit.
+pub(crate) const FIRST_ID: u32 = 3;
+/// Stands, between projection and use, for a unit that the model drops.
+const DROPPED: u32 = u32::MAX;
+const RESERVED: [&str; FIRST_ID as usize] = [UNKNOWN, START, END];
+
+/// Token → count, id.
+pub(crate) const TOKENS: Table<Texts> = Table::of_texts("tokens", Family::Vocabulary, 2);
+/// Group of ids, token → 1 + the id's place in the group. Sorting a group by token lets neighbours share prefixes.
+pub(crate) const NAMES: Table<Texts> = Table::of_texts("names", Family::Vocabulary, 1);
+const GROUP_IDS: u32 = 64;
+
+/// The part of a vocabulary that is kept in the model's record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LexiconState {
+    pub projection: Projection,
+    pub min_count: u64,
+    /// Every id is below this. Ids of units that left the vocabulary are not given out again.
+    pub id_bound: u32,
+    /// Units that have an id, without the three reserved ones.
+    pub units: u64,
+    /// The sequences that were counted, their units, and how many of those are `<unk>` to the model.
+    pub sequences: u64,
+    pub tokens: u64,
+    pub unknown: u64,
+}
+
+impl LexiconState {
+    pub fn empty(projection: Projection, min_count: u64) -> Self {
+        Self { projection, min_count, id_bound: FIRST_ID, units: 0, sequences: 0, tokens: 0, unknown: 0 }
+    }
+
+    /// Whether so many ids lie unused that building the model anew costs less than carrying them.
+    pub fn is_sparse(&self) -> bool {
+        u64::from(self.id_bound) > 2 * self.units + 1024
+    }
+}
+
+/// What training reads and may use.
+#[derive(Clone)]
+pub(crate) struct Job<'a> {
+    pub db: &'a Db,
+    pub view: View,
+    /// The part of the journal that is new to the model.
+    pub span: Range<Position>,
+    /// The share of documents that the model must not see.
+    pub holdout: f64,
+    pub room: Room,
+    pub monitor: &'a Monitor,
+}
+
+/// Whether a block is among the share of the corpus that is held out. A smaller share is a subset of a larger one.
+pub(crate) fn is_held_out(block: &Block, share: f64) -> bool {
+    f64::from(block.lot) < share * 2f64.powi(32)
+}
+
+/// Sequences of ids, end to end.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Sequences {
+    pub ids: Vec<u32>,
+    /// Where each sequence ends in `ids`.
+    pub ends: Vec<usize>,
+}
+
+impl Sequences {
+    pub fn push(&mut self, ids: impl IntoIterator<Item = u32>) {
+        self.ids.extend(ids);
+        self.ends.push(self.ids.len());
+    }
+
+    /// Where a sequence lies in `ids`.
+    pub fn range(&self, sequence: usize) -> Range<usize> {
+        sequence.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[sequence]
+    }
+
+    pub fn ranges(&self) -> impl ExactSizeIterator<Item = Range<usize>> {
+        (0..self.ends.len()).map(|sequence| self.range(sequence))
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &[u32]> {
+        self.ranges().map(|range| &self.ids[range])
+    }
+
+    pub fn append(mut self, other: Self) -> Self {
+        if self.ends.is_empty() {
+            return other;
+        }
+        self.ends.extend(other.ends.iter().map(|end| end + self.ids.len()));
+        self.ids.extend(other.ids);
+        self
+    }
+}
+
+/// Which ends of a line get `<s>` and `</s>`, unless it has them.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Anchors {
+    pub start: bool,
+    pub end: bool,
+}
+
+impl Anchors {
+    pub const BOTH: Self = Self { start: true, end: true };
+    pub const NONE: Self = Self { start: false, end: false };
+}
+
+/// A vocabulary, with the store and tables of the model that it belongs to.
+#[derive(Clone)]
+pub(crate) struct Lexicon {
+    pub db: Db,
+    pub tables: Tables,
+    pub state: LexiconState,
+}
+
+fn reserved_id(token: &str) -> Option<u32> {
+    RESERVED.iter().position(|&reserved| reserved == token).map(|id| id as u32)
+}
+
+fn name_key(id: u32, token: &[u8]) -> Vec<u8> {
+    [&(id / GROUP_IDS).to_be_bytes(), token].concat()
+}
+
+fn text_of(bytes: &[u8]) -> Result<&str> {
+    str::from_utf8(bytes).map_err(|_| Error::Damaged("a token of a vocabulary is not text".into()))
+}
+
+impl Lexicon {
+    /// Splits lines at ASCII whitespace and gives their units' ids, after projection. An error's line is the
+    /// line's place among these, from 1.
+    pub fn encode(&self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
+        let parts = map_parts(lines.len(), 64, |part| self.encode_part(&lines[part.clone()], part.start, anchors))?;
+        Ok(parts.into_iter().reduce(Sequences::append).unwrap_or_default())
+    }
+
+    fn encode_part(&self, lines: &[&str], lines_before: usize, anchors: Anchors) -> Result<Sequences> {
+        let (mut interner, mut local) = (Interner::default(), Sequences::default());
+        for line in lines {
+            interner.intern_line(line, &mut local.ids);
+            local.ends.push(local.ids.len());
+        }
+        let ids = self.ids_of_units(&Vec::from_iter(interner.units()))?;
+        let mut sequences = Sequences { ids: Vec::with_capacity(local.ids.len() + 2 * lines.len()), ends: Vec::new() };
+        for (index, line) in local.iter().enumerate() {
+            let id = |local: &u32| ids[*local as usize];
+            let (has_start, has_end) = (line.first().map(id) == Some(START_ID), line.last().map(id) == Some(END_ID));
+            let inner = &line[usize::from(has_start)..line.len() - usize::from(has_end)];
+            sequences.ids.extend((anchors.start || has_start).then_some(START_ID));
+            for id in inner.iter().map(id).filter(|&id| id != DROPPED) {
+                if id == START_ID || id == END_ID {
+                    let cause = format!("{START} may only begin a sequence, and {END} only end it");
+                    return Err(Error::input("sequence", (lines_before + index + 1) as u64, cause));
+                }
+                sequences.ids.push(id);
+            }
+            sequences.push((anchors.end || has_end).then_some(END_ID));
+        }
+        Ok(sequences)
+    }
+
+    /// Each unit's id after projection, or [`DROPPED`].
+    fn ids_of_units(&self, units: &[&str]) -> Result<Vec<u32>> {
+        let mut ids = vec![DROPPED; units.len()];
+        let mut wanted = Vec::with_capacity(units.len());
+        for (index, unit) in units.iter().enumerate() {
+            match (reserved_id(unit), self.state.projection.apply(unit)) {
+                (Some(id), _) => ids[index] = id,
+                (None, Some(token)) => wanted.push((crate::support::sort::rank_of(token.as_bytes()), token, index)),
+                (None, None) => {}
+            }
+        }
+        wanted.sort_unstable();
+        let mut cursor = TOKENS.cursor(&self.db, &self.tables, Caching::for_batch(wanted.len()));
+        for (_, token, index) in wanted {
+            ids[index] = self.checked(cursor.get(token.as_bytes())?[1])?;
+        }
+        Ok(ids)
+    }
+
+    fn checked(&self, id: u64) -> Result<u32> {
+        let id = u32::try_from(id).ok().filter(|&id| id < self.state.id_bound);
+        id.ok_or_else(|| Error::Damaged("a token's id is beyond its vocabulary".into()))
+    }
+
+    /// Each unit's id after projection, or `None` if the model drops it or does not know it.
+    pub fn ids(&self, units: &[&str]) -> Result<Vec<Option<u32>>> {
+        let known = |(id, unit): (u32, &&str)| (id != DROPPED && (id != UNKNOWN_ID || *unit == UNKNOWN)).then_some(id);
+        Ok(self.ids_of_units(units)?.into_iter().zip(units).map(known).collect())
+    }
+
+    /// The tokens of these ids, in the same order. An id that is not in use gives an empty string.
+    pub fn names(&self, ids: &[u32]) -> Result<Vec<String>> {
+        let mut names = vec![String::new(); ids.len()];
+        let mut wanted: Vec<(u32, usize)> = ids.iter().copied().zip(0..).collect();
+        wanted.sort_unstable();
+        let reserved = wanted.partition_point(|&(id, _)| id < FIRST_ID);
+        wanted[..reserved].iter().for_each(|&(id, index)| names[index] = RESERVED[id as usize].into());
+        let mut cursor = NAMES.cursor(&self.db, &self.tables, Caching::Keep);
+        for group in wanted[reserved..].chunk_by(|a, b| a.0 / GROUP_IDS == b.0 / GROUP_IDS) {
+            let prefix = name_key(group[0].0, b"");
+            cursor.seek(&prefix)?;
+            while let Some(token) = cursor.key().and_then(|key| key.strip_prefix(prefix.as_slice())) {
+                let place = |id: u32| u64::from(id % GROUP_IDS) + 1;
+                let found = cursor.value()[0];
+                let same = group[group.partition_point(|&(id, _)| place(id) < found)..].iter();
+                for &(_, index) in same.take_while(|&&(id, _)| place(id) == found) {
+                    names[index] = text_of(token)?.into();
+                }
+                cursor.advance()?;
+            }
+        }
+        Ok(names)
+    }
+
+    /// Visits the token, id and count of each unit that has an id and starts with `prefix`, in the order of their
+    /// bytes. The reserved units are not among them.
+    pub fn for_each(&self, prefix: &str, mut visit: impl FnMut(&str, u32, u64) -> Result<()>) -> Result<()> {
+        let mut cursor = TOKENS.cursor(&self.db, &self.tables, Caching::Skip);
+        cursor.seek(prefix.as_bytes())?;
+        while let Some(token) = cursor.key().filter(|token| token.starts_with(prefix.as_bytes())) {
+            let [count, id, ..] = cursor.value();
+            if id != u64::from(UNKNOWN_ID) {
+                visit(text_of(token)?, self.checked(id)?, count)?;
+            }
+            cursor.advance()?;
+        }
+        Ok(())
+    }
+
+    /// Folds each of the vocabulary's tables into one run.
+    pub fn fold(&mut self) -> Result<()> {
+        TOKENS.fold(&self.db, &mut self.tables)?;
+        NAMES.fold(&self.db, &mut self.tables)?;
+        POSTINGS.fold(&self.db, &mut self.tables)
+    }
+}

@@ -1,0 +1,156 @@
+//! Interpolated modified Kneser-Ney models, kept as sufficient statistics so that new text changes only the entries
+//! that it touches. Discounts are applied when a query runs.
+//!
+//! An n-gram's entry holds its adjusted count and, as a context, how often it was followed by what. Orders 2 and up
+//! share one table, keyed (w₂, w₁, w₃, …, wₙ). So all n-grams that start at one place in a text lie along one path, and
+//! one seek scores them; and all that start at a gap lie under the unit after it, with no mirror of their own.
+
+mod assembly;
+mod backoff;
+mod discounts;
+mod entry;
+mod estimator;
+mod gap;
+mod listing;
+mod pass;
+mod prune;
+mod score;
+mod spool;
+mod update;
+mod verify;
+
+use std::sync::OnceLock;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use backoff::{BackoffBuilder, MAX_LOG10, Weights};
+pub(crate) use prune::{Thresholds, prune};
+pub(crate) use update::update;
+pub(crate) use verify::verify;
+
+use crate::models::lexicon::{Lexicon, Sequences};
+use crate::models::scoring::{Gap, Scorer, WeightSink};
+use crate::storage::{Caching, Cursor, Family, Grams, MAX_GRAM, Table};
+use crate::support::error::{Error, Result};
+use discounts::CountsOfCounts;
+use estimator::Estimator;
+
+pub(crate) const MAX_ORDER: usize = MAX_GRAM;
+
+/// w → entry.
+pub(crate) const UNIGRAMS: Table<Grams> = Table::of_grams("unigrams", Family::Backoff, 1);
+/// (w₁, w₂) → entry: the bigrams again, so that a unit's successors are adjacent.
+pub(crate) const SUCCESSORS: Table<Grams> = Table::of_grams("successors", Family::Backoff, 2);
+/// (w₂, w₁, w₃, …, wₙ) → entry.
+pub(crate) const NGRAMS: Table<Grams> = Table::of_grams("ngrams", Family::Counts, 2);
+
+/// The part of a model that is kept in its record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct NgramState {
+    /// Unigrams first. Its length is the model's order.
+    orders: Vec<CountsOfCounts>,
+    /// The sum of the unigrams' adjusted counts.
+    unigram_total: u64,
+    /// How many n-grams of each order an ARPA file of the model would list.
+    pub ngrams: Vec<u64>,
+}
+
+impl NgramState {
+    pub fn empty(order: usize) -> Self {
+        Self { orders: vec![CountsOfCounts::default(); order], unigram_total: 0, ngrams: vec![0; order] }
+    }
+
+    /// An imported model has counted nothing, not even one `</s>`. Its entries are probabilities and backoff weights.
+    pub fn has_counts(&self) -> bool {
+        self.unigram_total > 0
+    }
+
+    /// Whether it holds fewer n-grams than it counted.
+    pub fn is_pruned(&self) -> bool {
+        self.orders.iter().zip(&self.ngrams).skip(1).any(|(counted, &held)| held < counted.ngrams())
+    }
+}
+
+/// Turns an n-gram of two or more ids into its key in [`NGRAMS`], or back.
+#[inline]
+fn swap_first_two(ids: &mut [u32]) {
+    if let [first, second, ..] = ids {
+        std::mem::swap(first, second);
+    }
+}
+
+/// The key of an n-gram without its first unit, padded: from (w₂, w₁, w₃, w₄, …) to (w₃, w₂, w₄, …), or from
+/// (w₂, w₁) to w₂.
+#[inline(always)]
+fn suffix_key(key: &[u32]) -> [u32; MAX_ORDER] {
+    let mut suffix = [0; MAX_ORDER];
+    suffix.iter_mut().zip(&key[1..]).for_each(|(to, from)| *to = *from);
+    suffix[0] = key[0];
+    swap_first_two(&mut suffix[..key.len() - 1]);
+    suffix
+}
+
+pub(crate) struct NgramModel {
+    pub state: NgramState,
+    lexicon: Lexicon,
+    order: usize,
+    estimator: Estimator,
+    /// The decoded unigrams of the lowest ids, as many as the memory allows.
+    unit_blocks: Vec<OnceLock<gap::UnitBlock>>,
+}
+
+impl NgramModel {
+    /// Keeps up to `cache_bytes` of decoded unigrams.
+    pub fn new(lexicon: Lexicon, state: &NgramState, cache_bytes: usize) -> Result<Self> {
+        let order = state.orders.len();
+        if !(1..=MAX_ORDER).contains(&order) {
+            return Err(Error::Damaged(format!("an n-gram model has order {order}")));
+        }
+        let blocks = (lexicon.state.id_bound as usize).div_ceil(gap::BLOCK_UNITS).min(cache_bytes / gap::BLOCK_BYTES);
+        let estimator = Estimator::new(state, lexicon.state.units);
+        let unit_blocks = (0..blocks).map(|_| OnceLock::new()).collect();
+        Ok(Self { state: state.clone(), lexicon, order, estimator, unit_blocks })
+    }
+
+    fn cursor(&self, table: &Table<Grams>, caching: Caching) -> Cursor<'_, Grams> {
+        table.cursor(&self.lexicon.db, &self.lexicon.tables, caching)
+    }
+}
+
+impl Scorer for NgramModel {
+    fn score(&self, batch: &Sequences) -> Result<Vec<f64>> {
+        self.score_batch(batch)
+    }
+
+    fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
+        gaps.iter().enumerate().try_for_each(|(index, &gap)| {
+            self.weigh_gap(gap, &mut |first, weights| {
+                self.estimator.undo_root(weights);
+                sink(index, first, weights)
+            })
+        })
+    }
+
+    fn longest_ngram(&self, ids: &[u32]) -> Result<usize> {
+        for order in (2..=self.order.min(ids.len())).rev() {
+            let mut key = ids[ids.len() - order..].to_vec();
+            swap_first_two(&mut key);
+            // A cursor only moves forward, and these keys are in no order.
+            let node = self.estimator.node(order, self.cursor(&NGRAMS, Caching::Keep).get(&key)?);
+            // An import fills in n-grams that its file does not list, with no probability.
+            if node.is_some_and(|node| node.kept > 0.0 || self.state.has_counts()) {
+                return Ok(order);
+            }
+        }
+        Ok(1)
+    }
+
+    fn bytes_per_token(&self) -> usize {
+        self.score_bytes_per_token()
+    }
+}
+
+/// Folds each of the model's own tables into one run.
+pub(crate) fn fold(lexicon: &mut Lexicon) -> Result<()> {
+    [UNIGRAMS, SUCCESSORS, NGRAMS].iter().try_for_each(|table| table.fold(&lexicon.db, &mut lexicon.tables))
+}

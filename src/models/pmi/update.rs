@@ -1,0 +1,93 @@
+//! Training, which is always an update: the changes to the pairs are sorted and met with the stored counts, once in
+//! each order of the pair.
+
+use super::changes::{Changes, Combiner};
+use super::{AS_FIRST, AS_SECOND, FOLLOWERS, LEADERS, MARGINALS, OCCURRENCES, PmiState, units_of};
+use crate::models::lexicon::{Edit, Job, Lexicon, START_ID, Update};
+use crate::storage::{Caching, Grams, Numbers, Table, numbers};
+use crate::support::error::{Error, Result};
+
+/// Brings the model up to date with the edits that its vocabulary's update found.
+pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mut PmiState) -> Result<()> {
+    let id_bound = lexicon.state.id_bound;
+    let mut pairs = Combiner::new(id_bound, job.room.part(3));
+    // Keyed by a unit and a place in its value.
+    let mut marginals = Combiner::new(id_bound, job.room.part(10));
+    edits.replay(job, lexicon, |edit| count(edit, state.window, &mut pairs, &mut marginals))?;
+
+    let mut mirrored = Changes::new(id_bound, job.room.part(2));
+    apply_pairs(job, lexicon, &FOLLOWERS, pairs.finish()?, |[a, b], change| {
+        state.pairs = state.pairs.wrapping_add_signed(change);
+        marginals.add([a, AS_FIRST as u32], change)?;
+        mirrored.add([b, a], change)
+    })?;
+    apply_pairs(job, lexicon, &LEADERS, mirrored, |[b, _], change| marginals.add([b, AS_SECOND as u32], change))?;
+    apply_marginals(job, lexicon, marginals.finish()?)
+}
+
+fn count(edit: Edit, window: usize, pairs: &mut Combiner, marginals: &mut Combiner) -> Result<()> {
+    let is_anchored = [edit.before, edit.after].iter().any(|ids| ids.first() == Some(&START_ID));
+    let lead = edit.lead.saturating_sub(is_anchored.into());
+    // Counts the units at the places that `has_changed`, and the pairs that hold one.
+    let mut add = |units: &[u32], change: i64, has_changed: &dyn Fn(usize) -> bool| {
+        for (second, &b) in units.iter().enumerate().skip(lead) {
+            let is_changed = has_changed(second);
+            if is_changed {
+                marginals.add([b, OCCURRENCES as u32], change)?;
+            }
+            for first in (second.saturating_sub(window)..second).filter(|&first| is_changed || has_changed(first)) {
+                pairs.add([units[first], b], change)?;
+            }
+        }
+        Ok(())
+    };
+    match (units_of(edit.before), units_of(edit.after)) {
+        ([], after) => add(after, 1, &|_| true),
+        (before, []) => add(before, -1, &|_| true),
+        (before, after) => {
+            let differs = |place: usize| before[place] != after[place];
+            add(before, -1, &differs)?;
+            add(after, 1, &differs)
+        }
+    }
+}
+
+fn changed(count: u64, change: i64) -> Result<u64> {
+    count.checked_add_signed(change).ok_or_else(|| Error::Damaged("a removed pair was never counted".into()))
+}
+
+/// Lays the changed counts over a table of pairs, and tells `also` of each change.
+fn apply_pairs(
+    job: &Job,
+    lexicon: &mut Lexicon,
+    table: &Table<Grams>,
+    changes: Changes,
+    mut also: impl FnMut([u32; 2], i64) -> Result<()>,
+) -> Result<()> {
+    let (mut stored, mut writer) = (table.cursor(job.db, &lexicon.tables, Caching::Keep), table.writer(job.db));
+    let report = |done, total| job.monitor.progress(table.name, done, Some(total), "");
+    changes.for_each(report, |key, change| {
+        writer.push(&key, &numbers([changed(stored.get(&key)?[0], change)?]))?;
+        also(key, change)
+    })?;
+    table.add(job.db, &mut lexicon.tables, writer.finish()?)
+}
+
+fn apply_marginals(job: &Job, lexicon: &mut Lexicon, changes: Changes) -> Result<()> {
+    let (mut stored, mut writer) = (MARGINALS.cursor(job.db, &lexicon.tables, Caching::Keep), MARGINALS.writer(job.db));
+    let mut open: Option<(u32, Numbers)> = None;
+    let report = |_, _| job.monitor.check();
+    changes.for_each(report, |[id, place], change| {
+        if let Some((done, value)) = open.take_if(|(open, _)| *open != id) {
+            writer.push(&[done], &value)?;
+        }
+        let (_, value) = match &mut open {
+            Some(open) => open,
+            none => none.insert((id, stored.get(&[id])?)),
+        };
+        value[place as usize] = changed(value[place as usize], change)?;
+        Ok(())
+    })?;
+    open.map_or(Ok(()), |(id, value)| writer.push(&[id], &value))?;
+    MARGINALS.add(job.db, &mut lexicon.tables, writer.finish()?)
+}

@@ -1,0 +1,139 @@
+//! A name for each PropBank roleset: from the shipped table, a user's TSV file, or a SemLink folder.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
+use std::path::Path;
+
+use itertools::Itertools;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::rolesets::ROLESETS;
+use crate::corpus::{NOT_UTF8, Source, is_text};
+use crate::support::budget::MIB;
+use crate::support::error::{AtPath, Error, Result};
+use crate::support::limits::MAX_FRAME_MAP_BYTES;
+use crate::support::unit;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct FrameMap {
+    names: BTreeMap<String, String>,
+    /// The names that could be taken for connectives.
+    lower_case_names: BTreeSet<String>,
+}
+
+impl FrameMap {
+    fn new(names: BTreeMap<String, String>) -> Self {
+        Self { lower_case_names: names.values().filter(|name| !unit::is_frame(name)).cloned().collect(), names }
+    }
+
+    pub fn shipped() -> Self {
+        let linked = ROLESETS.iter().filter(|roleset| !roleset.frame.is_empty());
+        Self::new(linked.map(|roleset| (roleset.name.into(), roleset.frame.into())).collect())
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        let names = if path.is_dir() { read_semlink(path)? } else { read_table(path)? };
+        if names.is_empty() {
+            return Err(Error::input(
+                path.display(),
+                None,
+                "this maps no roleset; write lines such as `rob.01 Robbery`",
+            ));
+        }
+        Ok(Self::new(names))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.names.is_empty()
+    }
+
+    pub fn get(&self, roleset: &str) -> Option<&str> {
+        self.names.get(roleset).map(String::as_str)
+    }
+
+    /// Whether a unit that does not look like a frame is one of this map's names.
+    pub fn gives(&self, unit: &str) -> bool {
+        self.lower_case_names.contains(unit)
+    }
+}
+
+fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    if Source::plain(path).open()?.take(MAX_FRAME_MAP_BYTES as u64 + 1).read_to_end(&mut bytes).at(path)?
+        > MAX_FRAME_MAP_BYTES
+    {
+        let cause = format!("a frame map may have {} MiB at most; is this the right file?", MAX_FRAME_MAP_BYTES / MIB);
+        return Err(Error::input(path.display(), None, cause));
+    }
+    match bytes.split(|&byte| byte == b'\n').position(|line| !is_text(line)) {
+        Some(index) => Err(Error::input(path.display(), index as u64 + 1, NOT_UTF8)),
+        None => Ok(String::from_utf8_lossy(&bytes).replace('\u{feff}', "")),
+    }
+}
+
+/// A roleset and its name on each line. Further columns, comments and a header are passed over.
+fn read_table(path: &Path) -> Result<BTreeMap<String, String>> {
+    let mut names = BTreeMap::new();
+    let text = read_text(path)?;
+    let rows = text.lines().zip(1..).filter(|(row, _)| !row.trim().is_empty() && !row.starts_with('#'));
+    for (index, (row, line)) in rows.enumerate() {
+        let refuse = |cause: String| Err(Error::input(path.display(), line, cause));
+        let separator = if row.contains('\t') { '\t' } else { ' ' };
+        // R and spreadsheets put cells in quotes.
+        let cells = row.split(separator).map(|cell| cell.trim().trim_matches('"'));
+        let mut cells = cells.filter(|cell| separator == '\t' || !cell.is_empty());
+        let (roleset, name) = match cells.next_tuple() {
+            Some((roleset, name)) if roleset.contains('.') => (roleset, name.replace(' ', "_")),
+            Some(_) if index == 0 => continue,
+            _ => return refuse(format!("{row:?} is not a roleset, a tab and a frame; write `rob.01\tRobbery`")),
+        };
+        if name.contains(['#', '(', ')']) || name.contains(char::is_whitespace) {
+            return refuse(format!("the frame {name:?} holds #, ( or ), which units keep for themselves; rename it"));
+        }
+        let (lemma, number) = roleset.rsplit_once('.').unwrap_or_default();
+        if !name.is_empty()
+            && let Some(other) = names.insert(format!("{}.{number}", lemma.to_lowercase()), name.clone())
+            && other != name
+        {
+            return refuse(format!("{roleset} is mapped to both {other} and {name}; keep one"));
+        }
+    }
+    Ok(names)
+}
+
+/// Goes from each roleset through its VerbNet classes to the frame that most members of those classes have.
+fn read_semlink(folder: &Path) -> Result<BTreeMap<String, String>> {
+    let classes: BTreeMap<String, BTreeMap<String, IgnoredAny>> = read_semlink_file(folder, "pb-vn2.json")?;
+    // Keyed by class and verb: `9.1-2-place`.
+    let frames: BTreeMap<String, Vec<String>> = read_semlink_file(folder, "vn-fn2.json")?;
+    let mut by_verb: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (class, verb, frames) in
+        frames.iter().filter_map(|(key, frames)| key.rsplit_once('-').map(|(c, v)| (c, v, frames)))
+    {
+        by_verb.entry(verb).or_default().extend(frames.iter().map(|frame| (top_class(class), frame)));
+    }
+    let votes = by_verb.values().flatten().counts();
+    let choose = |(roleset, classes): (&String, &BTreeMap<String, IgnoredAny>)| {
+        let links = by_verb.get(roleset.rsplit_once('.')?.0)?.iter();
+        let links = links.filter(|(class, _)| classes.keys().any(|own| top_class(own) == *class));
+        Some((roleset.clone(), links.min_by_key(|link| Reverse(votes[link]))?.1.clone()))
+    };
+    Ok(classes.iter().filter_map(choose).collect())
+}
+
+/// SemLink's two files often name different subclasses for one verb: `9.1` for `9.1-2`.
+fn top_class(class: &str) -> &str {
+    class.split('-').next().unwrap_or(class)
+}
+
+fn read_semlink_file<T: DeserializeOwned>(folder: &Path, name: &str) -> Result<T> {
+    let Some(path) = [folder.join("instances").join(name), folder.join(name)].into_iter().find(|path| path.exists())
+    else {
+        let cause = format!("this folder has no {name}; give a copy of SemLink 2, or a TSV file");
+        return Err(Error::input(folder.display(), None, cause));
+    };
+    serde_json::from_str(&read_text(&path)?)
+        .map_err(|cause| Error::input(path.display(), cause.line() as u64, format!("this is not SemLink 2: {cause}")))
+}

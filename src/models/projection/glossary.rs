@@ -1,0 +1,80 @@
+//! What a model's units mean, in PropBank's words.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use itertools::Itertools;
+
+use super::Projection;
+use super::rolesets::{ROLESETS, Roleset};
+use crate::support::unit::{self, Member};
+
+const MAX_OTHER_VERBS: usize = 4;
+
+/// The senses of each FrameNet frame, the commonest first.
+static SENSES: LazyLock<HashMap<&str, Vec<&Roleset>>> = LazyLock::new(|| {
+    let rows = include_str!("../../../assets/rolesets.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
+    let counts = rows.map(|(_, name, _, _, _, count)| (name, count.parse().unwrap_or(0u32))).into_grouping_map().sum();
+    let linked = ROLESETS.iter().filter(|roleset| !roleset.frame.is_empty());
+    let by_count = linked.sorted_by_cached_key(|roleset| Reverse(counts.get(roleset.name)));
+    by_count.into_group_map_by(|roleset| roleset.frame)
+});
+
+fn first_from(name: &str) -> &'static [Roleset] {
+    &ROLESETS[ROLESETS.partition_point(|roleset| roleset.name < name)..]
+}
+
+fn verb(roleset: &Roleset) -> String {
+    roleset.name.split('.').next().unwrap_or_default().replace('_', " ")
+}
+
+impl Projection {
+    /// A sense's gloss: `delay` for `put.06(off)#ARG0`. A frame has that of the commonest sense that is mapped to it,
+    /// and the verbs of others.
+    pub fn gloss(&self, unit: &str) -> Option<String> {
+        let of_sense = |name: String| first_from(&name).first().filter(|roleset| roleset.name == name);
+        let of_member = |member: Member| match member.rolesets().find_map(of_sense) {
+            Some(roleset) => Some(roleset.gloss.to_owned()),
+            None => self.frame_gloss(member.sense),
+        };
+        let gloss = unit::members(unit::split_role(unit).0).filter_map(of_member).join("; ");
+        (!gloss.is_empty()).then_some(gloss)
+    }
+
+    fn frame_gloss(&self, frame: &str) -> Option<String> {
+        let mut senses = SENSES.get(frame)?.iter().copied().filter(|sense| self.frames.get(sense.name) == Some(frame));
+        let first = senses.next()?;
+        let others = senses.map(verb).filter(|other| *other != verb(first)).unique().take(MAX_OTHER_VERBS).join(", ");
+        let also = if others.is_empty() { others } else { format!(" (also {others})") };
+        Some(format!("{}: {}{also}", first.name, first.gloss))
+    }
+
+    /// The senses that start with `prefix` and are mapped, each with its frame.
+    pub fn mapped_senses<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = (&'static str, &'a str)> {
+        let senses = first_from(prefix).iter().take_while(move |roleset| roleset.name.starts_with(prefix));
+        senses.filter_map(|roleset| Some((roleset.name, self.frames.get(roleset.name)?)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::models::projection::{FrameNames, Projection};
+    use crate::support::unit::View;
+
+    #[test]
+    fn senses_have_their_own_gloss() {
+        let plain = Projection::plain(View::Ec);
+        assert_eq!(plain.gloss("put.06(not)(off)#ARG0").as_deref(), Some("delay"));
+        assert_eq!(plain.gloss("put.06(off)-arrest.02").as_deref(), Some("delay; stop"));
+        assert_eq!(plain.gloss("but"), None);
+    }
+
+    #[test]
+    fn a_frame_is_glossed_by_the_senses_that_the_model_maps_to_it() {
+        let mapped = Projection::new(View::Ec, FrameNames::FrameNet, true, false).unwrap();
+        let gloss = mapped.gloss("Commerce_buy(not)#ARG0").unwrap();
+        assert!(gloss.starts_with("buy.01: ") && gloss.contains("(also purchase"), "{gloss}");
+        assert_eq!(Projection::plain(View::Ec).gloss("Commerce_buy"), None);
+    }
+}

@@ -1,0 +1,63 @@
+//! What every language model answers, in ids.
+
+mod fillers;
+mod mixture;
+mod vocabulary;
+
+pub(crate) use fillers::{Best, Ranking};
+pub(crate) use mixture::{HasScorer, Mixture, Union};
+pub(crate) use vocabulary::Vocabulary;
+
+use crate::models::lexicon::{END_ID, START_ID, Sequences};
+use crate::support::error::Result;
+
+/// A place to fill. Either side may be empty or end at `<s>` or `</s>`. With nothing on the right, the fillers are
+/// the next unit's distribution.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gap<'a> {
+    pub left: &'a [u32],
+    pub right: &'a [u32],
+}
+
+/// Takes the place of a gap among those asked for, the first of some consecutive ids, and their weights.
+pub(crate) type WeightSink<'a> = dyn FnMut(usize, u32, &mut [f64]) -> Result<()> + 'a;
+
+/// A model of sequences. Its methods may use the threads of the pool that they are called in
+/// ([`threads_here`](crate::support::budget::threads_here)).
+pub(crate) trait Scorer: Send + Sync {
+    /// For each id, log10 of its probability given those before it in its sequence. `<s>` gets 0.
+    fn score(&self, batch: &Sequences) -> Result<Vec<f64>>;
+
+    /// Hands `sink` the weight of every id of the vocabulary in each gap. Gaps may be interleaved, but each gets its
+    /// ids in ascending order. Weights are proportional to probabilities, or are scores if the model has none. An id
+    /// that is not in use weighs [`nothing`](Self::nothing).
+    fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()>;
+
+    /// The memory that [`score`](Self::score) takes for each id of a batch, in bytes.
+    fn bytes_per_token(&self) -> usize;
+
+    /// How many of the last of `ids` make the longest n-gram that the model holds; 0 if it keeps no n-grams.
+    fn longest_ngram(&self, _ids: &[u32]) -> Result<usize> {
+        Ok(0)
+    }
+
+    fn has_probabilities(&self) -> bool {
+        true
+    }
+
+    fn nothing(&self) -> f64 {
+        if self.has_probabilities() { 0.0 } else { f64::NEG_INFINITY }
+    }
+
+    /// [`weigh`](Self::weigh), with nothing for what cannot stand in a gap: `<s>`, and `</s>` before another unit.
+    fn fill(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
+        self.weigh(gaps, &mut |gap, first, weights| {
+            for id in [START_ID].into_iter().chain((!gaps[gap].right.is_empty()).then_some(END_ID)) {
+                if let Some(weight) = id.checked_sub(first).and_then(|index| weights.get_mut(index as usize)) {
+                    *weight = self.nothing();
+                }
+            }
+            sink(gap, first, weights)
+        })
+    }
+}

@@ -1,0 +1,143 @@
+//! How much memory and how many threads an operation may use.
+
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use rayon::prelude::*;
+
+use crate::support::error::{Error, Result};
+
+pub(crate) const MIB: usize = 1 << 20;
+
+/// The memory and threads that an operation may use.
+///
+/// Peak resident memory stays within the budget plus 32 MiB for the program itself.
+///
+/// ```
+/// let budget = semlm::Budget::for_queries().with_memory(32 << 20).with_threads(1);
+/// assert_eq!(budget.memory(), 32 << 20);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    memory: usize,
+    threads: usize,
+}
+
+impl Budget {
+    /// The smallest budget, in bytes. Less is raised to this.
+    pub const MIN_MEMORY: usize = 4 * MIB;
+
+    /// 256 MiB, or half of what the machine or cgroup allows if that is less, and all cores.
+    pub fn for_queries() -> Self {
+        Self::within_machine(256 * MIB)
+    }
+
+    /// 1 GiB, or half of what the machine or cgroup allows if that is less, and all cores.
+    pub fn for_writing() -> Self {
+        Self::within_machine(1024 * MIB)
+    }
+
+    fn within_machine(wanted: usize) -> Self {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+        let allowed = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        Self { memory: wanted, threads }.with_memory((wanted as u64).min(allowed / 2) as usize)
+    }
+
+    /// This budget with another amount of memory, in bytes.
+    #[must_use]
+    pub fn with_memory(self, bytes: usize) -> Self {
+        Self { memory: bytes.max(Self::MIN_MEMORY), ..self }
+    }
+
+    /// This budget with another number of threads, at least one.
+    #[must_use]
+    pub fn with_threads(self, threads: usize) -> Self {
+        Self { threads: threads.max(1), ..self }
+    }
+
+    /// The memory, in bytes.
+    pub fn memory(self) -> usize {
+        self.memory
+    }
+
+    /// The number of threads.
+    pub fn threads(self) -> usize {
+        self.threads
+    }
+
+    /// Runs `work` with rayon held to this budget's threads. The pool lasts for the call alone, so a process that
+    /// forks between calls inherits no dead workers.
+    pub(crate) fn parallel<T: Send>(self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        self.thread_pool()?.install(work)
+    }
+
+    pub(crate) fn thread_pool(self) -> Result<rayon::ThreadPool> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads).build();
+        pool.map_err(|cause| Error::Usage(format!("cannot start {} threads: {cause}", self.threads)))
+    }
+}
+
+/// The threads of the pool that this runs in, or 1 outside [`Budget::parallel`], where rayon would start its global pool.
+pub(crate) fn threads_here() -> usize {
+    if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 }
+}
+
+/// Runs two things, at once if there are threads for it.
+pub(crate) fn both<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
+    if threads_here() > 1 { rayon::join(a, b) } else { (a(), b()) }
+}
+
+/// Cuts `0..items` into a range for each thread, none shorter than `least` unless it is the only one, and returns
+/// what `work` makes of each, in order.
+pub(crate) fn map_parts<T: Send>(
+    items: usize,
+    least: usize,
+    work: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    map_in(items, (items / least).clamp(1, threads_here()), work)
+}
+
+/// [`map_parts`] for items of unequal cost: there are several ranges for each thread, to be taken as threads come free.
+pub(crate) fn map_uneven_parts<T: Send>(
+    items: usize,
+    least: usize,
+    work: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    map_in(items, (items / least).clamp(1, 16 * (threads_here() - 1) + 1), work)
+}
+
+fn map_in<T: Send>(items: usize, parts: usize, work: impl Fn(Range<usize>) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let part = |part| work(items * part / parts..items * (part + 1) / parts);
+    if parts == 1 { Ok(vec![part(0)?]) } else { (0..parts).into_par_iter().with_max_len(1).map(part).collect() }
+}
+
+/// Asks for huge pages behind a large buffer that is yet to be filled. Scattered access to it then misses the TLB far
+/// less, and filling it takes fewer faults.
+#[cfg(target_os = "linux")]
+pub(crate) fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
+    const PAGE_BYTES: usize = 4096;
+    let (bytes, start) = (buffer.capacity() * size_of::<T>(), buffer.as_mut_ptr().cast::<libc::c_void>());
+    if bytes >= 4 * MIB {
+        let before = start.addr() % PAGE_BYTES;
+        // SAFETY: the advice changes how these mapped pages are backed, never what they hold.
+        unsafe { libc::madvise(start.wrapping_byte_sub(before), before + bytes, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
+
+/// `length` of what `item` makes, for scattered access.
+pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {
+    let mut buffer = Vec::with_capacity(length);
+    prefer_huge_pages(&mut buffer);
+    buffer.resize_with(length, item);
+    buffer
+}
+
+/// A thread that panicked while it held the lock reports that itself, so the others carry on.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,12 @@
+//! What every layer uses: errors, the memory budget, sorting on disk and a linear classifier.
+
+pub(crate) mod budget;
+pub(crate) mod error;
+pub(crate) mod learn;
+pub(crate) mod limits;
+pub(crate) mod monitor;
+pub(crate) mod named;
+pub(crate) mod partial;
+pub(crate) mod sort;
+pub(crate) mod spool;
+pub(crate) mod unit;

@@ -1,0 +1,175 @@
+//! Sorted stretches in a scratch file, and their merge.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::Room;
+use crate::support::error::Result;
+use crate::support::spool::Spool;
+
+/// Stretches are written and read in frames of about this size.
+pub(super) const FRAME_BYTES: usize = 32 << 10;
+
+/// How records lie in a frame.
+pub(super) trait Framing: Copy {
+    type Item: Pod + Ord;
+    /// The length of the record at the start of `items`.
+    fn length(self, items: &[Self::Item]) -> usize;
+    /// What a record is ordered by.
+    fn key(self, record: &[Self::Item]) -> &[Self::Item];
+    /// The start of the key, as a number that orders keys where it differs.
+    fn rank(self, key: &[Self::Item]) -> u64;
+}
+
+pub(super) struct Spills<F> {
+    framing: F,
+    spool: Spool,
+    stretches: Vec<Range<u64>>,
+}
+
+impl<F: Framing> Spills<F> {
+    pub fn new(framing: F, room: &Room) -> Self {
+        Self { framing, spool: Spool::new(&room.folder), stretches: Vec::new() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.stretches.is_empty()
+    }
+
+    /// Adds a stretch from pieces that hold whole records, in order.
+    pub fn add<'a>(&mut self, pieces: impl Iterator<Item = &'a [F::Item]>) -> Result<()> {
+        let (start, mut frame) = (self.spool.end(), Vec::new());
+        for piece in pieces {
+            self.extend(&mut frame, piece)?;
+        }
+        self.end_stretch(start, &frame)
+    }
+
+    fn extend(&mut self, frame: &mut Vec<F::Item>, records: &[F::Item]) -> Result<()> {
+        frame.extend_from_slice(records);
+        if size_of_val(frame.as_slice()) >= FRAME_BYTES {
+            self.spool.write_frame(frame)?;
+            frame.clear();
+        }
+        Ok(())
+    }
+
+    fn end_stretch(&mut self, start: u64, frame: &[F::Item]) -> Result<()> {
+        if !frame.is_empty() {
+            self.spool.write_frame(frame)?;
+        }
+        self.stretches.push(start..self.spool.end());
+        Ok(())
+    }
+
+    /// Merges stretches in groups until the room holds a frame of each.
+    pub fn fitted(mut self, room: &Room) -> Result<Self> {
+        let most = (room.bytes / (2 * FRAME_BYTES)).max(8);
+        while self.stretches.len() > most {
+            let mut fewer = Self::new(self.framing, room);
+            for group in self.stretches.chunks(most) {
+                let mut merge = Merge::new(self.framing, &self.spool, group)?;
+                let (start, mut frame) = (fewer.spool.end(), Vec::new());
+                while let Some(record) = merge.peek() {
+                    fewer.extend(&mut frame, record)?;
+                    merge.advance()?;
+                }
+                fewer.end_stretch(start, &frame)?;
+            }
+            self = fewer;
+        }
+        Ok(self)
+    }
+
+    pub fn merge(&self) -> Result<Merge<'_, F>> {
+        Merge::new(self.framing, &self.spool, &self.stretches)
+    }
+}
+
+struct Head<T> {
+    frame: Vec<T>,
+    record: Range<usize>,
+    unread: Range<u64>,
+}
+
+pub(super) struct Merge<'a, F: Framing> {
+    framing: F,
+    spool: &'a Spool,
+    heads: Vec<Head<F::Item>>,
+    /// A binary heap of each unfinished head's rank and index, least first.
+    heap: Vec<(u64, usize)>,
+}
+
+impl<'a, F: Framing> Merge<'a, F> {
+    fn new(framing: F, spool: &'a Spool, stretches: &[Range<u64>]) -> Result<Self> {
+        let heads = stretches.iter().map(|stretch| Head { frame: Vec::new(), record: 0..0, unread: stretch.clone() });
+        let mut merge = Self { framing, spool, heads: heads.collect(), heap: Vec::new() };
+        for index in 0..stretches.len() {
+            let rank = merge.advance_head(index)?;
+            merge.heap.extend(rank.map(|rank| (rank, index)));
+        }
+        (0..merge.heap.len()).rev().for_each(|node| merge.sift_down(node));
+        Ok(merge)
+    }
+
+    #[inline]
+    fn record(&self, head: usize) -> &[F::Item] {
+        let head = &self.heads[head];
+        &head.frame[head.record.clone()]
+    }
+
+    #[inline]
+    pub fn peek(&self) -> Option<&[F::Item]> {
+        self.heap.first().map(|&(_, head)| self.record(head))
+    }
+
+    /// Moves past the record that [`peek`](Self::peek) gave.
+    pub fn advance(&mut self) -> Result<()> {
+        match self.advance_head(self.heap[0].1)? {
+            Some(rank) => self.heap[0].0 = rank,
+            None => drop(self.heap.swap_remove(0)),
+        }
+        self.sift_down(0);
+        Ok(())
+    }
+
+    /// Returns the rank of the head's next record.
+    #[inline]
+    fn advance_head(&mut self, index: usize) -> Result<Option<u64>> {
+        let head = &mut self.heads[index];
+        let mut start = head.record.end;
+        if start == head.frame.len() {
+            if head.unread.is_empty() {
+                return Ok(None);
+            }
+            self.spool.read_frame(&mut head.unread.start, &mut head.frame)?;
+            start = 0;
+        }
+        head.record = start..start + self.framing.length(&head.frame[start..]);
+        Ok(Some(self.framing.rank(self.framing.key(self.record(index)))))
+    }
+
+    #[inline]
+    fn precedes(&self, a: usize, b: usize) -> bool {
+        let ((a_rank, a), (b_rank, b)) = (self.heap[a], self.heap[b]);
+        if a_rank == b_rank {
+            self.framing.key(self.record(a)) < self.framing.key(self.record(b))
+        } else {
+            a_rank < b_rank
+        }
+    }
+
+    #[inline]
+    fn sift_down(&mut self, mut node: usize) {
+        while 2 * node + 1 < self.heap.len() {
+            let left = 2 * node + 1;
+            let least = left + usize::from(left + 1 < self.heap.len() && self.precedes(left + 1, left));
+            if !self.precedes(least, node) {
+                break;
+            }
+            self.heap.swap(node, least);
+            node = least;
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Units, the items of a sequence, and the views that sequences belong to.
+
+use serde::{Deserialize, Serialize};
+
+use crate::support::named::by_name;
+
+pub(crate) const UNKNOWN: &str = "<unk>";
+pub(crate) const START: &str = "<s>";
+pub(crate) const END: &str = "</s>";
+/// Ends each sentence of a frame chain.
+pub(crate) const PERIOD: &str = ".";
+/// Marks the gap of a query.
+pub(crate) const GAP: &str = "_";
+
+/// One way of reading a corpus as sequences. A store holds each view apart, and a model is trained on one.
+///
+/// ```
+/// assert_eq!("ec".parse::<semlm::View>()?, semlm::View::Ec);
+/// # Ok::<(), semlm::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum View {
+    /// Frame chains: a document's frames and connectives in text order, `rob.01 but arrest.01 .`
+    Fc,
+    /// Entity-centred chains: the frames and roles of one entity, `rob.01#ARG1 but arrest.01#ARG1`
+    Ec,
+    /// The verbs of one entity with its dependency, `rob#obj arrest#obj`
+    Events,
+    /// Words, or whatever tokens were supplied.
+    Tokens,
+}
+
+impl View {
+    /// Every view.
+    pub const ALL: &[Self] = &[Self::Fc, Self::Ec, Self::Events, Self::Tokens];
+
+    /// The name used on the command line and in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Fc => "fc",
+            Self::Ec => "ec",
+            Self::Events => "events",
+            Self::Tokens => "tokens",
+        }
+    }
+}
+
+by_name!(View, "view");
+
+/// The particles of PropBank's phrasal verbs.
+const PARTICLES: [&str; 27] = [
+    "about", "across", "after", "ahead", "along", "apart", "around", "aside", "away", "back", "behind", "by", "down",
+    "forth", "forward", "in", "into", "off", "on", "out", "over", "round", "through", "to", "together", "up", "upon",
+];
+
+/// Whether a unit of `fc`, `ec` or `events` stands for an event: `rob.01`, `Robbery(not)#ARG1`, `rob#obj`.
+pub(crate) fn is_frame(unit: &str) -> bool {
+    let has_sense = || unit.split_once('.').is_some_and(|(lemma, sense)| !lemma.is_empty() && !sense.is_empty());
+    unit.starts_with(char::is_uppercase) || unit.contains(['#', '(']) || has_sense()
+}
+
+/// Whether a unit of `fc` or `ec` is a connective: `but`, `as_a_result`.
+pub(crate) fn is_connective(unit: &str) -> bool {
+    unit.starts_with(char::is_lowercase) && !is_frame(unit)
+}
+
+/// A unit's frame and its role, if it has one: `rob.01#ARG1`.
+pub(crate) fn split_role(unit: &str) -> (&str, Option<&str>) {
+    unit.rsplit_once('#').map_or((unit, None), |(frame, role)| (frame, Some(role)))
+}
+
+/// One verb of a frame, which has several if it is a compound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Member<'a> {
+    /// `give.08`, or the name that a map gave it.
+    pub sense: &'a str,
+    /// `(not)(up)`, or nothing.
+    pub augmentations: &'a str,
+}
+
+impl Member<'_> {
+    /// The PropBank rolesets that this may stand for, the likeliest first: `give_up.08`, `give.08`.
+    pub fn rolesets(self) -> impl Iterator<Item = String> {
+        let words = self.augmentations.split(['(', ')']).filter(|word| !word.is_empty());
+        let phrasal = move |word| self.sense.rsplit_once('.').map(|(verb, number)| format!("{verb}_{word}.{number}"));
+        words.filter_map(phrasal).chain([self.sense.to_owned()])
+    }
+}
+
+/// The verbs of a frame without its role: `want.01(not)-give.08(up)` has two, `co-found.01` one.
+pub(crate) fn members(frame: &str) -> impl Iterator<Item = Member<'_>> {
+    let mut rest = Some(frame);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let (mut is_whole, mut in_brackets) = (text.starts_with(char::is_uppercase), false);
+        let end = text.bytes().position(|byte| {
+            is_whole |= matches!(byte, b'.' | b'(');
+            in_brackets = byte == b'(' || (in_brackets && byte != b')');
+            byte == b'-' && is_whole && !in_brackets
+        });
+        rest = end.map(|end| &text[end + 1..]);
+        let member = &text[..end.unwrap_or(text.len())];
+        let (sense, augmentations) = member.split_at(member.find('(').unwrap_or(member.len()));
+        Some(Member { sense, augmentations })
+    })
+}
+
+/// The verb, particle and sense number of a roleset such as `give_up.08`. If the verb is known to be `lemma`, whatever
+/// follows it counts as a particle: `take_place.03`.
+pub(crate) fn split_phrasal<'a>(roleset: &'a str, lemma: Option<&str>) -> Option<(&'a str, &'a str, &'a str)> {
+    let (name, number) = roleset.rsplit_once('.')?;
+    let (verb, particle) = name.split_once('_')?;
+    let is_phrasal = PARTICLES.contains(&particle) || lemma.is_some_and(|lemma| lemma.eq_ignore_ascii_case(verb));
+    is_phrasal.then_some((verb, particle, number))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn units_are_told_apart_by_their_shape() {
+        for frame in ["rob.01", "have.LV", "Robbery", "Robbery(not)#ARG1", "eat.01-Ingestion", "rob#obj"] {
+            assert!(is_frame(frame) && !is_connective(frame), "{frame}");
+        }
+        for connective in ["but", "as_a_result"] {
+            assert!(is_connective(connective) && !is_frame(connective), "{connective}");
+        }
+        for other in [PERIOD, GAP, UNKNOWN, START, END, ""] {
+            assert!(!is_frame(other) && !is_connective(other), "{other}");
+        }
+    }
+
+    #[test]
+    fn compounds_split_only_between_verbs() {
+        let parts: Vec<_> = members("co-found.01-be.01(not)(well-off)-Robbery-eat.01").collect();
+        let parts: Vec<_> = parts.iter().map(|member| (member.sense, member.augmentations)).collect();
+        assert_eq!(parts, [("co-found.01", ""), ("be.01", "(not)(well-off)"), ("Robbery", ""), ("eat.01", "")]);
+    }
+}

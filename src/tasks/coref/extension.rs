@@ -1,0 +1,89 @@
+//! The resolver's features from an `ec` model. Stored weights hold the templates' numbers: only append.
+
+use super::steps::Steps;
+use super::{EntityModel, Estimate};
+use crate::Result;
+use crate::corpus::document::{Document, Mention};
+use crate::english::resolver::{Extension, ExtraFeatures, FIRST_FREE_TEMPLATE, Pair};
+use crate::english::syntax::Syntax;
+use crate::support::learn::{Features, Powers, normalised};
+
+/// Vectors are folded to this width. Whole ones would outnumber the other features tenfold, and overfit.
+const WIDTH: usize = 16;
+
+type Folded = [f32; WIDTH];
+
+pub(crate) struct EntityFeatures<Model> {
+    pub model: Model,
+    pub uses_vectors: bool,
+}
+
+impl<Model: EntityModel> Extension for EntityFeatures<Model> {
+    fn prepare(
+        &self,
+        document: &Document,
+        syntax: &Syntax,
+        mentions: &[Mention],
+        pairs: &[Pair],
+    ) -> Result<Box<dyn ExtraFeatures>> {
+        let steps = Steps::new(&self.model, document, syntax, mentions, pairs)?;
+        let priors = self.model.last_units(&steps.units)?;
+        let vectors = if self.uses_vectors { steps.vectors(&self.model)? } else { Vec::new() };
+        let vectors = vectors.iter().map(|vector| vector.as_deref().map(Vector::new)).collect();
+        let distances = pairs.iter().map(|pair| steps.distance(pair)).collect();
+        Ok(Box::new(Evidence { steps, distances, priors, vectors }))
+    }
+}
+
+struct Vector {
+    /// Of length 1.
+    whole: Vec<f32>,
+    folded: Folded,
+}
+
+impl Vector {
+    fn new(vector: &[f32]) -> Self {
+        let (whole, mut folded) = (Vec::from_iter(normalised(vector)), Folded::default());
+        whole.iter().enumerate().for_each(|(index, value)| folded[index % WIDTH] += value);
+        Self { whole, folded }
+    }
+}
+
+struct Evidence {
+    steps: Steps,
+    /// By pair: how many frames apart its roles are.
+    distances: Vec<usize>,
+    /// By unit: its probability without context.
+    priors: Vec<Estimate>,
+    /// By unit, or empty.
+    vectors: Vec<Option<Vector>>,
+}
+
+impl ExtraFeatures for Evidence {
+    fn describe(&self, pair: usize, kind: u64, features: &mut Features) {
+        let Some((step, estimate)) = self.steps.of_pair(pair) else { return };
+        if estimate.is_unknown || self.priors[step.from as usize].is_unknown {
+            return;
+        }
+        let mut add = |template: u32, index: usize, strength: f32| {
+            features.add_real(FIRST_FREE_TEMPLATE + template, [kind, index as u64], strength);
+        };
+        for (index, power) in Powers::of(10f64.powf(estimate.log10)).to_array().into_iter().enumerate() {
+            add(0, index, power as f32);
+        }
+        // A frequent unit is likely after anything, so what counts is how much likelier the antecedent makes it.
+        let lift = ((estimate.log10 - self.priors[step.to as usize].log10) as f32).clamp(-2.0, 2.0);
+        add(1, 0, lift);
+        // The model learned from each entity's next step, so it says less of frames that are far apart.
+        add(4, (self.distances[pair] + 1).ilog2().min(4) as usize, lift);
+        add(5, (3.0 * lift.clamp(-1.0, 1.5) + 3.0) as usize, 1.0);
+        add(6, usize::from(step.connective.is_some()), lift);
+        let vector = |unit: u32| self.vectors.get(unit as usize)?.as_ref();
+        if let (Some(from), Some(to)) = (vector(step.from), vector(step.to)) {
+            add(2, 0, from.whole.iter().zip(&to.whole).map(|(a, b)| a * b).sum::<f32>());
+            for (index, &value) in from.folded.iter().chain(&to.folded).enumerate() {
+                add(3, index, value);
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The models that are compared.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::support::unit::View;
+
+pub(crate) const VIEWS: [View; 2] = [View::Fc, View::Ec];
+
+/// A column of the paper's tables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Family {
+    Pmi,
+    Unigram,
+    Bigram,
+    Trigram,
+    Cbow,
+    Skipgram,
+    Lbl,
+}
+
+impl Family {
+    pub const ALL: [Self; 7] =
+        [Self::Pmi, Self::Unigram, Self::Bigram, Self::Trigram, Self::Cbow, Self::Skipgram, Self::Lbl];
+    /// Those that the ablations are run on.
+    const ABLATED: [Self; 3] = [Self::Unigram, Self::Trigram, Self::Lbl];
+
+    pub fn label(self) -> &'static str {
+        ["PMI", "UNI", "BG", "TRI", "CBOW", "SG", "LBL"][self as usize]
+    }
+
+    pub fn is_neural(self) -> bool {
+        self >= Self::Cbow
+    }
+}
+
+/// Which units a model sees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Variant {
+    Full,
+    NoFramenet,
+    NoConnectives,
+}
+
+impl Variant {
+    pub const ALL: [Self; 3] = [Self::Full, Self::NoFramenet, Self::NoConnectives];
+
+    /// What the paper puts after a model's label.
+    pub fn suffix(self) -> &'static str {
+        ["", " -FM", " w/o DIS"][self as usize]
+    }
+}
+
+/// A model that is trained.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Member {
+    pub view: View,
+    pub variant: Variant,
+    pub family: Family,
+}
+
+impl Member {
+    pub fn all(view: View) -> impl Iterator<Item = Self> {
+        let families = |variant| if variant == Variant::Full { &Family::ALL[..] } else { &Family::ABLATED };
+        let members = move |variant| families(variant).iter().map(move |&family| Self { view, variant, family });
+        Variant::ALL.into_iter().flat_map(members)
+    }
+
+    /// Its name in the store.
+    pub fn name(self) -> String {
+        let family = ["pmi", "unigram", "bigram", "trigram", "cbow", "skipgram", "lbl"][self.family as usize];
+        let variant = ["", "-no-framenet", "-no-connectives"][self.variant as usize];
+        format!("report-{}-{family}{variant}", self.view)
+    }
+
+    /// The trigram that sees the same units.
+    pub fn trigram(self) -> Self {
+        Self { family: Family::Trigram, ..self }
+    }
+}
+
+/// A row of the tables: a model, alone or mixed with its trigram.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct System {
+    pub member: Member,
+    pub is_mixed: bool,
+}
+
+impl System {
+    pub fn all(view: View) -> impl Iterator<Item = Self> {
+        let systems = |member| [false, true].map(|is_mixed| Self { member, is_mixed });
+        Member::all(view).flat_map(systems).filter(|system| !system.is_mixed || system.member.family.is_neural())
+    }
+}
+
+impl fmt::Display for System {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Member { family, variant, .. } = self.member;
+        write!(f, "{}{}{}", family.label(), if self.is_mixed { "+TRI" } else { "" }, variant.suffix())
+    }
+}
+
+impl Serialize for System {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}

@@ -1,0 +1,266 @@
+//! What `results.json` holds.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::bootstrap::{Groups, Resampled};
+use super::grid::{Family, Member, System, Variant};
+use super::paper::{Published, published};
+use crate::support::unit::{self, View};
+use crate::tasks::eval::{Ranks, Tally, TestSet};
+
+const COMMONEST_FRAMES: usize = 8;
+
+/// A figure with its 95% interval, from resampling the test documents.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// On the test set as it is.
+    pub value: f64,
+    /// The interval's lower end; `None` for a test set of one sequence.
+    pub low: Option<f64>,
+    /// Its upper end.
+    pub high: Option<f64>,
+}
+
+/// How one system compares with another on one test set.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The view.
+    pub view: View,
+    /// The test set's label.
+    pub test: String,
+    /// `perplexity`, `mrr`, `recall_at_30`, `frames.mrr` or `frames.recall_at_30`.
+    pub measure: String,
+    /// Such as `LBL+TRI`.
+    pub system: String,
+    /// Such as `TRI`.
+    pub baseline: String,
+    /// The system's figure over the baseline's, less 1.
+    pub change: Estimate,
+    /// The same in the paper, on its held-out documents.
+    pub paper: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Results {
+    pub semlm: &'static str,
+    /// A hash of the corpus, the test sets and the settings.
+    pub study: String,
+    pub settings: Settings,
+    pub views: BTreeMap<View, ViewResults>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub(crate) struct Settings {
+    pub holdout: f64,
+    /// The share of all documents, among the held-out ones, that weights were fitted on.
+    pub development: f64,
+    pub seed: u64,
+    pub max_gaps: u64,
+    pub resamples: usize,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ViewResults {
+    pub development_sequences: u64,
+    pub vocabularies: Vec<Vocabulary>,
+    pub losses: Vec<Loss>,
+    pub tests: Vec<TestResults>,
+}
+
+/// What one variant's models were trained on.
+#[derive(Serialize)]
+pub(crate) struct Vocabulary {
+    pub variant: Variant,
+    pub min_count: u64,
+    pub types: u64,
+    pub single_frames: u64,
+    pub compounds: u64,
+    pub connectives: u64,
+    pub sequences: u64,
+    pub units: u64,
+    pub unknown: u64,
+    pub commonest_frames: Vec<String>,
+}
+
+impl Vocabulary {
+    pub fn new(variant: Variant, state: &crate::models::lexicon::LexiconState) -> Self {
+        Self {
+            variant,
+            min_count: state.min_count,
+            types: state.units,
+            single_frames: 0,
+            compounds: 0,
+            connectives: 0,
+            sequences: state.sequences,
+            units: state.tokens,
+            unknown: state.unknown,
+            commonest_frames: Vec::new(),
+        }
+    }
+
+    /// Takes the types, the most frequent first.
+    pub fn count(&mut self, token: &str) {
+        if !unit::is_frame(token) {
+            self.connectives += u64::from(unit::is_connective(token));
+            return;
+        }
+        match unit::members(unit::split_role(token).0).count() {
+            1 => self.single_frames += 1,
+            _ => self.compounds += 1,
+        }
+        if self.commonest_frames.len() < COMMONEST_FRAMES {
+            self.commonest_frames.push(token.into());
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Loss {
+    pub system: System,
+    /// The mean of each epoch, in nats.
+    pub epochs: Vec<f64>,
+}
+
+/// One system's tallies on one test set.
+pub(crate) struct Measured {
+    pub system: System,
+    /// The trigram's share of a mixture.
+    pub weight: Option<f64>,
+    pub groups: Vec<Tally>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct TestResults {
+    pub label: String,
+    pub documents: u64,
+    pub sequences: u64,
+    pub resampled: &'static str,
+    pub rows: Vec<Row>,
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Row {
+    pub system: System,
+    pub variant: Variant,
+    pub model: String,
+    pub mix: Option<String>,
+    pub weight: Option<f64>,
+    pub perplexity: Option<Estimate>,
+    pub tokens: u64,
+    pub unknown: u64,
+    #[serde(flatten)]
+    pub all: Cloze,
+    pub frames: Cloze,
+    pub paper: Published,
+    #[serde(skip)]
+    resampled: Resampled,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Cloze {
+    pub mrr: Option<Estimate>,
+    pub recall_at_30: Option<Estimate>,
+    pub cloze_items: u64,
+}
+
+impl Row {
+    fn new(Measured { system, weight, groups }: Measured, seed: u64) -> Self {
+        let (resampled, member) = (Resampled::new(&groups, seed), system.member);
+        let cloze = |ranks: fn(&Tally) -> &Ranks| Cloze {
+            mrr: resampled.estimate(|tally| ranks(tally).mrr()),
+            recall_at_30: resampled.estimate(|tally| ranks(tally).recall_at_30()),
+            cloze_items: ranks(&resampled.whole).items,
+        };
+        Self {
+            system,
+            variant: member.variant,
+            model: member.name(),
+            mix: system.is_mixed.then(|| member.trigram().name()),
+            weight,
+            perplexity: resampled.estimate(PERPLEXITY.of).filter(|_| member.family != Family::Pmi),
+            tokens: resampled.whole.likelihood.tokens,
+            unknown: resampled.whole.likelihood.unknown,
+            all: cloze(|tally| &tally.all),
+            frames: cloze(|tally| &tally.frames),
+            paper: published(system),
+            resampled,
+        }
+    }
+}
+
+/// Something that systems are compared by.
+struct Measure {
+    name: &'static str,
+    of: fn(&Tally) -> Option<f64>,
+    in_paper: fn(&Published) -> Option<f64>,
+}
+
+const PERPLEXITY: Measure =
+    Measure { name: "perplexity", of: |tally| tally.likelihood.perplexity(), in_paper: |paper| paper.perplexity };
+const MRR: Measure = Measure { name: "mrr", of: |tally| tally.all.mrr(), in_paper: |paper| paper.mrr };
+const RECALL: Measure =
+    Measure { name: "recall_at_30", of: |tally| tally.all.recall_at_30(), in_paper: |paper| paper.recall_at_30 };
+const FRAME_MRR: Measure = Measure { name: "frames.mrr", of: |tally| tally.frames.mrr(), in_paper: |_| None };
+const FRAME_RECALL: Measure =
+    Measure { name: "frames.recall_at_30", of: |tally| tally.frames.recall_at_30(), in_paper: |_| None };
+
+impl TestResults {
+    pub fn new(label: &str, set: &TestSet, measured: Vec<Measured>, seed: u64) -> Self {
+        let mut results = Self {
+            label: label.into(),
+            documents: set.documents(),
+            sequences: set.sequences(),
+            resampled: if Groups::are_documents(set) { "documents" } else { "sequences" },
+            rows: measured.into_iter().map(|measured| Row::new(measured, seed)).collect(),
+            findings: Vec::new(),
+        };
+        results.findings = results.compare().into_iter().flatten().collect();
+        results
+    }
+
+    pub fn row(&self, family: Family, variant: Variant, is_mixed: bool) -> Option<&Row> {
+        let is_wanted = |System { member: Member { family: f, variant: v, .. }, is_mixed: m }| {
+            (f, v, m) == (family, variant, is_mixed)
+        };
+        self.rows.iter().find(|row| is_wanted(row.system))
+    }
+
+    /// The mixed LBL against the trigram, the best against the unigram, and each ablation against the whole.
+    fn compare(&self) -> Vec<Option<Finding>> {
+        let (lbl, unigram) =
+            (self.row(Family::Lbl, Variant::Full, true), self.row(Family::Unigram, Variant::Full, false));
+        let trigram = self.row(Family::Trigram, Variant::Full, false);
+        let paper_perplexity = lbl.and_then(|row| row.paper.perplexity);
+        let mut findings = vec![self.finding(&PERPLEXITY, lbl, trigram, paper_perplexity)];
+        let rivals = || {
+            self.rows.iter().filter(|row| row.variant == Variant::Full && row.system.member.family != Family::Unigram)
+        };
+        for measure in [MRR, RECALL, FRAME_MRR, FRAME_RECALL] {
+            let figures = rivals().filter_map(|row| Some(((measure.of)(&row.resampled.whole)?, row)));
+            let best = figures.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row);
+            let paper_best = rivals().filter_map(|row| (measure.in_paper)(&row.paper)).reduce(f64::max);
+            findings.push(self.finding(&measure, best, unigram, paper_best));
+        }
+        let ablated = [Variant::NoFramenet, Variant::NoConnectives].map(|variant| self.row(Family::Lbl, variant, true));
+        findings.extend(ablated.map(|row| self.finding(&FRAME_MRR, row, lbl, None)));
+        findings
+    }
+
+    fn finding(&self, measure: &Measure, row: Option<&Row>, base: Option<&Row>, paper: Option<f64>) -> Option<Finding> {
+        let (row, base) = (row?, base?);
+        Some(Finding {
+            view: row.system.member.view,
+            test: self.label.clone(),
+            measure: measure.name.into(),
+            system: row.system.to_string(),
+            baseline: base.system.to_string(),
+            change: row.resampled.change_from(&base.resampled, measure.of)?,
+            paper: paper.zip((measure.in_paper)(&base.paper)).map(|(own, base)| own / base - 1.0),
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! Turns each relation of a document into what the classifiers take.
+
+use super::arguments::Emphasis;
+use super::context::{Argument, Link, Text};
+use super::frames::FrameContext;
+use super::neighbours::Neighbours;
+use super::vectors::{Item, Table};
+use super::{Sources, arguments, connective};
+use crate::Result;
+use crate::corpus::relations::{Discourse, Relation};
+use crate::english::syntax::{Pos, Syntax};
+use crate::english::views::{connective_unit, event, frames};
+use crate::support::learn::{Features, combine};
+
+/// An implicit relation, described.
+#[derive(Default)]
+pub(super) struct Case {
+    /// Of the text and of the frame model.
+    pub features: Features,
+    /// Of the frame model alone.
+    pub frames: Features,
+    pub passages: [Passage; 2],
+    /// Whether it is an explicit relation without its connective.
+    pub is_borrowed: bool,
+}
+
+/// An argument, for the classifiers that take its words in order.
+#[derive(Default)]
+pub(super) struct Passage {
+    pub words: Vec<Item>,
+    pub head: Option<Item>,
+    pub events: Vec<Item>,
+}
+
+/// The vectors that the [`Item`]s of some cases refer to.
+pub(super) struct Tables<'a> {
+    pub words: Table<'a>,
+    pub events: Table<'a>,
+}
+
+impl<'a> Tables<'a> {
+    pub fn new(sources: Sources<'a>) -> Self {
+        Self { words: Table::new(sources.words), events: Table::new(sources.events) }
+    }
+}
+
+/// Describes the relations of one document, each known by its index.
+pub(super) struct Describer<'a> {
+    discourse: &'a Discourse,
+    text: Text<'a>,
+    links: Vec<Link>,
+    neighbours: Neighbours,
+    frame_contexts: Vec<Option<FrameContext<'a>>>,
+}
+
+impl<'a> Describer<'a> {
+    pub fn new(discourse: &'a Discourse, syntax: &'a Syntax, sources: Sources<'a>) -> Result<Self> {
+        let document = &discourse.document;
+        let link = |relation: &Relation| {
+            let connective = match relation.is_explicit && relation.connective.is_empty() {
+                true => connective::find(document, syntax, &relation.arguments)?,
+                false => relation.connective.clone(),
+            };
+            Ok(Link::new(syntax, relation.is_explicit, connective, &relation.arguments))
+        };
+        let links: Vec<_> = discourse.relations.iter().map(link).collect::<Result<_>>()?;
+        let frames = sources.frames.map(|model| (model, frames(document, syntax, &[])));
+        let frame_context = |link: &Link| {
+            let position = link.connective.first().copied().unwrap_or_else(|| link.seam());
+            frames.as_ref().map_or(Ok(None), |(model, frames)| FrameContext::at(*model, frames, position))
+        };
+        Ok(Self {
+            discourse,
+            text: Text::new(syntax, &document.sentences),
+            neighbours: Neighbours::new(&links),
+            frame_contexts: links.iter().map(frame_context).collect::<Result<_>>()?,
+            links,
+        })
+    }
+
+    pub fn explicit(&self, index: usize, connective_only: bool) -> Features {
+        let (link, mut features) = (&self.links[index], Features::default());
+        connective::describe(&self.text, &self.discourse.trees, link, &mut features);
+        if !connective_only {
+            self.describe_arguments(index, link.name(self.text.syntax), &Emphasis::EXPLICIT, &mut features);
+            arguments::describe_companions(self.text.syntax, link, &mut features);
+        }
+        if let Some(context) = &self.frame_contexts[index] {
+            let unit = connective_unit(&self.discourse.document, &link.connective);
+            context.describe(Some(&unit), &mut features);
+        }
+        features
+    }
+
+    /// An explicit relation is described with its connective removed from the text.
+    pub fn implicit(&self, index: usize, tables: &mut Tables<'_>) -> Result<Case> {
+        let link = &self.links[index];
+        let mut case = Case { is_borrowed: link.is_explicit, ..Case::default() };
+        if let Some(context) = &self.frame_contexts[index] {
+            context.describe(None, &mut case.frames);
+            case.features = case.frames.clone();
+        }
+        // Each connective is a scope of its own, so that only what its relations share with implicit ones carries over.
+        let scope = combine(link.name(self.text.syntax), u64::from(link.is_between_sentences(self.text.syntax)));
+        self.describe_arguments(index, scope, &Emphasis::IMPLICIT, &mut case.features);
+        for (passage, argument) in case.passages.iter_mut().zip(&link.arguments) {
+            *passage = self.passage(argument, tables)?;
+        }
+        Ok(case)
+    }
+
+    /// Whether the text would still read well without the relation's connective.
+    pub fn can_lose_connective(&self, index: usize) -> bool {
+        let (link, syntax) = (&self.links[index], self.text.syntax);
+        link.phrase().is_some_and(|phrase| link.is_between_sentences(syntax) || syntax[phrase.start].pos == Pos::Cconj)
+    }
+
+    fn describe_arguments(&self, index: usize, scope: u64, emphasis: &Emphasis, features: &mut Features) {
+        arguments::describe(&self.text, &self.links[index], scope, emphasis, features);
+        self.neighbours.describe(&self.text, &self.links, index, scope, emphasis.neighbours, features);
+    }
+
+    fn passage(&self, argument: &Argument, tables: &mut Tables<'_>) -> Result<Passage> {
+        let (document, syntax) = (&self.discourse.document, self.text.syntax);
+        let mut word = |token: usize| tables.words.item(&document.tokens[token].form);
+        let words = argument.tokens.iter().copied().filter(|&token| syntax[token].pos != Pos::Punct);
+        let events = argument.tokens.iter().filter_map(|&token| event(document, syntax, token));
+        Ok(Passage {
+            words: words.map(&mut word).collect::<Result<_>>()?,
+            head: document.parsed.then(|| word(argument.head)).transpose()?,
+            events: events.map(|(_, unit)| tables.events.item(&unit)).collect::<Result<_>>()?,
+        })
+    }
+}

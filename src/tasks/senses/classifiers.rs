@@ -1,0 +1,140 @@
+//! The explicit and the implicit classifier together, and what they learn from.
+
+use serde::{Deserialize, Serialize};
+
+use super::case::{Describer, Tables};
+use super::implicit::{Implicit, Labelled};
+use super::inventory::{Inventory, is_conll2016};
+use super::linear::{self, Linear};
+use super::{CurvePoint, SenseOptions, Sources};
+use crate::corpus::relations::Discourse;
+use crate::english::syntax::Syntax;
+use crate::support::error::Result;
+use crate::support::learn::{Features, Loss, Training};
+use crate::support::monitor::Monitor;
+
+/// Either is missing if no relation was of its kind, and then the other stands in.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Classifiers {
+    explicit: Option<(Inventory, Linear)>,
+    connective_only: bool,
+    implicit: Option<Implicit>,
+}
+
+impl Classifiers {
+    /// The sense of each relation.
+    pub fn predict(&self, discourse: &Discourse, sources: Sources<'_>) -> Result<Vec<&str>> {
+        let syntax = Syntax::new(&discourse.document);
+        let (describer, mut tables) = (Describer::new(discourse, &syntax, sources)?, Tables::new(sources));
+        let (mut senses, mut waiting, mut cases) = (vec![""; discourse.relations.len()], Vec::new(), Vec::new());
+        for (index, relation) in discourse.relations.iter().enumerate() {
+            match self.explicit.as_ref().filter(|_| relation.is_explicit || self.implicit.is_none()) {
+                Some((inventory, model)) => {
+                    let features = describer.explicit(index, self.connective_only);
+                    senses[index] = inventory.choose(&model.probabilities(inventory, &features));
+                }
+                None => {
+                    waiting.push(index);
+                    cases.push(describer.implicit(index, &mut tables)?);
+                }
+            }
+        }
+        let cases: Vec<_> = cases.iter().collect();
+        let chosen = self.implicit.iter().flat_map(|implicit| implicit.predict(&cases, &tables));
+        waiting.into_iter().zip(chosen).for_each(|(index, sense)| senses[index] = sense);
+        Ok(senses)
+    }
+}
+
+/// What a feature takes during training, with its copies in the learners, in bytes.
+const EXPLICIT_FEATURE_BYTES: usize = 24;
+const IMPLICIT_FEATURE_BYTES: usize = 64;
+
+/// Labelled relations, described.
+pub(super) struct Examples<'a> {
+    sources: Sources<'a>,
+    options: &'a SenseOptions,
+    tables: Tables<'a>,
+    explicit: Vec<(Features, Vec<String>)>,
+    implicit: Vec<Labelled>,
+    dev: Vec<Labelled>,
+    feature_bytes: usize,
+}
+
+impl<'a> Examples<'a> {
+    pub fn new(sources: Sources<'a>, options: &'a SenseOptions) -> Self {
+        let tables = Tables::new(sources);
+        Self { sources, options, tables, explicit: Vec::new(), implicit: Vec::new(), dev: Vec::new(), feature_bytes: 0 }
+    }
+
+    /// About how much memory training on them takes.
+    pub fn bytes(&self) -> usize {
+        self.feature_bytes + size_of::<f32>() * (self.tables.words.view().len() + self.tables.events.view().len())
+    }
+
+    pub fn add(&mut self, discourse: &Discourse) -> Result<()> {
+        let syntax = Syntax::new(&discourse.document);
+        let describer = Describer::new(discourse, &syntax, self.sources)?;
+        for (index, senses) in labelled(discourse) {
+            let is_explicit = discourse.relations[index].is_explicit;
+            if !is_explicit || (self.options.borrows() && describer.can_lose_connective(index)) {
+                let case = describer.implicit(index, &mut self.tables)?;
+                self.feature_bytes += IMPLICIT_FEATURE_BYTES * case.features.iter().count();
+                self.implicit.push((case, senses.clone()));
+            }
+            if is_explicit {
+                let features = describer.explicit(index, self.options.connective_only);
+                self.feature_bytes += EXPLICIT_FEATURE_BYTES * features.iter().count();
+                self.explicit.push((features, senses));
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds the implicit relations of a document that is only measured on.
+    pub fn add_dev(&mut self, discourse: &Discourse) -> Result<()> {
+        let syntax = Syntax::new(&discourse.document);
+        let describer = Describer::new(discourse, &syntax, self.sources)?;
+        for (index, senses) in labelled(discourse).filter(|&(index, _)| !discourse.relations[index].is_explicit) {
+            self.dev.push((describer.implicit(index, &mut self.tables)?, senses));
+        }
+        Ok(())
+    }
+
+    pub fn train(&self, monitor: &Monitor) -> Result<(Classifiers, Vec<CurvePoint>)> {
+        let implicit = || Implicit::train(&self.implicit, &self.dev, &self.tables, self.options, monitor);
+        let (explicit, implicit) = crate::support::budget::both(
+            || (!self.explicit.is_empty()).then(|| self.train_explicit()).transpose(),
+            || self.implicit.iter().any(|(case, _)| !case.is_borrowed).then(implicit).transpose(),
+        );
+        let (implicit, curve) = implicit?.unzip();
+        let classifiers = Classifiers { explicit: explicit?, connective_only: self.options.connective_only, implicit };
+        Ok((classifiers, curve.unwrap_or_default()))
+    }
+
+    fn train_explicit(&self) -> Result<(Inventory, Linear)> {
+        let inventory = Inventory::new(self.explicit.iter().flat_map(|(_, senses)| senses))?;
+        let senses: Vec<_> = self.explicit.iter().map(|(_, senses)| inventory.indices(senses)).collect();
+        let cases = self.explicit.iter().zip(&senses).map(|((features, _), senses)| (features, &senses[..]));
+        let training = Training {
+            loss: Loss::Hinge,
+            epochs: 8,
+            rate: 0.012,
+            dropout: 0.5,
+            step: 1.0 / 1024.0,
+            seed: self.options.seed,
+            ..Training::default()
+        };
+        let model = Linear::train(&linear::trainer(&inventory, cases), &training)?;
+        Ok((inventory, model))
+    }
+}
+
+/// The relations that have a sense to learn, which in CoNLL-2016 data is one that its scorer knows.
+pub(super) fn labelled(discourse: &Discourse) -> impl Iterator<Item = (usize, Vec<String>)> {
+    discourse.relations.iter().enumerate().filter_map(|(index, relation)| {
+        let senses: Vec<_> =
+            relation.senses.iter().filter(|sense| !discourse.is_conll2016 || is_conll2016(sense)).cloned().collect();
+        (!senses.is_empty()).then_some((index, senses))
+    })
+}

@@ -1,0 +1,331 @@
+//! The classifier of implicit senses, by each of its methods.
+
+use fastrand::Rng;
+use itertools::Itertools;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::case::{Case, Tables};
+use super::inventory::{Inventory, at_level};
+use super::linear::{self, Linear};
+use super::network::{Example, Input, Network};
+use super::neural::{self, Design, Encoder};
+use super::{CurvePoint, ImplicitMethod, SenseOptions, word_pairs};
+use crate::support::error::Result;
+use crate::support::learn::{Loss, Training};
+use crate::support::monitor::Monitor;
+
+/// A sense is rare if under this share of the relations have it.
+const RARE: f32 = 0.02;
+const ENSEMBLE_NETWORKS: u64 = 4;
+const BOOSTING_ROUNDS: usize = 5;
+/// AdaBoost wants weak learners.
+const BOOSTED_EPOCHS: usize = 5;
+
+/// A case with the senses that are right for it.
+pub(super) type Labelled = (Case, Vec<String>);
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Implicit {
+    inventory: Inventory,
+    /// Each with the weight of its probabilities.
+    members: Vec<(Member, f32)>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Member {
+    Linear(Linear),
+    /// With the pairs that it knows.
+    WordPairs(Linear, Vec<u64>),
+    Network(Encoder, Network),
+    /// A network that gives all its weight to one sense.
+    Voter(Encoder, Network),
+}
+
+impl Implicit {
+    pub fn predict(&self, cases: &[&Case], tables: &Tables<'_>) -> Vec<&str> {
+        let members = self.members.iter().map(|(member, weight)| (member, *weight));
+        choices(&self.inventory, members, cases, tables)
+    }
+
+    /// Also gives the learning curves, if the options ask for them.
+    pub fn train(
+        train: &[Labelled],
+        dev: &[Labelled],
+        tables: &Tables<'_>,
+        options: &SenseOptions,
+        monitor: &Monitor,
+    ) -> Result<(Self, Vec<CurvePoint>)> {
+        let own = train.iter().filter(|(case, _)| !case.is_borrowed).collect_vec();
+        let senses = || own.iter().flat_map(|(_, senses)| senses);
+        let counts = senses().counts_by(|sense| at_level(sense, 2));
+        let least = (RARE * own.len() as f32).min(counts.values().max().map_or(0.0, |&most| most as f32));
+        let inventory =
+            Inventory::new(senses().filter(|sense| !options.drop_rare || counts[at_level(sense, 2)] as f32 >= least))?;
+        let examples = train
+            .iter()
+            .map(|(case, senses)| (case, inventory.indices(senses)))
+            .filter(|(_, senses)| !senses.is_empty());
+        let learner = Learner {
+            inventory: &inventory,
+            examples: examples.collect(),
+            train: own,
+            dev: dev.iter().collect(),
+            tables,
+            options,
+            monitor,
+        };
+        let alone = |(member, curve)| (vec![(member, 1.0)], curve);
+        let (members, curve) = match options.implicit {
+            ImplicitMethod::Ensemble => learner.ensemble()?,
+            ImplicitMethod::Linear => alone(learner.linear(options.curves)?),
+            ImplicitMethod::WordPairs => alone(learner.word_pairs()?),
+            ImplicitMethod::Pooled => alone(learner.network(Design::Pooled, 0)?),
+            ImplicitMethod::Paper => alone(learner.network(Design::Paper, 0)?),
+            ImplicitMethod::Words => alone(learner.network(Design::Words, 0)?),
+            ImplicitMethod::Adaboost => learner.adaboost()?,
+        };
+        Ok((Self { inventory, members }, curve))
+    }
+}
+
+impl Member {
+    fn probabilities(&self, inventory: &Inventory, cases: &[&Case], tables: &Tables<'_>) -> Vec<Vec<f32>> {
+        let through = |encoder: &Encoder, network| {
+            neural::probabilities(network, &inputs(encoder, cases.iter().copied()), tables)
+        };
+        let vote = |row: Vec<f32>| {
+            let best = row.iter().position_max_by(|a, b| a.total_cmp(b));
+            (0..row.len()).map(|sense| f32::from(Some(sense) == best)).collect()
+        };
+        match self {
+            Self::Linear(model) => cases.iter().map(|case| model.probabilities(inventory, &case.features)).collect(),
+            Self::WordPairs(model, pairs) => {
+                cases.iter().map(|case| model.probabilities(inventory, &word_pairs::describe(case, pairs))).collect()
+            }
+            Self::Network(encoder, network) => through(encoder, network),
+            Self::Voter(encoder, network) => through(encoder, network).into_iter().map(vote).collect(),
+        }
+    }
+}
+
+fn inputs<'a>(encoder: &Encoder, cases: impl Iterator<Item = &'a Case>) -> Vec<Input> {
+    cases.map(|case| encoder.input(case)).collect()
+}
+
+fn choices<'a, 'b>(
+    inventory: &'a Inventory,
+    members: impl Iterator<Item = (&'b Member, f32)>,
+    cases: &[&Case],
+    tables: &Tables<'_>,
+) -> Vec<&'a str> {
+    let mut sums = vec![vec![0.0; inventory.len()]; cases.len()];
+    for (member, weight) in members {
+        let probabilities = member.probabilities(inventory, cases, tables);
+        sums.iter_mut()
+            .flatten()
+            .zip(probabilities.iter().flatten())
+            .for_each(|(sum, probability)| *sum += weight * probability);
+    }
+    sums.iter().map(|row| inventory.choose(row)).collect()
+}
+
+/// What a method returns.
+type Learned<T> = Result<(T, Vec<CurvePoint>)>;
+
+struct Learner<'a> {
+    inventory: &'a Inventory,
+    examples: Vec<(&'a Case, Vec<usize>)>,
+    /// Without the borrowed ones.
+    train: Vec<&'a Labelled>,
+    dev: Vec<&'a Labelled>,
+    tables: &'a Tables<'a>,
+    options: &'a SenseOptions,
+    monitor: &'a Monitor,
+}
+
+impl Learner<'_> {
+    /// The curves are those of its first network.
+    fn ensemble(&self) -> Learned<Vec<(Member, f32)>> {
+        let member =
+            |index| if index < ENSEMBLE_NETWORKS { self.network(Design::Pooled, index) } else { self.linear(false) };
+        let learned: Vec<_> = (0..=ENSEMBLE_NETWORKS).into_par_iter().map(member).collect::<Result<_>>()?;
+        let (members, mut curves): (Vec<_>, Vec<_>) = learned.into_iter().unzip();
+        // The linear classifier counts as much as all the networks.
+        let weights = std::iter::repeat_n(1.0, ENSEMBLE_NETWORKS as usize).chain([ENSEMBLE_NETWORKS as f32]);
+        Ok((members.into_iter().zip(weights).collect(), curves.swap_remove(0)))
+    }
+
+    fn linear(&self, with_curve: bool) -> Learned<Member> {
+        let trainer =
+            linear::trainer(self.inventory, self.examples.iter().map(|(case, senses)| (&case.features, &senses[..])));
+        let training = Training {
+            loss: Loss::Likelihood,
+            epochs: 8,
+            rate: 0.015,
+            dropout: 0.5,
+            min_count: 2,
+            step: 1.0 / 1024.0,
+            ..Training::default()
+        };
+        self.by_epochs(training, with_curve, |training| Linear::train(&trainer, training).map(Member::Linear))
+    }
+
+    fn word_pairs(&self) -> Learned<Member> {
+        let families =
+            self.examples.iter().map(|(case, senses)| (*case, self.inventory.family(senses[0]))).collect_vec();
+        let pairs = word_pairs::select(&families, self.inventory.family_count());
+        let described = self.examples.iter().map(|(case, _)| word_pairs::describe(case, &pairs)).collect_vec();
+        let trainer =
+            linear::trainer(self.inventory, described.iter().zip(self.examples.iter().map(|(_, senses)| &senses[..])));
+        self.by_epochs(Training::default(), self.options.curves, |training| {
+            Ok(Member::WordPairs(Linear::train(&trainer, training)?, pairs.clone()))
+        })
+    }
+
+    /// Averaged weights exist only once training ends, so each point of a curve is a training of its own.
+    fn by_epochs(
+        &self,
+        training: Training,
+        with_curve: bool,
+        train: impl Fn(&Training) -> Result<Member>,
+    ) -> Learned<Member> {
+        let training =
+            Training { epochs: self.options.epochs.unwrap_or(training.epochs), seed: self.options.seed, ..training };
+        let point = |epochs| {
+            self.monitor.check()?;
+            Ok(self.point(epochs, &[(&train(&Training { epochs, ..training })?, 1.0)]))
+        };
+        Ok((train(&training)?, (1..=training.epochs).filter(|_| with_curve).map(point).collect::<Result<_>>()?))
+    }
+
+    /// `index` tells the networks of an ensemble apart.
+    fn network(&self, design: Design, index: u64) -> Learned<Member> {
+        let (encoder, inputs) = self.encode(design);
+        let epochs = self.options.epochs.unwrap_or(design.epochs());
+        // A pooled network's rate falls to zero, so it is at its best when it ends.
+        let stops_early = design != Design::Pooled && !self.dev.is_empty();
+        let (mut curve, mut best, mut epoch) = (Vec::new(), None::<(f64, Member)>, 0);
+        let after_epoch = |network: &Network| {
+            epoch += 1;
+            let member = || Member::Network(encoder.clone(), network.clone());
+            if self.options.curves && index == 0 {
+                curve.push(self.point(epoch, &[(&member(), 1.0)]));
+            }
+            if stops_early {
+                let member = member();
+                let accuracy = self.accuracy(&[(&member, 1.0)], &self.dev);
+                best = best.take().filter(|best| best.0 >= accuracy).or(Some((accuracy, member)));
+            }
+            self.monitor.progress("learning senses", epoch as u64, Some(epochs as u64), "")
+        };
+        let mut rng = Rng::with_seed(crate::support::learn::combine(self.options.seed, index));
+        let last = self.fit(&encoder, &inputs, 0..inputs.len(), (epochs, &mut rng), after_epoch)?;
+        Ok((best.map_or(Member::Network(encoder, last), |(_, member)| member), curve))
+    }
+
+    /// SAMME (Zhu et al. 2009), by resampling. The curves have a point for each round.
+    fn adaboost(&self) -> Learned<Vec<(Member, f32)>> {
+        let (encoder, inputs) = self.encode(Design::Paper);
+        let epochs = self.options.epochs.unwrap_or(BOOSTED_EPOCHS);
+        let mut rng = Rng::with_seed(self.options.seed);
+        let (mut weights, mut members, mut curve) = (vec![1.0; inputs.len()], Vec::new(), Vec::new());
+        let cases = self.examples.iter().map(|(case, _)| *case).collect_vec();
+        for round in 1..=BOOSTING_ROUNDS {
+            let sample = resample(&weights, &mut rng);
+            let progress =
+                |_: &Network| self.monitor.progress("boosting", round as u64 - 1, Some(BOOSTING_ROUNDS as u64), "");
+            let network = self.fit(&encoder, &inputs, sample.into_iter(), (epochs, &mut rng), progress)?;
+            let member = Member::Voter(encoder.clone(), network);
+            let votes = member.probabilities(self.inventory, &cases, self.tables);
+            let is_wrong = votes
+                .iter()
+                .zip(&self.examples)
+                .map(|(votes, (_, senses))| senses.iter().all(|&sense| votes[sense] == 0.0))
+                .collect_vec();
+            let say = reweigh(&mut weights, &is_wrong, self.inventory.len());
+            members.push((member, say));
+            if self.options.curves {
+                curve.push(
+                    self.point(round * epochs, &members.iter().map(|(member, say)| (member, *say)).collect_vec()),
+                );
+            }
+        }
+        Ok((members, curve))
+    }
+
+    fn encode(&self, design: Design) -> (Encoder, Vec<Input>) {
+        let cases = self.examples.iter().map(|(case, _)| *case).collect_vec();
+        let encoder = Encoder::new(design, &cases);
+        let inputs = inputs(&encoder, cases.into_iter());
+        (encoder, inputs)
+    }
+
+    /// Trains a new network on the examples with these indices.
+    fn fit(
+        &self,
+        encoder: &Encoder,
+        inputs: &[Input],
+        sample: impl Iterator<Item = usize>,
+        (epochs, rng): (usize, &mut Rng),
+        after_epoch: impl FnMut(&Network) -> Result<()>,
+    ) -> Result<Network> {
+        let examples = sample.flat_map(|index| {
+            self.examples[index].1.iter().map(move |&class| Example { input: &inputs[index], class })
+        });
+        let network = Network::new(&encoder.shape(self.tables, self.inventory.len()), rng);
+        neural::fit(encoder, network, examples.collect(), self.tables, (epochs, rng), after_epoch)
+    }
+
+    fn point(&self, epoch: usize, members: &[(&Member, f32)]) -> CurvePoint {
+        CurvePoint {
+            epoch,
+            train: self.accuracy(members, &self.train),
+            dev: (!self.dev.is_empty()).then(|| self.accuracy(members, &self.dev)),
+        }
+    }
+
+    /// At level 2.
+    fn accuracy(&self, members: &[(&Member, f32)], relations: &[&Labelled]) -> f64 {
+        let chosen = choices(
+            self.inventory,
+            members.iter().copied(),
+            &relations.iter().map(|(case, _)| case).collect_vec(),
+            self.tables,
+        );
+        let is_right = |(chosen, (_, senses)): &(&str, &&Labelled)| {
+            senses.iter().any(|sense| at_level(sense, 2) == at_level(chosen, 2))
+        };
+        chosen.into_iter().zip(relations).filter(is_right).count() as f64 / relations.len() as f64
+    }
+}
+
+/// As many indices as there are weights, each about as often as its weight says. Equal weights give each once.
+fn resample(weights: &[f32], rng: &mut Rng) -> Vec<usize> {
+    let mean = weights.iter().sum::<f32>() / weights.len() as f32;
+    let copies = |(index, weight): (usize, &f32)| std::iter::repeat_n(index, (weight / mean + rng.f32()) as usize);
+    weights.iter().enumerate().flat_map(copies).collect()
+}
+
+/// Raises the weights of the examples that a learner got wrong, and returns its say in the vote.
+fn reweigh(weights: &mut [f32], is_wrong: &[bool], classes: usize) -> f32 {
+    let wrong: f32 = weights.iter().zip(is_wrong).map(|(weight, &is_wrong)| weight * f32::from(is_wrong)).sum();
+    let error = (wrong / weights.iter().sum::<f32>()).clamp(1e-3, 1.0 - 1e-3);
+    // A learner no better than chance keeps a slight say, so that a vote always has a winner.
+    let odds = ((1.0 - error) / error * (classes - 1) as f32).max(1.001);
+    weights.iter_mut().zip(is_wrong).filter(|(_, is_wrong)| **is_wrong).for_each(|(weight, _)| *weight *= odds);
+    odds.ln()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn boosting_makes_the_last_learner_no_better_than_chance() {
+        let mut weights = [1.0; 4];
+        let say = reweigh(&mut weights, &[true, false, false, false], 3);
+        assert_eq!((weights, say), ([6.0, 1.0, 1.0, 1.0], 6f32.ln()));
+        assert_eq!(resample(&[3.0, 0.0, 0.0, 1.0], &mut Rng::with_seed(1)), [0, 0, 0, 3]);
+    }
+}

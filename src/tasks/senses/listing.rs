@@ -1,0 +1,66 @@
+//! The frame features of a document's discourse relations, for someone else's classifier.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::{FrameContext, FrameModel};
+use crate::Result;
+use crate::corpus::document::Document;
+use crate::english::syntax::Syntax;
+use crate::english::views::{connective_unit, frames};
+use crate::support::learn::Powers;
+
+/// What an `fc` model expects at an explicit connective, or between two sentences.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct DiscourseFeatures {
+    /// The document's id, or else its file's name.
+    pub document: String,
+    /// The first token of the connective or of the later sentence, counted from 0 over the whole document.
+    pub position: usize,
+    /// The explicit connective, or `None` between sentences.
+    pub connective: Option<String>,
+    /// The nearest frame before.
+    pub before: FrameFeatures,
+    /// The nearest frame after.
+    pub after: FrameFeatures,
+    /// The probability between those frames of the explicit connective, or else of each that the model knows.
+    pub connectives: BTreeMap<String, Powers>,
+}
+
+/// One frame beside a discourse relation.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FrameFeatures {
+    /// In PropBank senses.
+    pub unit: String,
+    /// Its vector, if the model has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub vector: Option<Vec<f32>>,
+}
+
+/// In text order: each connective and each start of a sentence that has a frame on either side.
+pub(crate) fn list_relations(
+    model: &dyn FrameModel,
+    document: &Document,
+    syntax: &Syntax,
+    mut each: impl FnMut(DiscourseFeatures) -> Result<()>,
+) -> Result<()> {
+    let frames = frames(document, syntax, &[]);
+    let implicit = document.sentences.iter().map(|sentence| (sentence.start, None));
+    let explicit = document.connectives.iter().flatten().filter_map(|connective| {
+        Some((*connective.tokens.first()?, Some(connective_unit(document, &connective.tokens))))
+    });
+    for (position, connective) in implicit.merge(explicit) {
+        let Some(context) = FrameContext::at(model, &frames, position)? else { continue };
+        let own = connective.as_deref().map(|connective| [(connective, context.probability(connective))]);
+        let listed = own.as_ref().map_or(&context.connectives[..], |own| own);
+        let connectives = listed.iter().map(|&(name, probability)| (name.into(), Powers::of(probability))).collect();
+        let [before, after] = [0, 1]
+            .map(|side| FrameFeatures { unit: context.units[side].clone(), vector: context.vectors[side].clone() });
+        each(DiscourseFeatures { document: document.name.clone(), position, connective, before, after, connectives })?;
+    }
+    Ok(())
+}

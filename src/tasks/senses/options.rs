@@ -1,0 +1,108 @@
+//! What can be chosen in training the sense classifiers.
+
+use std::path::PathBuf;
+
+use crate::corpus::relations::RelationFormat;
+use crate::support::named::by_name;
+
+/// How the senses of implicit relations are learned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ImplicitMethod {
+    /// The mean of `Linear` and several `Pooled` networks.
+    #[default]
+    Ensemble,
+    /// Logistic regression on lexical, syntactic and positional features.
+    Linear,
+    /// A small network on those features and on each argument's mean word vector, head and mean event vector.
+    Pooled,
+    /// The network of Pacheco et al. 2016, on each argument's padded word and event vectors.
+    Paper,
+    /// AdaBoost over that network.
+    Adaboost,
+    /// One hidden layer on the padded word vectors alone.
+    Words,
+    /// A support vector machine on the 500 word pairs of highest information gain.
+    WordPairs,
+}
+
+impl ImplicitMethod {
+    /// Every method.
+    pub const ALL: &[Self] =
+        &[Self::Ensemble, Self::Linear, Self::Pooled, Self::Paper, Self::Adaboost, Self::Words, Self::WordPairs];
+
+    /// The name used on the command line.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Ensemble => "ensemble",
+            Self::Linear => "linear",
+            Self::Pooled => "pooled",
+            Self::Paper => "paper",
+            Self::Adaboost => "adaboost",
+            Self::Words => "words",
+            Self::WordPairs => "word-pairs",
+        }
+    }
+}
+
+by_name!(ImplicitMethod, "method");
+
+/// How to train the sense classifiers. The default uses no stored model.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SenseOptions {
+    /// The format of the relations, where their files' names do not tell it.
+    pub format: Option<RelationFormat>,
+    /// Relations to measure on. The paper's networks keep the epoch that does best on them.
+    pub dev: Vec<PathBuf>,
+    /// The name of a stored model with word vectors.
+    pub words: Option<String>,
+    /// The name of a stored model with vectors of the `events` view.
+    pub events: Option<String>,
+    /// The name of a stored model of the `fc` view, whose probabilities and vectors become features.
+    pub frames: Option<String>,
+    /// Takes only probabilities from that model, and not its vectors too.
+    pub no_frame_vectors: bool,
+    /// How implicit senses are learned.
+    pub implicit: ImplicitMethod,
+    /// Describes an explicit relation by the paper's features of its connective, and not by its arguments too.
+    pub connective_only: bool,
+    /// Leaves out the implicit senses that under 2% of the relations have.
+    pub drop_rare: bool,
+    /// Keeps the ensemble and its members from also learning from explicit relations with their connectives removed.
+    pub own_examples_only: bool,
+    /// Passes of the implicit classifier over the relations, instead of the method's own number.
+    pub epochs: Option<usize>,
+    /// The same relations, options and seed give the same classifiers, with any number of threads. 1 by default.
+    pub seed: u64,
+    /// Measures the implicit classifier as it learns, which takes longer.
+    pub curves: bool,
+}
+
+impl Default for SenseOptions {
+    fn default() -> Self {
+        Self {
+            format: None,
+            dev: Vec::new(),
+            words: None,
+            events: None,
+            frames: None,
+            no_frame_vectors: false,
+            implicit: ImplicitMethod::default(),
+            connective_only: false,
+            drop_rare: false,
+            own_examples_only: false,
+            epochs: None,
+            seed: 1,
+            curves: false,
+        }
+    }
+}
+
+impl SenseOptions {
+    /// Whether explicit relations serve as examples of implicit ones. The paper's methods never use them.
+    pub(super) fn borrows(&self) -> bool {
+        !self.own_examples_only
+            && matches!(self.implicit, ImplicitMethod::Ensemble | ImplicitMethod::Linear | ImplicitMethod::Pooled)
+    }
+}

@@ -1,0 +1,89 @@
+//! What training and labelling return.
+
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::SenseEvaluation;
+use crate::Result;
+use crate::tasks::plot::{Chart, Series};
+
+/// What the sense classifiers learned from, and how well.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct SenseTraining {
+    /// How many explicit relations there were.
+    pub explicit_relations: u64,
+    /// How many implicit ones.
+    pub implicit_relations: u64,
+    /// The scores on the development relations, if there are any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dev: Option<SenseEvaluation>,
+    /// The learning curves, if they were asked for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub curves: Vec<CurvePoint>,
+}
+
+/// The implicit classifier's accuracy at level 2, from 0 to 1, at one point of its training.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct CurvePoint {
+    /// How many passes over the relations it has made.
+    pub epoch: usize,
+    /// On the relations that it learns from.
+    pub train: f64,
+    /// On the development relations, if there are any.
+    pub dev: Option<f64>,
+}
+
+impl SenseTraining {
+    /// The learning curves as an SVG image.
+    pub fn plot(&self) -> Result<String> {
+        let curve = |name: &str, accuracy: fn(&CurvePoint) -> Option<f64>| {
+            let points = self.curves.iter().filter_map(|point| Some((point.epoch as f64, 100.0 * accuracy(point)?)));
+            Series { name: name.into(), values: points.collect() }
+        };
+        let mut curves = vec![curve("train", |point| Some(point.train)), curve("dev", |point| point.dev)];
+        curves.retain(|curve| !curve.values.is_empty());
+        Chart { title: "Learning implicit senses", x_label: "epoch", y_label: "accuracy at level 2 (%)" }.lines(&curves)
+    }
+}
+
+/// A relation with its predicted sense. It serialises as a line of CoNLL-2016's system output.
+///
+/// Tokens are counted from 0 over the whole document.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LabelledRelation {
+    /// The document's id, or else its file's name.
+    pub document: String,
+    /// Its own id, or else its place in the input, from 0.
+    pub id: u64,
+    /// Whether it has a connective.
+    pub is_explicit: bool,
+    /// Such as `Contingency.Cause.Result`.
+    pub sense: String,
+    /// The connective's tokens, where the input gave them.
+    pub connective: Vec<usize>,
+    /// The tokens of Arg1 and Arg2, or of a `.rels` row's two units.
+    pub arguments: [Vec<usize>; 2],
+}
+
+impl Serialize for LabelledRelation {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let kind = match (self.is_explicit, self.sense.as_str()) {
+            (true, _) => "Explicit",
+            (false, "EntRel") => "EntRel",
+            (false, _) => "Implicit",
+        };
+        json!({
+            "DocID": self.document,
+            "ID": self.id,
+            "Type": kind,
+            "Sense": [self.sense],
+            "Connective": {"TokenList": self.connective},
+            "Arg1": {"TokenList": self.arguments[0]},
+            "Arg2": {"TokenList": self.arguments[1]},
+        })
+        .serialize(serializer)
+    }
+}
