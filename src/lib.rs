@@ -57,6 +57,7 @@ mod api;
 pub mod cli;
 mod corpus;
 mod english;
+mod ingest;
 mod models;
 mod serve;
 mod storage;
@@ -66,14 +67,15 @@ mod tasks;
 pub use api::language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
 pub use api::{
     ClozeScores, Compacted, CorefScoreOptions, DocumentInfo, EvalOptions, Evaluation, ExportOptions, FeatureOptions,
-    ImportOptions, IngestBatch, IngestOptions, Ingested, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour,
-    PredictOptions, Prediction, RelationOptions, Report, ReportOptions, ResolverOptions, RestoreOptions, Score,
-    ScoreOptions, SenseClassifier, SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified,
-    ViewInfo, score_coref,
+    ImportOptions, IngestOptions, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour, PredictOptions,
+    Prediction, RelationOptions, Report, ReportOptions, ResolverOptions, RestoreOptions, Score, ScoreOptions,
+    SenseClassifier, SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified, ViewInfo,
+    score_coref,
 };
 pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
 pub use english::resolver::{CorefMeasures, CorefScores, Resolver};
+pub use ingest::{IngestBatch, Ingested};
 pub use support::budget::Budget;
 pub use support::error::{Error, Place, Result};
 pub use support::learn::Powers;

@@ -1,12 +1,12 @@
 //! Listing the documents of a store.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::SystemTime;
 
 use serde::{Serialize, Serializer};
 
 use super::Store;
-use crate::storage::{Date, Scope};
+use crate::storage::{Scope, time_of};
 use crate::support::error::Result;
 use crate::support::unit::View;
 
@@ -14,7 +14,7 @@ use crate::support::unit::View;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct DocumentInfo {
-    /// Its own id, or else its file's name. Each stretch of a growing file has the same.
+    /// Its own id, or else its file's name. A file of `sequences` gives one of this name each time it grows.
     pub name: String,
     /// Its date, which serialises as RFC 3339 in UTC.
     #[serde(serialize_with = "serialize_time")]
@@ -36,16 +36,6 @@ fn time_text(time: SystemTime) -> String {
 
 fn serialize_time<S: Serializer>(time: &SystemTime, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&time_text(*time))
-}
-
-pub(super) fn date_of(time: SystemTime) -> Date {
-    let milliseconds = |duration: Duration| Date::try_from(duration.as_millis()).unwrap_or(Date::MAX);
-    time.duration_since(UNIX_EPOCH).map_or_else(|before| -milliseconds(before.duration()), milliseconds)
-}
-
-fn time_of(date: Date) -> SystemTime {
-    let distance = Duration::from_millis(date.unsigned_abs());
-    if date < 0 { UNIX_EPOCH - distance } else { UNIX_EPOCH + distance }
 }
 
 impl Store {

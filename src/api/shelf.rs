@@ -4,12 +4,12 @@ use std::sync::{Arc, Mutex, Weak};
 
 use itertools::Itertools;
 
-use super::ingest::stamp;
 use super::{Model, Store, StoreInfo};
 use crate::english::Annotator;
 use crate::storage::{Db, Scope};
 use crate::support::budget::{Budget, MIB, locked};
 use crate::support::error::{Error, Result};
+use crate::support::stamp::stamp;
 use crate::support::unit::View;
 
 /// Each open model holds its own frame map, beside its share of the budget.

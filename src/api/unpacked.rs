@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::Store;
-use super::ingest::stamp;
 use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::{self, Partial};
+use crate::support::stamp::stamp;
 
 /// In an unpacked copy: the stamp of the file that was last checked. Its own time says when the copy was last used.
 const CHECKED: &str = "CHECKED";

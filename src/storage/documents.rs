@@ -1,6 +1,7 @@
 //! A record for each document, found by number, by name, by date and by the feed that it came from.
 
 use std::ops::Range;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,16 @@ use crate::support::unit::View;
 
 /// Milliseconds since 1970, in UTC.
 pub(crate) type Date = i64;
+
+pub(crate) fn date_of(time: SystemTime) -> Date {
+    let milliseconds = |duration: Duration| Date::try_from(duration.as_millis()).unwrap_or(Date::MAX);
+    time.duration_since(UNIX_EPOCH).map_or_else(|before| -milliseconds(before.duration()), milliseconds)
+}
+
+pub(crate) fn time_of(date: Date) -> SystemTime {
+    let distance = Duration::from_millis(date.unsigned_abs());
+    if date < 0 { UNIX_EPOCH - distance } else { UNIX_EPOCH + distance }
+}
 
 /// What a removed document's own keys weigh against removed units, in the tally of dead data.
 pub(super) const RECORD_WEIGHT: u64 = 32;

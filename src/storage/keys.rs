@@ -64,7 +64,7 @@ pub(super) enum Section {
     FeedsByName = 5,
     FeedsByFirstLine = 6,
     FeedsByInode = 7,
-    Sightings = 8,
+    SeenFiles = 8,
 }
 
 impl Section {

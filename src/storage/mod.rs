@@ -17,7 +17,7 @@ mod open;
 mod options;
 mod reclaim;
 mod run;
-mod sightings;
+mod seen_files;
 mod snapshot;
 mod table;
 mod verify;
@@ -26,7 +26,7 @@ mod writer;
 pub(crate) use block::Block;
 pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training};
 pub(crate) use db::{Caching, Db, decode, encode};
-pub(crate) use documents::{Date, Origin, StoredDocument};
+pub(crate) use documents::{Date, Origin, StoredDocument, date_of, time_of};
 pub(crate) use feeds::{Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use hashing::Hashing;
 pub(crate) use journal::{Appender, Change, Extent};
@@ -34,7 +34,7 @@ pub(crate) use keys::Family;
 pub(crate) use migrations::SCHEMA_VERSION;
 pub(crate) use open::Scope;
 pub(crate) use run::{Run, RunCursor, RunWriter};
-pub(crate) use sightings::Sighting;
+pub(crate) use seen_files::SeenFile;
 pub(crate) use snapshot::{Packer, SnapshotFile};
 pub(crate) use table::{
     Cursor, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, Texts, compare_keys, numbers,

@@ -9,4 +9,5 @@ pub(crate) mod named;
 pub(crate) mod partial;
 pub(crate) mod sort;
 pub(crate) mod spool;
+pub(crate) mod stamp;
 pub(crate) mod unit;

@@ -1,28 +1,29 @@
-//! Input in the `sequences` format: each stretch of new lines is one document.
+//! Input in the `sequences` format: each segment of new lines is one document.
 
-use std::io::Read;
+use std::io::{self, Read};
 
 use itertools::Itertools;
 
+use super::IngestPlan;
 use super::documents::{kept_beside, unique_fingerprint};
 use super::feed::{LineFile, Place, Resumption, new_feed};
 use super::ingestion::Ingestion;
-use crate::api::language::InputOptions;
 use crate::corpus::{InputFormat, LinePosition, Lines, Source};
 use crate::storage::{Appender, Change, Date, Extent, Feed, Mark, OpenLine, Origin, StoredDocument};
 use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
 use crate::support::unit::View;
 
 const BYTES_PER_REPORT: u64 = 1 << 20;
 
-/// A stretch is known by all that its feed held up to its end, and by its view.
-fn stretch_fingerprint(view: View, end: Mark) -> u128 {
+/// A segment is known by all that its feed held up to its end, and by its view.
+fn segment_fingerprint(view: View, end: Mark) -> u128 {
     let end = end.after(view.name().as_bytes());
     u128::from(end.lines) << 64 | u128::from(end.hash)
 }
 
 /// Takes the feed's open line out of the corpus, if it is still there, so that the whole line can take its place.
-pub(in crate::api) fn withdraw_open_line(change: &mut Change, feed: &Feed) -> Result<()> {
+pub(super) fn withdraw_open_line(change: &mut Change, feed: &Feed) -> Result<()> {
     let (Some(OpenLine { before, .. }), Some(view)) = (feed.open_line, feed.view) else { return Ok(()) };
     let last = change.db().documents_of_feed(feed.id)?.process_results(|documents| documents.last())?;
     let Some(last) = last else { return Ok(()) };
@@ -37,12 +38,12 @@ pub(in crate::api) fn withdraw_open_line(change: &mut Change, feed: &Feed) -> Re
     let (kept, end) = (sequences.start..sequences.end.saturating_sub(1), sequences.end);
     change.withdraw(&Extent { view, sequences: kept.end..end })?;
     let (origin, extents) = (Origin::Lines { feed: feed.id, from, to: before }, vec![Extent { view, sequences: kept }]);
-    let fingerprint = stretch_fingerprint(view, before);
+    let fingerprint = segment_fingerprint(view, before);
     change.amend_document(&last, &StoredDocument { origin, extents, fingerprint, ..last.clone() })
 }
 
 /// The lines that one reading took.
-struct Stretch {
+struct Segment {
     end: Place,
     first_line: Option<u64>,
     open_line: Option<OpenLine>,
@@ -50,28 +51,29 @@ struct Stretch {
 
 /// Reads sequences to the end of `lines`, into `appender` if there is one.
 ///
-/// While following, a last line without its line end is left for later, and a stop ends the stretch early.
-fn read_stretch(
+/// While following, a last line without its line end is left for later, and a stop ends the segment early.
+fn read_segment(
     lines: &mut Lines<impl Read>,
     from: Mark,
     mut appender: Option<&mut Appender>,
-    input: &InputOptions,
+    plan: &IngestPlan,
+    monitor: &Monitor,
     is_following: bool,
-) -> Result<Stretch> {
-    let mut stretch =
-        Stretch { end: Place { position: lines.position(), mark: from }, first_line: None, open_line: None };
+) -> Result<Segment> {
+    let mut segment =
+        Segment { end: Place { position: lines.position(), mark: from }, first_line: None, open_line: None };
     let mut next_report = lines.position().bytes + BYTES_PER_REPORT;
     loop {
-        match input.tolerate(lines.advance())? {
+        match plan.tolerate(lines.advance())? {
             None => continue,
-            Some(true) if lines.is_terminated() || !is_following => stretch.end.position = lines.position(),
-            Some(_) => return Ok(stretch),
+            Some(true) if lines.is_terminated() || !is_following => segment.end.position = lines.position(),
+            Some(_) => return Ok(segment),
         }
-        let (before, is_open) = (stretch.end.mark, !lines.is_terminated());
-        if let Some(line) = input.tolerate(lines.sequence())?.filter(|line| !line.is_empty()) {
-            stretch.end.mark = before.after(line.as_bytes());
-            stretch.first_line = stretch.first_line.or((before.lines == 0).then_some(stretch.end.mark.hash));
-            stretch.open_line = is_open.then_some(OpenLine { before, bytes: line.len() as u64 });
+        let (before, is_open) = (segment.end.mark, !lines.is_terminated());
+        if let Some(line) = plan.tolerate(lines.sequence())?.filter(|line| !line.is_empty()) {
+            segment.end.mark = before.after(line.as_bytes());
+            segment.first_line = segment.first_line.or((before.lines == 0).then_some(segment.end.mark.hash));
+            segment.open_line = is_open.then_some(OpenLine { before, bytes: line.len() as u64 });
             if let Some(appender) = &mut appender {
                 if is_open {
                     appender.end_block()?;
@@ -79,10 +81,10 @@ fn read_stretch(
                 appender.push(line)?;
             }
         }
-        if stretch.end.position.bytes >= next_report {
-            next_report = stretch.end.position.bytes + BYTES_PER_REPORT;
-            match input.monitor.progress("lines", stretch.end.position.lines, None, "") {
-                Err(_) if is_following => return Ok(stretch),
+        if segment.end.position.bytes >= next_report {
+            next_report = segment.end.position.bytes + BYTES_PER_REPORT;
+            match monitor.progress("lines", segment.end.position.lines, None, "") {
+                Err(_) if is_following => return Ok(segment),
                 reported => reported?,
             }
         }
@@ -91,7 +93,7 @@ fn read_stretch(
 
 impl Ingestion<'_> {
     pub fn line_views(&self) -> Vec<View> {
-        let named = self.options.views.iter().copied().unique().collect_vec();
+        let named = self.plan.views.iter().copied().unique().collect_vec();
         if named.is_empty() { vec![View::Tokens] } else { named }
     }
 
@@ -101,12 +103,12 @@ impl Ingestion<'_> {
         self.line_views().into_iter().exactly_one().map_err(several)
     }
 
-    pub fn add_sequence_file(&mut self, file: &LineFile, view: View) -> Result<()> {
+    pub(super) fn add_sequence_file(&mut self, file: &LineFile, view: View) -> Result<()> {
         let Some(Resumption { mut feed, place }) = self.recognise(file, Some(view))? else { return Ok(()) };
         let date = self.dating().date(file.metadata.modified().ok());
         match place {
             Some(place) => {
-                let end = self.add_stretch(&mut file.lines(place.position)?, &mut feed, place.mark, date)?;
+                let end = self.add_segment(&mut file.lines(place.position)?, &mut feed, place.mark, date)?;
                 if feed.open_line.is_none() {
                     self.bookmark(file, &feed, end);
                 }
@@ -116,14 +118,25 @@ impl Ingestion<'_> {
         self.checkpoint()
     }
 
-    /// Adds sequences that can be read only once. Unless `is_named`, they are always new.
-    pub fn add_stream(&mut self, reader: impl Read, name: &str, is_named: bool) -> Result<()> {
+    /// Adds sequences as one document. Unless `is_named`, they are always new.
+    pub fn add_sequences(
+        &mut self,
+        name: &str,
+        is_named: bool,
+        sequences: impl Iterator<Item = Result<impl AsRef<str>>>,
+    ) -> Result<()> {
+        let mut lines = Joined { sequences: sequences.fuse(), line: io::Cursor::default(), failure: None };
+        let outcome = self.add_stream(&mut lines, name, is_named);
+        lines.failure.map_or(outcome, Err)
+    }
+
+    fn add_stream(&mut self, reader: impl Read, name: &str, is_named: bool) -> Result<()> {
         let (mut lines, date) = (Lines::new(reader, name), self.dating().date(None));
         if !is_named {
-            return self.add_new_stretch(&mut lines, name, date);
+            return self.add_new_segment(&mut lines, name, date);
         }
         let mut feed = new_feed(name, Some(self.only_view()?), 0);
-        self.add_stretch(&mut lines, &mut feed, Mark::default(), date).map(drop)
+        self.add_segment(&mut lines, &mut feed, Mark::default(), date).map(drop)
     }
 
     /// Adds `sequences` or JSONL from a pipe, which has given `lines_passed` lines before.
@@ -131,11 +144,11 @@ impl Ingestion<'_> {
         let mut lines = Lines::resuming(reader, source.label(), LinePosition { lines: lines_passed, bytes: 0 });
         match source.format {
             InputFormat::Jsonl => self.add_piped_records(&mut lines, source),
-            _ => self.add_new_stretch(&mut lines, &source.name, self.dating().date(None)),
+            _ => self.add_new_segment(&mut lines, &source.name, self.dating().date(None)),
         }
     }
 
-    fn add_new_stretch(&mut self, lines: &mut Lines<impl Read>, name: &str, date: Date) -> Result<()> {
+    fn add_new_segment(&mut self, lines: &mut Lines<impl Read>, name: &str, date: Date) -> Result<()> {
         if date < self.dating().oldest {
             self.counts.skipped += 1;
             return Ok(());
@@ -143,7 +156,9 @@ impl Ingestion<'_> {
         let view = self.only_view()?;
         let mut change = self.writer.change()?;
         let mut appender = change.append(view, None);
-        if read_stretch(lines, Mark::default(), Some(&mut appender), &self.input, false)?.end.mark.lines == 0 {
+        if read_segment(lines, Mark::default(), Some(&mut appender), self.plan, &self.monitor, false)?.end.mark.lines
+            == 0
+        {
             return Ok(());
         }
         let (extents, fingerprint) = (vec![appender.finish()?], unique_fingerprint());
@@ -162,28 +177,29 @@ impl Ingestion<'_> {
     }
 
     /// Adds the rest of `lines`, which are at `from` in `feed`, and returns where it stopped.
-    fn add_stretch(&mut self, lines: &mut Lines<impl Read>, feed: &mut Feed, from: Mark, date: Date) -> Result<Place> {
+    fn add_segment(&mut self, lines: &mut Lines<impl Read>, feed: &mut Feed, from: Mark, date: Date) -> Result<Place> {
         let (view, db) = (feed.view.unwrap_or(View::Tokens), self.writer.db().clone());
         let (is_wanted, is_following) = (date >= self.dating().oldest, self.watch.is_some());
         let mut change = self.writer.change()?;
         let mut appender = change.append(view, None);
-        let stretch = read_stretch(lines, from, is_wanted.then_some(&mut appender), &self.input, is_following)?;
-        let (extents, to) = (vec![appender.finish()?], stretch.end.mark);
-        let fingerprint = stretch_fingerprint(view, to);
+        let segment =
+            read_segment(lines, from, is_wanted.then_some(&mut appender), self.plan, &self.monitor, is_following)?;
+        let (extents, to) = (vec![appender.finish()?], segment.end.mark);
+        let fingerprint = segment_fingerprint(view, to);
         // An earlier state of a feed that has grown since. While following, it is a new log that starts alike.
         let is_stored = from.lines == 0
-            && !(is_following || self.options.replace)
+            && !(is_following || self.plan.replace)
             && db.find_document(&feed.name, fingerprint)?.is_some();
         if is_stored {
             self.counts.skipped += 1;
-            return Ok(stretch.end);
+            return Ok(segment.end);
         } else if to == from {
-            return self.pass_over(feed).map(|()| stretch.end);
+            return self.pass_over(feed).map(|()| segment.end);
         }
-        if is_wanted && !feed.was_stored && !(is_following || self.options.replace) {
+        if is_wanted && !feed.was_stored && !(is_following || self.plan.replace) {
             let namesakes = db.documents_named(&feed.name)?;
             if namesakes.process_results(|mut stored| stored.any(|stored| stored.has(view)))? {
-                self.store.monitor.warn(kept_beside(&feed.name));
+                self.plan.monitor.warn(kept_beside(&feed.name));
             }
         }
         if from != feed.taken {
@@ -192,8 +208,8 @@ impl Ingestion<'_> {
         if feed.id == 0 {
             feed.id = change.new_id();
         }
-        feed.first_line = stretch.first_line.unwrap_or(feed.first_line);
-        (feed.taken, feed.open_line) = (to, stretch.open_line);
+        feed.first_line = segment.first_line.unwrap_or(feed.first_line);
+        (feed.taken, feed.open_line) = (to, segment.open_line);
         feed.was_stored |= is_wanted;
         change.put_feed(feed)?;
         if is_wanted {
@@ -202,7 +218,7 @@ impl Ingestion<'_> {
         }
         change.apply()?;
         *if is_wanted { &mut self.counts.added } else { &mut self.counts.skipped } += 1;
-        self.replace_other_feeds(feed).map(|()| stretch.end)
+        self.replace_other_feeds(feed).map(|()| segment.end)
     }
 
     /// Counts a feed that has no new lines, and notes its present name.
@@ -217,10 +233,38 @@ impl Ingestion<'_> {
 
     fn replace_other_feeds(&mut self, feed: &Feed) -> Result<()> {
         match feed.view {
-            Some(view) if self.options.replace && feed.was_stored => {
+            Some(view) if self.plan.replace && feed.was_stored => {
                 self.replace(&feed.name, |stored| stored.feed() == Some(feed.id) || !stored.has(view))
             }
             _ => Ok(()),
         }
+    }
+}
+
+/// Sequences as the bytes of a file that has one on each line.
+struct Joined<I> {
+    sequences: I,
+    line: io::Cursor<Vec<u8>>,
+    /// The caller's own error, which reading can only hint at.
+    failure: Option<Error>,
+}
+
+impl<I: Iterator<Item = Result<S>>, S: AsRef<str>> Read for Joined<I> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.line.position() == self.line.get_ref().len() as u64 {
+            self.line.set_position(0);
+            let lines = self.line.get_mut();
+            lines.clear();
+            for sequence in self.sequences.by_ref() {
+                let sequence = sequence.map_err(|error| self.failure = Some(error));
+                let sequence = sequence.map_err(|()| io::Error::other("the sequences failed"))?;
+                lines.extend(sequence.as_ref().bytes().map(|byte| if byte == b'\n' { b' ' } else { byte }));
+                lines.push(b'\n');
+                if lines.len() >= buffer.len() {
+                    break;
+                }
+            }
+        }
+        self.line.read(buffer)
     }
 }

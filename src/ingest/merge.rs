@@ -5,53 +5,53 @@ use std::time::Instant;
 
 use itertools::Itertools;
 
-use super::Store;
-use super::ingest::{COMMIT_INTERVAL, Ingested, withdraw_open_line};
+use super::sequences::withdraw_open_line;
+use super::{COMMIT_INTERVAL, Ingested};
 use crate::storage::{Change, Db, Extent, Feed, Mark, Origin, Scope, SnapshotFile, StoredDocument, Writer};
+use crate::support::budget::Budget;
 use crate::support::error::{AtPath, Result};
+use crate::support::monitor::Monitor;
 
-impl Store {
-    /// Adds the documents of other stores or snapshots, creating this store if need be. Models are not copied.
-    ///
-    /// A document that is here already adds nothing, so a store that is merged twice counts once, and one that has
-    /// grown since adds what is new. Training then gives the model of one store that had ingested it all.
-    pub fn merge(&self, others: &[impl AsRef<Path>]) -> Result<Ingested> {
-        let others: Vec<Self> = others.iter().map(Self::open).try_collect()?;
-        let writer = self.creating_writer()?;
-        let mut merger = Merger { writer, counts: Ingested::default(), namesakes: 0, last_commit: Instant::now() };
-        let outcome = others.iter().try_for_each(|other| self.merge_one(&mut merger, other));
-        let Merger { writer, counts, .. } = merger;
-        writer.close_after(outcome, counts.added > 0).map(|()| counts)
-    }
+/// Adds the documents of the stores or snapshots at `others`. What was added is kept even if it fails.
+pub(crate) fn merge(
+    writer: Writer,
+    others: &[impl AsRef<Path>],
+    budget: Budget,
+    monitor: &Monitor,
+) -> Result<Ingested> {
+    let mut merger = Merger { writer, counts: Ingested::default(), namesakes: 0, last_commit: Instant::now() };
+    let outcome = others.iter().try_for_each(|other| merge_one(&mut merger, other.as_ref(), budget, monitor));
+    let Merger { writer, counts, .. } = merger;
+    writer.close_after(outcome, counts.added > 0).map(|()| counts)
+}
 
-    fn merge_one(&self, merger: &mut Merger, other: &Self) -> Result<()> {
-        let (budget, staging) = (self.writing_budget(), merger.writer.db().staging());
-        // Shards are merged once, so they stay out of the user's cache.
-        let scratch = other.is_snapshot().then(|| tempfile::tempdir_in(&staging).at(&staging)).transpose()?;
-        if let Some(scratch) = &scratch {
-            SnapshotFile::open(&other.path)?.unpack(scratch.path(), budget, &self.monitor)?;
-        }
-        let folder = scratch.as_ref().map_or(other.path(), |scratch| scratch.path());
-        let source = Db::open_as(folder, &other.path, Scope::Everything, budget.memory() / 8)?;
-        let name = other.path.display();
-        if source.corpus()?.documents == 0 {
-            self.monitor.warn(format!("{name} holds no documents, and models are not merged"));
-        }
-        for document in source.documents()? {
-            let is_added = merger.add(&source, document?)?;
-            *if is_added { &mut merger.counts.added } else { &mut merger.counts.skipped } += 1;
-            if merger.last_commit.elapsed() > COMMIT_INTERVAL {
-                merger.writer.commit()?;
-                merger.last_commit = Instant::now();
-            }
-            self.monitor.progress("documents", merger.counts.added + merger.counts.skipped, None, "")?;
-        }
-        match std::mem::take(&mut merger.namesakes) {
-            0 => {}
-            count => self.monitor.warn(format!("{name} has other content under {count} stored names; both are kept")),
-        }
-        Ok(())
+fn merge_one(merger: &mut Merger, other: &Path, budget: Budget, monitor: &Monitor) -> Result<()> {
+    let staging = merger.writer.db().staging();
+    // Shards are merged once, so they stay out of the user's cache.
+    let scratch = other.is_file().then(|| tempfile::tempdir_in(&staging).at(&staging)).transpose()?;
+    if let Some(scratch) = &scratch {
+        SnapshotFile::open(other)?.unpack(scratch.path(), budget, monitor)?;
     }
+    let folder = scratch.as_ref().map_or(other, |scratch| scratch.path());
+    let source = Db::open_as(folder, other, Scope::Everything, budget.memory() / 8)?;
+    let name = other.display();
+    if source.corpus()?.documents == 0 {
+        monitor.warn(format!("{name} holds no documents, and models are not merged"));
+    }
+    for document in source.documents()? {
+        let is_added = merger.add(&source, document?)?;
+        *if is_added { &mut merger.counts.added } else { &mut merger.counts.skipped } += 1;
+        if merger.last_commit.elapsed() > COMMIT_INTERVAL {
+            merger.writer.commit()?;
+            merger.last_commit = Instant::now();
+        }
+        monitor.progress("documents", merger.counts.added + merger.counts.skipped, None, "")?;
+    }
+    match std::mem::take(&mut merger.namesakes) {
+        0 => {}
+        count => monitor.warn(format!("{name} has other content under {count} stored names; both are kept")),
+    }
+    Ok(())
 }
 
 struct Merger {
@@ -61,7 +61,7 @@ struct Merger {
     last_commit: Instant,
 }
 
-/// How another store's stretch stands to a feed of ours.
+/// How another store's segment stands to a feed of ours.
 enum Overlap {
     /// We have all of it.
     Held,
@@ -146,7 +146,7 @@ fn our_feed(db: &Db, source: &Db, their_feed: &Feed, theirs: &StoredDocument) ->
         (ours.first_name == their_feed.first_name || ours.name == their_feed.name)
             && ours.may_start_with(their_feed.first_line)
     });
-    // The next stretch of a feed that is being merged needs no reading.
+    // The next segment of a feed that is being merged needs no reading.
     feeds.sort_by_key(|ours| ours.taken != from);
     for ours in feeds {
         // JSONL records are told apart one by one, so any feed that starts alike will do.
@@ -169,19 +169,19 @@ fn our_feed(db: &Db, source: &Db, their_feed: &Feed, theirs: &StoredDocument) ->
 /// Whether our feed has passed the mark `end` of theirs.
 fn holds(db: &Db, ours: &Feed, theirs: &Feed, end: Mark) -> Result<bool> {
     let spans_end =
-        |stretch: &StoredDocument| matches!(stretch.origin, Origin::Lines { to, .. } if to.lines >= end.lines);
-    let Some(stretch) = db.documents_of_feed(ours.id)?.filter_ok(spans_end).next().transpose()? else {
+        |segment: &StoredDocument| matches!(segment.origin, Origin::Lines { to, .. } if to.lines >= end.lines);
+    let Some(segment) = db.documents_of_feed(ours.id)?.filter_ok(spans_end).next().transpose()? else {
         return Ok(ours.taken == end);
     };
     let is_end = |mark: Mark, line: &[u8]| {
         mark.after(line) == end || (theirs.taken == end && theirs.is_completed_by(mark, line))
     };
-    Ok(find_mark(db, &stretch, is_end)?.is_some())
+    Ok(find_mark(db, &segment, is_end)?.is_some())
 }
 
-/// The mark before the first line of a stretch that is `wanted`.
-fn find_mark(db: &Db, stretch: &StoredDocument, wanted: impl Fn(Mark, &[u8]) -> bool) -> Result<Option<Mark>> {
-    let (Origin::Lines { from: mut mark, .. }, [extent]) = (stretch.origin, &stretch.extents[..]) else {
+/// The mark before the first line of a segment that is `wanted`.
+fn find_mark(db: &Db, segment: &StoredDocument, wanted: impl Fn(Mark, &[u8]) -> bool) -> Result<Option<Mark>> {
+    let (Origin::Lines { from: mut mark, .. }, [extent]) = (segment.origin, &segment.extents[..]) else {
         return Ok(None);
     };
     for block in db.live_blocks(extent.view, extent.sequences.clone())? {

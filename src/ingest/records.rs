@@ -19,8 +19,8 @@ fn record(lines: &Lines<impl Read>, source: &Source, options: &ReadOptions) -> O
 }
 
 impl Ingestion<'_> {
-    pub fn add_piped_records(&mut self, lines: &mut Lines<impl Read + Send>, source: &Source) -> Result<()> {
-        let (date, options) = (self.dating().date(None), self.input.read_options());
+    pub(super) fn add_piped_records(&mut self, lines: &mut Lines<impl Read + Send>, source: &Source) -> Result<()> {
+        let (date, options) = (self.dating().date(None), self.plan.read.clone());
         let records = iter::from_fn(|| match lines.advance() {
             Ok(has_line) => has_line.then(|| record(lines, source, &options)),
             Err(error) => Some(Some(Err(error))),
@@ -34,7 +34,7 @@ impl Ingestion<'_> {
 
     /// Each record is looked up in the store, so one that was removed comes back and one can gain a view. The feed
     /// keeps out those that have expired, and gives those without an id a name that survives rotation.
-    pub fn add_record_file(&mut self, file: &LineFile) -> Result<()> {
+    pub(super) fn add_record_file(&mut self, file: &LineFile) -> Result<()> {
         let is_bookmarked = self.is_bookmarked(file)?;
         let Some(Resumption { mut feed, place }) = self.recognise(file, None)? else { return Ok(()) };
         let (start, is_new) = (place.filter(|_| is_bookmarked).unwrap_or_default(), feed.id == 0);
@@ -42,7 +42,7 @@ impl Ingestion<'_> {
         if is_new {
             feed.id = self.writer.reserve_id()?;
         }
-        let (dating, options, is_following) = (self.dating(), self.input.read_options(), self.watch.is_some());
+        let (dating, options, is_following) = (self.dating(), self.plan.read.clone(), self.watch.is_some());
         let (date, id, expired) = (dating.date(file.metadata.modified().ok()), feed.id, feed.expired);
         let source = Source { name: feed.first_name.clone(), ..file.source.clone() };
         let mut lines = file.lines(start.position)?;
@@ -85,10 +85,10 @@ impl Ingestion<'_> {
         }
         self.save_feed(&mut feed)?;
         self.bookmark(file, &feed, end);
-        if self.options.replace && feed.was_stored && !is_bookmarked {
+        if self.plan.replace && feed.was_stored && !is_bookmarked {
             self.replace(&feed.first_name, |stored| stored.feed() == Some(id))?;
         } else if has_namesake && !is_following && self.counts.added > added_before {
-            self.store.monitor.warn(kept_beside(&feed.name));
+            self.plan.monitor.warn(kept_beside(&feed.name));
         }
         Ok(())
     }

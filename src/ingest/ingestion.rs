@@ -1,37 +1,35 @@
 //! One run of ingest: its writer, its counts, and what ends each batch.
 
 use std::iter;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 use itertools::Itertools;
 
 use super::feed::{self, Watch};
-use super::{IngestOptions, Ingested};
-use crate::api::Store;
-use crate::api::documents::date_of;
-use crate::api::language::InputOptions;
-use crate::api::record::require_model;
-use crate::api::remove::{Reason, remove_all};
+use super::remove::{Reason, remove_all};
+use super::{COMMIT_INTERVAL, IngestPlan, Ingested};
 use crate::corpus::{InputFormat, Source};
 use crate::english::Annotator;
-use crate::storage::{Date, StoredDocument, Writer};
+use crate::storage::{Date, StoredDocument, Writer, date_of};
 use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
 
-/// A kill costs at most about this much work.
-pub(in crate::api) const COMMIT_INTERVAL: Duration = Duration::from_secs(5);
-/// A file's sighting waits in memory until the pipeline has stored its documents.
-const MAX_HELD_SIGHTINGS: usize = 4096;
+/// Called once a batch is committed, with whether the input is being followed. It updates the models.
+type AfterBatch<'a> = &'a dyn Fn(&Writer, bool) -> Result<()>;
 
-pub(super) struct Ingestion<'a> {
-    pub store: &'a Store,
-    pub options: &'a IngestOptions,
-    /// The options' own, with the store's budget and monitor.
-    pub input: InputOptions,
+/// A file's seen_file waits in memory until the pipeline has stored its documents.
+const MAX_HELD_SEEN_FILES: usize = 4096;
+
+pub(crate) struct Ingestion<'a> {
+    pub(super) plan: &'a IngestPlan,
+    /// The plan's own, except while work that must finish is under way.
+    pub(super) monitor: Monitor,
+    after_batch: AfterBatch<'a>,
     pub annotator: &'a Annotator,
     pub writer: Writer,
     pub counts: Ingested,
     /// `Some` while following.
-    pub watch: Option<Watch>,
+    pub(super) watch: Option<Watch>,
     /// No stored document is older.
     expired_before: Date,
     last_commit: Instant,
@@ -54,78 +52,52 @@ impl Dating {
 impl Ingestion<'_> {
     /// Runs `work` with the store's writer. What it added is kept even if it fails.
     pub fn run(
-        store: &Store,
-        options: &IngestOptions,
+        writer: Writer,
+        plan: &IngestPlan,
+        annotator: &Annotator,
+        after_batch: AfterBatch,
         work: impl FnOnce(&mut Ingestion) -> Result<()>,
     ) -> Result<Ingested> {
-        let input =
-            InputOptions { budget: store.writing_budget(), monitor: store.monitor.clone(), ..options.input.clone() };
         let mut ingestion = Ingestion {
-            store,
-            options,
-            annotator: &input.annotator(),
-            input,
-            writer: store.creating_writer()?,
+            plan,
+            monitor: plan.monitor.clone(),
+            after_batch,
+            annotator,
+            writer,
             counts: Ingested::default(),
             watch: None,
             expired_before: Date::MIN,
             last_commit: Instant::now(),
         };
-        ingestion.check_models()?;
         let outcome = work(&mut ingestion);
         let Ingestion { writer, counts, .. } = ingestion;
         writer.close_after(outcome, counts.added > 0).map(|()| counts)
     }
 
-    /// As [`run`](Self::run), for input that is one batch.
-    pub fn once(
-        store: &Store,
-        options: &IngestOptions,
-        label: &str,
-        add: impl FnOnce(&mut Ingestion) -> Result<()>,
-    ) -> Result<Ingested> {
-        Self::run(store, options, |ingestion| {
-            add(ingestion)?;
-            if ingestion.counts.added + ingestion.counts.skipped == 0 {
-                return Err(Error::input(label, None, "it is empty, so there is nothing to ingest"));
-            }
-            ingestion.expire()?;
-            ingestion.forget_lost_files()?;
-            ingestion.publish()
-        })
+    /// Adds input that is not followed, and publishes it. `label` is what messages call it.
+    pub fn one_batch(&mut self, label: &str, add: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        add(self)?;
+        if self.counts.added + self.counts.skipped == 0 {
+            return Err(Error::input(label, None, "it is empty, so there is nothing to ingest"));
+        }
+        self.expire()?;
+        self.forget_lost_files()?;
+        self.publish()
     }
 
-    fn check_models(&self) -> Result<()> {
-        for name in &self.options.train {
-            if self.writer.db().corpus()?.documents == 0 && self.writer.db().generation(name)?.is_none() {
-                let way_out = "ingest once without --train, then create it with `semlm train`";
-                return Err(Error::NotFound(format!("there is no model called {name:?} to update yet; {way_out}")));
-            }
-            if require_model(self.writer.db(), name)?.training.is_none() {
-                let cause = "it is a classifier, was imported or pruned, or came in a models-only snapshot, which \
-                    holds no corpus";
-                return Err(Error::Unsupported(format!("{name} takes no updates: {cause}; leave it out of --train")));
-            }
-        }
-        Ok(())
-    }
-
-    pub fn dating(&self) -> Dating {
-        let start = self.options.keep.and_then(|keep| SystemTime::now().checked_sub(keep));
-        Dating {
-            date: self.options.date.map(date_of),
-            oldest: start.map_or(Date::MIN, date_of).max(self.expired_before),
-        }
+    pub(super) fn dating(&self) -> Dating {
+        let start = self.plan.keep.and_then(|keep| SystemTime::now().checked_sub(keep));
+        Dating { date: self.plan.date.map(date_of), oldest: start.map_or(Date::MIN, date_of).max(self.expired_before) }
     }
 
     pub fn add_sources(&mut self, sources: impl Iterator<Item = Result<Source>> + Send) -> Result<()> {
         let has_lines = |source: &Source| matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl);
-        let most_files = if self.options.keep.is_some() { MAX_HELD_SIGHTINGS } else { usize::MAX };
+        let most_files = if self.plan.keep.is_some() { MAX_HELD_SEEN_FILES } else { usize::MAX };
         let mut sources = sources.peekable();
         while let Some(source) = sources.next().transpose()? {
             if has_lines(&source) {
                 let outcome = self.add_line_file(&source);
-                self.outlast(outcome)?;
+                self.tolerate_unreadable(outcome)?;
             } else {
                 // Neighbours share a pipeline, so that small files too are annotated in parallel.
                 let neighbours = sources.peeking_take_while(|next| next.as_ref().is_ok_and(|next| !has_lines(next)));
@@ -144,11 +116,11 @@ impl Ingestion<'_> {
     }
 
     /// A followed file that vanishes or cannot be read is no reason to stop following the others.
-    pub fn outlast(&self, outcome: Result<()>) -> Result<()> {
+    pub fn tolerate_unreadable(&self, outcome: Result<()>) -> Result<()> {
         match outcome {
             Err(Error::Io { path, source }) if self.watch.is_some() => {
                 if source.kind() != std::io::ErrorKind::NotFound {
-                    self.store.monitor.warn(format!("{}: {source}; waiting for it to change", path.display()));
+                    self.plan.monitor.warn(format!("{}: {source}; waiting for it to change", path.display()));
                 }
                 Ok(())
             }
@@ -161,7 +133,7 @@ impl Ingestion<'_> {
         if self.last_commit.elapsed() > COMMIT_INTERVAL && self.counts.added > 0 {
             if self.watch.is_some() { self.publish() } else { self.commit() }?;
         }
-        self.input.monitor.progress("documents", self.counts.added + self.counts.skipped, None, "")
+        self.monitor.progress("documents", self.counts.added + self.counts.skipped, None, "")
     }
 
     fn commit(&mut self) -> Result<()> {
@@ -173,16 +145,7 @@ impl Ingestion<'_> {
     /// Commits, and brings the models up to date.
     pub fn publish(&mut self) -> Result<()> {
         self.commit()?;
-        let is_following = self.watch.is_some();
-        // A follower that is stopped leaves its models current.
-        let monitor = if is_following { self.store.monitor.unstoppable() } else { self.store.monitor.clone() };
-        let store = self.store.clone().with_monitor(monitor);
-        for name in &self.options.train {
-            match store.update_model(&self.writer, name) {
-                Err(Error::Unsupported(cause)) if is_following => store.monitor.warn(format!("{name} waits: {cause}")),
-                updated => drop(updated?),
-            }
-        }
+        (self.after_batch)(&self.writer, self.watch.is_some())?;
         self.writer.reclaim()?;
         self.last_commit = Instant::now();
         Ok(())
@@ -205,7 +168,7 @@ impl Ingestion<'_> {
 
     /// Under a rolling window, forgets the files that are gone, but for feeds that have documents left.
     pub fn forget_lost_files(&mut self) -> Result<()> {
-        if self.options.keep.is_none() {
+        if self.plan.keep.is_none() {
             return Ok(());
         }
         let db = self.writer.db().clone();
@@ -217,7 +180,7 @@ impl Ingestion<'_> {
                 change.apply()?;
             }
         }
-        self.writer.forget_lost_sightings(|file| feed::identity_at(file.path()))
+        self.writer.forget_lost_seen_files(|file| feed::identity_at(file.path()))
     }
 
     /// Removes the documents called `name` that are not to be kept.

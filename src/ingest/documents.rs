@@ -9,8 +9,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::expiry::ExpiryFilter;
 use super::ingestion::Ingestion;
-use super::rereading::Rereading;
 use crate::corpus::document::Document;
 use crate::corpus::{self, Documents, InputFormat, Source};
 use crate::english::views::{Extracted, Sequence};
@@ -88,8 +88,8 @@ impl Ingestion<'_> {
     }
 
     pub fn add_document_files(&mut self, sources: impl Iterator<Item = Source> + Send) -> Result<()> {
-        let (dating, options, is_following) = (self.dating(), self.input.read_options(), self.watch.is_some());
-        let (monitor, db, has_window) = (&self.store.monitor, self.writer.db().clone(), self.options.keep.is_some());
+        let (dating, options, is_following) = (self.dating(), self.plan.read.clone(), self.watch.is_some());
+        let (monitor, db, has_window) = (&self.plan.monitor, self.writer.db().clone(), self.plan.keep.is_some());
         let open = |source: Source, date| -> Offered {
             let is_file = source.path.as_ref().is_some_and(|path| path.is_file());
             match (is_file, source.path.clone()) {
@@ -103,37 +103,37 @@ impl Ingestion<'_> {
                 })),
             }
         };
-        let (sighted, sightings) = crossbeam_channel::unbounded();
+        let (seen, seen_files) = crossbeam_channel::unbounded();
         let offered = sources.flat_map(|source| -> Offered {
             let date = dating.date(source.modified);
-            let rereading = has_window.then(|| Rereading::start(&db, &source, &options, date, dating.oldest));
-            match rereading.transpose().map(Option::flatten) {
-                Ok(Some(rereading)) => rereading.mark(open(source, date), |sighting| drop(sighted.send(sighting))),
+            let filter = has_window.then(|| ExpiryFilter::start(&db, &source, &options, date, dating.oldest));
+            match filter.transpose().map(Option::flatten) {
+                Ok(Some(filter)) => filter.mark(open(source, date), |seen_file| drop(seen.send(seen_file))),
                 Ok(None) => open(source, date),
                 Err(error) => Box::new(iter::once(Err(error))),
             }
         });
         self.add_documents(offered, None)?;
-        sightings.try_iter().try_for_each(|sighting| self.writer.put_sighting(&sighting))
+        seen_files.try_iter().try_for_each(|seen_file| self.writer.put_seen_file(&seen_file))
     }
 
     /// Annotates and stores those of `offered` that are wanted. `feed` is the one that their origins name.
-    pub fn add_documents(
+    pub(super) fn add_documents(
         &mut self,
         offered: impl Iterator<Item = Result<(Intake, Document)>> + Send,
         mut feed: Option<&mut Feed>,
     ) -> Result<()> {
-        let views = if self.options.views.is_empty() { View::ALL } else { &self.options.views };
+        let views = if self.plan.views.is_empty() { View::ALL } else { &self.plan.views };
         let views = views.iter().copied().unique().collect_vec();
         let mut screen = Screen {
             db: self.writer.db().clone(),
             views: &views,
             oldest: self.dating().oldest,
-            replaces: self.options.replace,
-            in_flight: iter::repeat_n(0, IN_FLIGHT_PER_THREAD * self.input.budget.threads()).collect(),
+            replaces: self.plan.replace,
+            in_flight: iter::repeat_n(0, IN_FLIGHT_PER_THREAD * self.plan.budget.threads()).collect(),
             skipped: 0,
         };
-        let monitor = self.input.monitor.clone();
+        let monitor = self.monitor.clone();
         let wanted = offered.filter_map(|offer| {
             let screened = |(intake, document): (Intake, Document)| {
                 monitor.check()?;
@@ -143,7 +143,7 @@ impl Ingestion<'_> {
         });
         let outcome = self.annotator.extract_all(wanted, &views, |outcome| {
             let outcome = outcome.and_then(|(intake, extracted)| self.store(&intake, extracted, feed.as_deref_mut()));
-            if self.input.tolerate(self.outlast(outcome))?.is_none() {
+            if self.plan.tolerate(self.tolerate_unreadable(outcome))?.is_none() {
                 self.counts.skipped += 1;
             }
             self.checkpoint()
@@ -154,7 +154,7 @@ impl Ingestion<'_> {
 
     fn store(&mut self, intake: &Intake, Extracted { name, views }: Extracted, feed: Option<&mut Feed>) -> Result<()> {
         let db = self.writer.db().clone();
-        let stored = intake.stored_as(&db, &name, self.options.replace)?;
+        let stored = intake.stored_as(&db, &name, self.plan.replace)?;
         let is_new = stored.is_none();
         let has_own_name = matches!(intake.identity, Identity::Named | Identity::Piped { has_own_name: true });
         let has_namesake = is_new && has_own_name && db.documents_named(&name)?.next().is_some();
@@ -189,10 +189,10 @@ impl Ingestion<'_> {
             self.counts.added += 1;
             self.counts.removed += u64::from(half_written.is_some());
         }
-        if self.options.replace && has_own_name {
+        if self.plan.replace && has_own_name {
             self.replace(&name, |other| other.id == document.id)?;
         } else if has_namesake && half_written.is_none() {
-            self.store.monitor.warn(kept_beside(&name));
+            self.plan.monitor.warn(kept_beside(&name));
         }
         Ok(())
     }

@@ -13,7 +13,7 @@ use crate::support::error::Result;
 
 /// Its marks take each document's fingerprint for a line.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Sighting {
+pub(crate) struct SeenFile {
     pub file: FileIdentity,
     /// The earliest date under which any of these documents was read.
     pub since: Date,
@@ -22,33 +22,33 @@ pub(crate) struct Sighting {
     pub end: Mark,
 }
 
-/// A sighting is stored under both, so that it is found again after the file is renamed or replaced.
+/// A seen_file is stored under both, so that it is found again after the file is renamed or replaced.
 fn keys(file: &FileIdentity) -> [Vec<u8>; 2] {
-    [file.inode, xxh3_64(&file.path)].map(|hash| Section::Sightings.key(&[], hash))
+    [file.inode, xxh3_64(&file.path)].map(|hash| Section::SeenFiles.key(&[], hash))
 }
 
 impl Db {
-    pub fn sighting(&self, file: &FileIdentity) -> Result<Option<Sighting>> {
+    pub fn seen_file(&self, file: &FileIdentity) -> Result<Option<SeenFile>> {
         keys(file).iter().find_map(|key| self.record(Family::Documents, key).transpose()).transpose()
     }
 }
 
 impl Writer {
-    pub fn put_sighting(&mut self, sighting: &Sighting) -> Result<()> {
-        if self.db.sighting(&sighting.file)?.as_ref() == Some(sighting) {
+    pub fn put_seen_file(&mut self, seen_file: &SeenFile) -> Result<()> {
+        if self.db.seen_file(&seen_file.file)?.as_ref() == Some(seen_file) {
             return Ok(());
         }
-        let (mut change, record) = (self.change()?, encode(sighting)?);
-        for key in keys(&sighting.file) {
+        let (mut change, record) = (self.change()?, encode(seen_file)?);
+        for key in keys(&seen_file.file) {
             change.put_record(key, &record, std::iter::empty())?;
         }
         change.apply()
     }
 
-    /// Forgets the sightings of files that are gone. `successor` gives the file that is now at a file's path.
-    pub fn forget_lost_sightings(&mut self, successor: impl Fn(&FileIdentity) -> Option<FileIdentity>) -> Result<()> {
-        self.db.clone().for_each_record(Family::Documents, Section::Sightings.range(&[]), |key, record| {
-            let Sighting { file, .. } = decode(record)?;
+    /// Forgets the seen_files of files that are gone. `successor` gives the file that is now at a file's path.
+    pub fn forget_lost_seen_files(&mut self, successor: impl Fn(&FileIdentity) -> Option<FileIdentity>) -> Result<()> {
+        self.db.clone().for_each_record(Family::Documents, Section::SeenFiles.range(&[]), |key, record| {
+            let SeenFile { file, .. } = decode(record)?;
             if successor(&file).is_some_and(|file| keys(&file).iter().any(|wanted| wanted == key)) {
                 return Ok(());
             }

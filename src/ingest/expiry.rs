@@ -3,12 +3,12 @@
 use super::documents::Offered;
 use super::feed::identity_at;
 use crate::corpus::{self, ReadOptions, Source};
-use crate::storage::{Date, Db, Mark, Sighting};
+use crate::storage::{Date, Db, Mark, SeenFile};
 use crate::support::error::Result;
 
-pub(super) struct Rereading {
+pub(super) struct ExpiryFilter {
     /// Of the documents that have passed so far.
-    sighting: Sighting,
+    seen_file: SeenFile,
     /// How many documents at the file's start were there before, if they are old enough to have expired.
     old: u64,
 }
@@ -17,30 +17,30 @@ fn after(mark: Mark, fingerprint: u128) -> Mark {
     mark.after(&fingerprint.to_be_bytes())
 }
 
-impl Rereading {
+impl ExpiryFilter {
     /// `None` unless the source is a file. It has this `date`, and the window starts at `oldest`.
     pub fn start(db: &Db, source: &Source, options: &ReadOptions, date: Date, oldest: Date) -> Result<Option<Self>> {
         let Some(file) = source.path.as_deref().and_then(identity_at) else { return Ok(None) };
-        let (since, old) = match db.sighting(&file)? {
+        let (since, old) = match db.seen_file(&file)? {
             Some(last) if last.since < oldest => (last.since, still_there(&last, source, options)),
             Some(last) => (last.since.min(date), 0),
             None => (date, 0),
         };
         let (before_last, end) = Default::default();
-        Ok(Some(Self { sighting: Sighting { file, since, before_last, end }, old }))
+        Ok(Some(Self { seen_file: SeenFile { file, since, before_last, end }, old }))
     }
 
-    /// Marks those of the file's documents that may have expired. At their end, `sighted` gets what to remember.
-    pub fn mark<'a>(self, mut documents: Offered<'a>, sighted: impl FnOnce(Sighting) + Send + 'a) -> Offered<'a> {
-        let (Self { mut sighting, old }, mut sighted) = (self, Some(sighted));
+    /// Marks those of the file's documents that may have expired. At their end, `seen` gets what to remember.
+    pub fn mark<'a>(self, mut documents: Offered<'a>, seen: impl FnOnce(SeenFile) + Send + 'a) -> Offered<'a> {
+        let (Self { mut seen_file, old }, mut seen) = (self, Some(seen));
         Box::new(std::iter::from_fn(move || {
             let mut offer = documents.next();
             match &mut offer {
                 Some(Ok((intake, _))) => {
-                    (sighting.before_last, sighting.end) = (sighting.end, after(sighting.end, intake.fingerprint));
-                    intake.may_have_expired = sighting.end.lines <= old;
+                    (seen_file.before_last, seen_file.end) = (seen_file.end, after(seen_file.end, intake.fingerprint));
+                    intake.may_have_expired = seen_file.end.lines <= old;
                 }
-                None if sighting.end.lines > 0 => sighted.take()?(sighting.clone()),
+                None if seen_file.end.lines > 0 => seen.take()?(seen_file.clone()),
                 _ => {}
             }
             offer
@@ -48,8 +48,8 @@ impl Rereading {
     }
 }
 
-/// How many of the sighted documents the file still starts with: all, all but the last, or none.
-fn still_there(last: &Sighting, source: &Source, options: &ReadOptions) -> u64 {
+/// How many of the seen documents the file still starts with: all, all but the last, or none.
+fn still_there(last: &SeenFile, source: &Source, options: &ReadOptions) -> u64 {
     let documents = corpus::open_documents(source, options).flatten().take(last.end.lines as usize);
     let marks = documents.scan(Mark::default(), |mark, document| {
         *mark = after(*mark, document.fingerprint());

@@ -5,10 +5,9 @@ use std::time::SystemTime;
 
 use itertools::Itertools;
 
-use super::Store;
-use super::documents::date_of;
-use crate::storage::{Date, Origin, StoredDocument, Writer};
+use crate::storage::{Date, Origin, StoredDocument, Writer, date_of};
 use crate::support::error::Result;
+use crate::support::monitor::Monitor;
 
 const DOCUMENTS_PER_CHANGE: usize = 256;
 
@@ -21,40 +20,28 @@ pub(super) enum Reason {
     Expired,
 }
 
-impl Store {
-    /// Takes out every document that has one of these names, and returns how many there were. A name that none has
-    /// gives a warning. Models follow at their next update.
-    pub fn remove(&self, names: &[impl AsRef<str>]) -> Result<u64> {
-        self.remove_matching(names, None)
-    }
-
-    /// Takes out every document dated before `time`, and returns how many there were.
-    pub fn remove_before(&self, time: SystemTime) -> Result<u64> {
-        self.remove_matching(&[] as &[&str], Some(time))
-    }
-
-    /// Takes out the documents that have one of `names`, and those dated before `time`.
-    pub(crate) fn remove_matching(&self, names: &[impl AsRef<str>], time: Option<SystemTime>) -> Result<u64> {
-        let mut writer = self.writer()?;
-        let db = writer.db().clone();
-        let mut removed = 0;
-        for name in names.iter().map(AsRef::as_ref).unique() {
-            let count = remove_all(&mut writer, db.documents_named(name)?, Reason::Asked)?;
-            if count == 0 {
-                let store = self.path().display();
-                self.monitor
-                    .warn(format!("no document is called {name:?}; `semlm info {store} --documents` lists them"));
-            }
-            removed += count;
-            self.monitor.progress("removing", removed, None, "")?;
+/// Takes out the documents that have one of `names`, and those dated before `time`. Returns how many there were.
+pub(crate) fn remove(
+    writer: &mut Writer,
+    names: &[impl AsRef<str>],
+    time: Option<SystemTime>,
+    monitor: &Monitor,
+) -> Result<u64> {
+    let db = writer.db().clone();
+    let mut removed = 0;
+    for name in names.iter().map(AsRef::as_ref).unique() {
+        let count = remove_all(writer, db.documents_named(name)?, Reason::Asked)?;
+        if count == 0 {
+            let store = db.path().display();
+            monitor.warn(format!("no document is called {name:?}; `semlm info {store} --documents` lists them"));
         }
-        if let Some(time) = time {
-            removed += remove_all(&mut writer, db.documents_dated(Date::MIN..date_of(time))?, Reason::Asked)?;
-        }
-        drop(db);
-        writer.close()?;
-        Ok(removed)
+        removed += count;
+        monitor.progress("removing", removed, None, "")?;
     }
+    if let Some(time) = time {
+        removed += remove_all(writer, db.documents_dated(Date::MIN..date_of(time))?, Reason::Asked)?;
+    }
+    Ok(removed)
 }
 
 pub(super) fn remove_all(

@@ -12,12 +12,12 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::feed::{Watch, inode};
 use super::ingestion::Ingestion;
-use super::{IngestBatch, IngestOptions, Ingested};
-use crate::api::Store;
+use super::{IngestBatch, Ingested};
 use crate::corpus::{self, InputFormat, Source};
 use crate::support::budget::MIB;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::limits::MAX_LINE_BYTES;
+use crate::support::stamp::stamp;
 
 /// A file that is not read line by line must have been left alone for this long.
 const SETTLING: Duration = Duration::from_secs(2);
@@ -27,22 +27,17 @@ const NAP: Duration = Duration::from_millis(20);
 const PIPE_CHUNK_BYTES: usize = 64 << 10;
 const PIPE_BATCH_BYTES: usize = 4 * MIB;
 
-impl Store {
-    /// As [`ingest`](Self::ingest), and then keeps adding what appears at `paths`, a batch at a time. `each` is told of
-    /// every batch that changed the store.
-    ///
-    /// It returns the totals when the store's [`Monitor`](crate::Monitor) is stopped, or when standard input is its
-    /// only path and ends. The batch at hand is first committed and learned.
-    pub fn follow(
-        &self,
-        paths: &[impl AsRef<Path>],
-        options: &IngestOptions,
-        mut each: impl FnMut(IngestBatch) -> Result<()>,
-    ) -> Result<Ingested> {
-        options.refuse_rival_files(paths)?;
+/// The files, folders and pipe to follow.
+pub(crate) struct Followed {
+    watched: Vec<Watched>,
+    pipe: Option<Pipe>,
+}
+
+impl Followed {
+    pub fn open(paths: &[impl AsRef<Path>], format: Option<InputFormat>) -> Result<Self> {
         let (mut watched, mut pipe) = (Vec::new(), None);
         for path in paths.iter().map(AsRef::as_ref) {
-            match corpus::discover(path, options.input.format).next().transpose()? {
+            match corpus::discover(path, format).next().transpose()? {
                 Some(source) if !path.is_dir() && (source.path.is_none() || !path.is_file()) => {
                     if pipe.replace(Pipe::open(source)?).is_some() {
                         return Err(Error::Usage("only one pipe can be followed; join them first".into()));
@@ -51,39 +46,53 @@ impl Store {
                 _ => watched.push(Watched { path: path.into(), stamps: HashMap::default(), inodes: [None; 2] }),
             }
         }
-        Ingestion::run(self, options, |ingestion| {
-            ingestion.watch = Some(Watch::default());
-            let (mut last_sweep, mut is_first) = (Instant::now(), true);
-            loop {
-                let (started, before) = (ingestion.begin_batch(), ingestion.counts);
-                let revision = ingestion.writer.db().corpus()?.revision;
-                let is_last = self.monitor.is_stopped();
-                match ingestion.look(&mut watched, &mut pipe, is_last) {
-                    // A signal from the terminal also reaches the parser's processes.
-                    Err(Error::Interrupted | Error::Parser(_)) if self.monitor.is_stopped() => {}
-                    outcome => outcome?,
-                }
-                ingestion.expire()?;
-                if last_sweep.elapsed() > FEED_SWEEP_INTERVAL {
-                    ingestion.forget_lost_files()?;
-                    last_sweep = Instant::now();
-                }
-                if std::mem::take(&mut is_first) || ingestion.writer.db().corpus()?.revision != revision {
-                    ingestion.publish()?;
-                }
-                let documents = ingestion.counts.since(before);
-                if documents.added + documents.removed > 0 {
-                    each(IngestBatch { documents, seconds: started.elapsed().as_secs_f64() })?;
-                }
-                if is_last || (watched.is_empty() && pipe.is_none()) {
-                    return Ok(());
-                }
-                let is_behind = || pipe.as_ref().is_some_and(|pipe| pipe.chunks.is_full());
-                while started.elapsed() < options.interval && !self.monitor.is_stopped() && !is_behind() {
-                    std::thread::sleep(NAP.min(options.interval));
-                }
+        Ok(Self { watched, pipe })
+    }
+
+    pub fn has_pipe(&self) -> bool {
+        self.pipe.is_some()
+    }
+}
+
+impl Ingestion<'_> {
+    /// Adds what is new every `interval`, until it is stopped or the input ends.
+    pub fn follow(
+        &mut self,
+        Followed { mut watched, mut pipe }: Followed,
+        interval: Duration,
+        mut each: impl FnMut(IngestBatch) -> Result<()>,
+    ) -> Result<()> {
+        self.watch = Some(Watch::default());
+        let (mut last_sweep, mut is_first) = (Instant::now(), true);
+        loop {
+            let (started, before) = (self.begin_batch(), self.counts);
+            let revision = self.writer.db().corpus()?.revision;
+            let is_last = self.monitor.is_stopped();
+            match self.look(&mut watched, &mut pipe, is_last) {
+                // A signal from the terminal also reaches the parser's processes.
+                Err(Error::Interrupted | Error::Parser(_)) if self.monitor.is_stopped() => {}
+                outcome => outcome?,
             }
-        })
+            self.expire()?;
+            if last_sweep.elapsed() > FEED_SWEEP_INTERVAL {
+                self.forget_lost_files()?;
+                last_sweep = Instant::now();
+            }
+            if std::mem::take(&mut is_first) || self.writer.db().corpus()?.revision != revision {
+                self.publish()?;
+            }
+            let documents = self.counts.since(before);
+            if documents.added + documents.removed > 0 {
+                each(IngestBatch { documents, seconds: started.elapsed().as_secs_f64() })?;
+            }
+            if is_last || (watched.is_empty() && pipe.is_none()) {
+                return Ok(());
+            }
+            let is_behind = || pipe.as_ref().is_some_and(|pipe| pipe.chunks.is_full());
+            while started.elapsed() < interval && !self.monitor.is_stopped() && !is_behind() {
+                std::thread::sleep(NAP.min(interval));
+            }
+        }
     }
 }
 
@@ -101,16 +110,16 @@ impl Ingestion<'_> {
             let (lines_passed, bytes) = (open.lines_passed, open.take_lines()?);
             if !bytes.is_empty() {
                 // What a pipe has given cannot be read again, so a stop must not cut it short.
-                self.input.monitor = self.store.monitor.unstoppable();
+                self.monitor = self.plan.monitor.unstoppable();
                 self.add_piped_lines(&bytes[..], &open.source, lines_passed)?;
-                self.input.monitor = self.store.monitor.clone();
+                self.monitor = self.plan.monitor.clone();
             }
             pipe.take_if(|pipe| pipe.has_ended);
         }
         for watched in watched.iter_mut().filter(|_| !is_last) {
             let mut stamps = HashMap::default();
-            let rotated = watched.rotated_file(self.input.format);
-            let sources = rotated.into_iter().chain(corpus::discover(&watched.path, self.input.format).flatten());
+            let rotated = watched.rotated_file(self.plan.format);
+            let sources = rotated.into_iter().chain(corpus::discover(&watched.path, self.plan.format).flatten());
             self.add_sources(sources.filter(|source| has_changed(source, &watched.stamps, &mut stamps)).map(Ok))?;
             for path in self.watch.iter_mut().flat_map(|watch| watch.deferred.drain(..)) {
                 stamps.remove(&path_hash(&path));
@@ -149,13 +158,6 @@ impl Watched {
 
 fn path_hash(path: &Path) -> u64 {
     xxh3_64(path.as_os_str().as_encoded_bytes())
-}
-
-/// Changes whenever the file does.
-pub(in crate::api) fn stamp(file: &Metadata) -> u64 {
-    xxh3_64(
-        [file.ino(), file.len(), file.ctime() as u64, file.ctime_nsec() as u64].map(u64::to_le_bytes).as_flattened(),
-    )
 }
 
 /// Whether `source` should be read now. Notes in `stamps` the state in which it has been read.

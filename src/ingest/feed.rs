@@ -207,7 +207,7 @@ pub(super) fn new_feed(name: &str, view: Option<View>, first_line: u64) -> Feed 
 
 impl Ingestion<'_> {
     /// The feed that `file` is, under the file's present name; its id is 0 if it is new. `None` if it is too soon to tell.
-    pub fn recognise(&mut self, file: &LineFile, view: Option<View>) -> Result<Option<Resumption>> {
+    pub(super) fn recognise(&mut self, file: &LineFile, view: Option<View>) -> Result<Option<Resumption>> {
         let mut found = match self.bookmarked(file, view)? {
             None => self.search(file, view)?,
             found => found,
@@ -219,7 +219,7 @@ impl Ingestion<'_> {
     }
 
     /// Whether following has been through the start of this JSONL file.
-    pub fn is_bookmarked(&self, file: &LineFile) -> Result<bool> {
+    pub(super) fn is_bookmarked(&self, file: &LineFile) -> Result<bool> {
         Ok(self.bookmarked(file, None)?.is_some())
     }
 
@@ -242,7 +242,7 @@ impl Ingestion<'_> {
         found.sort_by_key(|found| (file.is(&found.feed), is_known(&found.feed)));
         match found.into_iter().rev().find(|found| is_known(&found.feed) || !file.is_copy_of(&found.feed)) {
             // It was skipped for its age, and now there is no window.
-            Some(Resumption { feed, .. }) if !feed.was_stored && self.options.keep.is_none() => {
+            Some(Resumption { feed, .. }) if !feed.was_stored && self.plan.keep.is_none() => {
                 let feed = Feed { id: feed.id, ..new_feed(name, view, first_line) };
                 return Ok(Some(Resumption { feed, place: Some(Place::default()) }));
             }
@@ -259,7 +259,7 @@ impl Ingestion<'_> {
     }
 
     /// Stores what has changed about a feed, numbering it if it is new.
-    pub fn save_feed(&mut self, feed: &mut Feed) -> Result<()> {
+    pub(super) fn save_feed(&mut self, feed: &mut Feed) -> Result<()> {
         if self.writer.db().feed(feed.id)?.as_ref() == Some(feed) {
             return Ok(());
         }
@@ -272,7 +272,7 @@ impl Ingestion<'_> {
     }
 
     /// Remembers, while following, that `file` has been read up to `place`.
-    pub fn bookmark(&mut self, file: &LineFile, feed: &Feed, place: Place) {
+    pub(super) fn bookmark(&mut self, file: &LineFile, feed: &Feed, place: Place) {
         if let (Some(watch), Some(hash_before)) = (&mut self.watch, file.hash_before(place.position.bytes)) {
             watch.bookmarks.insert((file.identity.inode, feed.view), Bookmark { feed: feed.id, place, hash_before });
         }

@@ -1,0 +1,221 @@
+//! Changing the corpus: adding, following, removing and merging. The work is done in [`crate::ingest`].
+
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use super::Store;
+use super::language::InputOptions;
+use super::record::require_model;
+use crate::corpus;
+use crate::corpus::document::Document;
+use crate::ingest::{self, Followed, IngestBatch, IngestPlan, Ingested, Ingestion};
+use crate::storage::{Db, Writer};
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+use crate::support::unit::View;
+
+/// What to add, and what to do after adding it.
+///
+/// ```
+/// let mut options = semlm::IngestOptions::default();
+/// options.keep = Some(std::time::Duration::from_secs(90 * 24 * 60 * 60));
+/// options.train = vec!["trigram".into()];
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct IngestOptions {
+    /// The views to add to. If there are none, documents go to every view and `sequences` to `tokens`.
+    pub views: Vec<View>,
+    /// The models to bring up to date after each batch.
+    pub train: Vec<String>,
+    /// A rolling window: what is older than this is dropped from the store, and skipped in the input.
+    pub keep: Option<Duration>,
+    /// The date of what is added. By default it is the file's modification time.
+    pub date: Option<SystemTime>,
+    /// Whether other content under a stored name takes its place. By default it is kept beside it, with a warning.
+    pub replace: bool,
+    /// How long [`Store::follow`] waits between looks at its input; half a second by default.
+    pub interval: Duration,
+    /// How to read the input. The store's own budget and monitor are used in place of those in here.
+    pub input: InputOptions,
+}
+
+impl Default for IngestOptions {
+    fn default() -> Self {
+        let (interval, input) = (Duration::from_millis(500), InputOptions::default());
+        Self { views: Vec::new(), train: Vec::new(), keep: None, date: None, replace: false, interval, input }
+    }
+}
+
+impl Store {
+    /// Adds the documents in these files and folders, creating the store if need be. `-` is standard input.
+    ///
+    /// What is stored already adds nothing, so after any failure the same call finishes the job. Each document is
+    /// added whole or not at all, and those before a malformed one are kept.
+    ///
+    /// ```
+    /// # let folder = tempfile::tempdir()?;
+    /// let file = folder.path().join("visits.seq");
+    /// std::fs::write(&file, "home search product\nhome cart\n")?;
+    /// let store = semlm::Store::create(folder.path().join("store"))?;
+    /// assert_eq!(store.ingest(&[&file], &Default::default())?.added, 1);
+    /// assert_eq!(store.ingest(&[&file], &Default::default())?.skipped, 1);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn ingest(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> Result<Ingested> {
+        self.ingest_plan(options).refuse_rival_files(paths)?;
+        let mut sources = Vec::new();
+        for path in paths {
+            // A path that stands for nothing is found before anything is added.
+            let mut found = options.input.sources(std::slice::from_ref(path)).peekable();
+            if let Some(Err(error)) = found.next_if(Result::is_err) {
+                return Err(error);
+            }
+            sources.push(found);
+        }
+        let label = match paths {
+            [path] if path.as_ref() != "-" => path.as_ref().display().to_string(),
+            _ => "the input".into(),
+        };
+        self.ingest_once(options, &label, |ingestion| ingestion.add_sources(sources.into_iter().flatten()))
+    }
+
+    /// Adds `sequences`, each a string of units with whitespace between them, as one document.
+    ///
+    /// With a `name`, the same sequences under the same name add nothing. Without one they are always new.
+    pub fn ingest_sequences(
+        &self,
+        name: Option<&str>,
+        sequences: impl IntoIterator<Item = Result<impl AsRef<str>>>,
+        options: &IngestOptions,
+    ) -> Result<Ingested> {
+        let label = name.unwrap_or("sequences");
+        self.ingest_once(options, label, |ingestion| {
+            ingestion.add_sequences(label, name.is_some(), sequences.into_iter())
+        })
+    }
+
+    /// Adds documents of prose, each given as its name and its text.
+    pub fn ingest_texts(
+        &self,
+        texts: impl Iterator<Item = Result<(String, String)>> + Send,
+        options: &IngestOptions,
+    ) -> Result<Ingested> {
+        let documents = texts.map(|named| {
+            let (name, text) = named?;
+            let text = corpus::paragraphs(&text).map_err(|cause| Error::input(&name, None, cause))?;
+            Ok(Document { name, text, ..Document::default() })
+        });
+        self.ingest_once(options, "texts", |ingestion| ingestion.add_given(documents))
+    }
+
+    /// As [`ingest`](Self::ingest), and then keeps adding what appears at `paths`, a batch at a time. `each` is told of
+    /// every batch that changed the store.
+    ///
+    /// It returns the totals when the store's [`Monitor`] is stopped, or when standard input is its only path and ends.
+    /// The batch at hand is first committed and learned.
+    pub fn follow(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &IngestOptions,
+        each: impl FnMut(IngestBatch) -> Result<()>,
+    ) -> Result<Ingested> {
+        self.ingest_plan(options).refuse_rival_files(paths)?;
+        let followed = Followed::open(paths, options.input.format)?;
+        // What a pipe has delivered cannot be read again, so it is parsed even after a stop.
+        let parsing = if followed.has_pipe() { self.monitor.unstoppable() } else { self.monitor.clone() };
+        self.run_ingestion(options, parsing, |ingestion| ingestion.follow(followed, options.interval, each))
+    }
+
+    /// Takes out every document that has one of these names, and returns how many there were. A name that none has
+    /// gives a warning. Models follow at their next update.
+    pub fn remove(&self, names: &[impl AsRef<str>]) -> Result<u64> {
+        self.remove_matching(names, None)
+    }
+
+    /// Takes out every document dated before `time`, and returns how many there were.
+    pub fn remove_before(&self, time: SystemTime) -> Result<u64> {
+        self.remove_matching(&[] as &[&str], Some(time))
+    }
+
+    /// Takes out the documents that have one of `names`, and those dated before `time`.
+    pub(crate) fn remove_matching(&self, names: &[impl AsRef<str>], time: Option<SystemTime>) -> Result<u64> {
+        let mut writer = self.writer()?;
+        let removed = ingest::remove(&mut writer, names, time, &self.monitor)?;
+        writer.close().map(|()| removed)
+    }
+
+    /// Adds the documents of other stores or snapshots, creating this store if need be. Models are not copied.
+    ///
+    /// A document that is here already adds nothing, so a store that is merged twice counts once, and one that has
+    /// grown since adds what is new. Training then gives the model of one store that had ingested it all.
+    pub fn merge(&self, others: &[impl AsRef<Path>]) -> Result<Ingested> {
+        others.iter().try_for_each(|other| Self::open(other).map(drop))?;
+        ingest::merge(self.creating_writer()?, others, self.writing_budget(), &self.monitor)
+    }
+
+    fn ingest_plan(&self, options: &IngestOptions) -> IngestPlan {
+        let IngestOptions { views, keep, date, replace, input, .. } = options;
+        IngestPlan {
+            views: views.clone(),
+            keep: *keep,
+            date: *date,
+            replace: *replace,
+            format: input.format,
+            read: input.read_options(),
+            skip_bad: input.skip_bad,
+            budget: self.writing_budget(),
+            monitor: self.monitor.clone(),
+        }
+    }
+
+    fn ingest_once(
+        &self,
+        options: &IngestOptions,
+        label: &str,
+        add: impl FnOnce(&mut Ingestion) -> Result<()>,
+    ) -> Result<Ingested> {
+        self.run_ingestion(options, self.monitor.clone(), |ingestion| ingestion.one_batch(label, add))
+    }
+
+    /// Runs `work` with the store's writer. `parsing` is the monitor that can stop the parser.
+    fn run_ingestion(
+        &self,
+        options: &IngestOptions,
+        parsing: Monitor,
+        work: impl FnOnce(&mut Ingestion) -> Result<()>,
+    ) -> Result<Ingested> {
+        let input = InputOptions { budget: self.writing_budget(), monitor: parsing, ..options.input.clone() };
+        let (writer, annotator) = (self.creating_writer()?, input.annotator());
+        options.train.iter().try_for_each(|name| require_updatable(writer.db(), name))?;
+        let train = |writer: &Writer, is_following| self.update_models(writer, &options.train, is_following);
+        Ingestion::run(writer, &self.ingest_plan(options), &annotator, &train, work)
+    }
+
+    fn update_models(&self, writer: &Writer, names: &[String], is_following: bool) -> Result<()> {
+        // A follower that is stopped leaves its models current.
+        let monitor = if is_following { self.monitor.unstoppable() } else { self.monitor.clone() };
+        let store = self.clone().with_monitor(monitor);
+        for name in names {
+            match store.update_model(writer, name) {
+                Err(Error::Unsupported(cause)) if is_following => store.monitor.warn(format!("{name} waits: {cause}")),
+                updated => drop(updated?),
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Fails unless `--train` can update this model.
+fn require_updatable(db: &Db, name: &str) -> Result<()> {
+    if db.corpus()?.documents == 0 && db.generation(name)?.is_none() {
+        let way_out = "ingest once without --train, then create it with `semlm train`";
+        return Err(Error::NotFound(format!("there is no model called {name:?} to update yet; {way_out}")));
+    }
+    if require_model(db, name)?.training.is_none() {
+        let cause =
+            "it is a classifier, was imported or pruned, or came in a models-only snapshot, which holds no corpus";
+        return Err(Error::Unsupported(format!("{name} takes no updates: {cause}; leave it out of --train")));
+    }
+    Ok(())
+}
