@@ -64,27 +64,31 @@ mod storage;
 mod support;
 mod tasks;
 
-pub use api::language::{AnnotatedDocument, ExtractOptions, ExtractedSequence, InputOptions, annotate, extract};
+pub use api::language::{AnnotatedDocument, ExtractOptions, annotate, extract};
 pub use api::{
-    ClozeScores, Compacted, CorefScoreOptions, DocumentInfo, EvalOptions, Evaluation, ExportOptions, FeatureOptions,
-    ImportOptions, IngestOptions, Migrated, Model, ModelFormat, ModelInfo, ModelKind, Neighbour, PredictOptions,
-    Prediction, RelationOptions, Report, ReportOptions, ResolverOptions, RestoreOptions, Score, ScoreOptions,
-    SenseClassifier, SnapshotInfo, SnapshotOptions, Store, StoreInfo, TokenScore, TrainOptions, Verified, ViewInfo,
-    score_coref,
+    Compacted, DocumentInfo, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo, SnapshotOptions, Store,
+    StoreInfo, Verified, ViewInfo,
 };
 pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
+pub use english::InputOptions;
 pub use english::resolver::{CorefMeasures, CorefScores, Resolver};
 pub use ingest::{IngestBatch, Ingested};
+pub use models::family::ModelKind;
+pub use models::interchange::ModelFormat;
+pub use models::lifecycle::{ImportOptions, ModelInfo, TrainOptions};
+pub use models::query::{ExportOptions, Neighbour, PredictOptions, Prediction, Score, ScoreOptions, TokenScore};
 pub use support::budget::Budget;
 pub use support::error::{Error, Place, Result};
 pub use support::learn::Powers;
 pub use support::monitor::{Monitor, MonitorEvent};
 pub use support::unit::View;
-pub use tasks::coref::{CorefFeatures, MentionFeatures};
-pub use tasks::eval::EvalTask;
-pub use tasks::report::{Estimate, Finding};
+pub use tasks::coref::{CorefFeatures, CorefScoreOptions, MentionFeatures, ResolverOptions, score_coref};
+pub use tasks::eval::{ClozeScores, EvalOptions, EvalTask, Evaluation};
+pub use tasks::extraction::ExtractedSequence;
+pub use tasks::features::FeatureOptions;
+pub use tasks::report::{Estimate, Finding, Report, ReportOptions};
 pub use tasks::senses::{
-    CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, SenseEvaluation, SenseOptions,
-    SenseScore, SenseScores, SenseTraining,
+    CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, RelationOptions, SenseClassifier,
+    SenseEvaluation, SenseOptions, SenseScore, SenseScores, SenseTraining,
 };

@@ -4,11 +4,11 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Store;
-use super::language::InputOptions;
-use super::record::require_model;
 use crate::corpus;
 use crate::corpus::document::Document;
+use crate::english::InputOptions;
 use crate::ingest::{self, Followed, IngestBatch, IngestPlan, Ingested, Ingestion};
+use crate::models::family::require_model;
 use crate::storage::{Db, Writer};
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;

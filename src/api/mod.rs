@@ -1,68 +1,33 @@
 //! The public API: a [`Store`], and what can be done with it.
 
-mod browse;
-mod classifier;
-mod coref;
-mod coref_scores;
-mod distribution;
+mod classifiers;
 mod documents;
-mod evaluate;
-mod export;
-mod extract;
-mod features;
-mod import;
 mod info;
 mod ingest;
 pub(crate) mod language;
-mod mix;
 mod model;
-mod model_format;
-mod model_upkeep;
-mod predict;
-mod prune;
-mod record;
+mod queries;
 mod report;
-mod score;
-mod senses;
-mod shelf;
 mod snapshot;
-mod study;
 mod train;
-mod train_options;
 mod unpacked;
 mod upkeep;
-mod vector_files;
-mod vectors;
 
-pub(crate) use browse::{Completion, Reading};
-pub use coref::ResolverOptions;
-pub use coref_scores::{CorefScoreOptions, score_coref};
 pub use documents::DocumentInfo;
-pub use evaluate::{ClozeScores, EvalOptions, Evaluation};
-pub use export::ExportOptions;
-pub use features::FeatureOptions;
-pub use import::ImportOptions;
-pub use info::{ModelInfo, StoreInfo, ViewInfo};
+pub use info::{StoreInfo, ViewInfo};
 pub use ingest::IngestOptions;
 pub use model::Model;
-pub use model_format::ModelFormat;
-pub use predict::{PredictOptions, Prediction};
-pub use record::ModelKind;
-pub use report::{Report, ReportOptions};
-pub use score::{Score, ScoreOptions, TokenScore};
-pub use senses::{RelationOptions, SenseClassifier};
-pub(crate) use shelf::Shelf;
 pub use snapshot::{RestoreOptions, SnapshotInfo, SnapshotOptions};
-pub use train_options::TrainOptions;
 pub use upkeep::{Compacted, Migrated, Verified};
-pub use vectors::Neighbour;
 
 use std::path::{Path, PathBuf};
 
+use crate::models::StoreAccess;
 use crate::storage::{Db, Scope, SnapshotFile, Writer};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::stamp::stamp;
 
 /// A folder that holds sequences and the models trained on them.
 ///
@@ -142,6 +107,11 @@ impl Store {
         self.path.is_file()
     }
 
+    /// Changes whenever something is published, or another store or snapshot takes this one's place.
+    pub(crate) fn published_stamp(&self) -> Option<u64> {
+        if self.is_snapshot() { self.path.metadata().ok() } else { Db::manifest(&self.path) }.as_ref().map(stamp)
+    }
+
     fn writable_path(&self) -> Result<&Path> {
         if !self.is_snapshot() || SnapshotFile::open(&self.path).is_err() {
             return Ok(&self.path);
@@ -171,5 +141,31 @@ impl Store {
         } else {
             Db::open(&self.path, scope, cache_bytes)
         }
+    }
+}
+
+impl StoreAccess for Store {
+    fn reader(&self, scope: Scope) -> Result<Db> {
+        Self::reader(self, scope)
+    }
+
+    fn writer(&self) -> Result<Writer> {
+        Self::writer(self)
+    }
+
+    fn require_writable(&self) -> Result<()> {
+        self.writable_path().map(drop)
+    }
+
+    fn query_budget(&self) -> Budget {
+        Self::query_budget(self)
+    }
+
+    fn writing_budget(&self) -> Budget {
+        Self::writing_budget(self)
+    }
+
+    fn monitor(&self) -> &Monitor {
+        &self.monitor
     }
 }

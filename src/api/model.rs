@@ -1,26 +1,27 @@
-//! A handle on one generation of a language model.
+//! A handle on one generation of a language model: opening, mixing, measuring and exporting it.
 
 use std::fmt;
+use std::io::Write;
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use super::record::{ModelKind, Record, require_model};
-use super::{ModelInfo, Store};
-use crate::english::Annotator;
-use crate::models::embed::VectorModel;
-use crate::models::lexicon::{FIRST_ID, Lexicon};
-use crate::models::ngram::NgramModel;
-use crate::models::pmi::PmiModel;
-use crate::models::scoring::{Mixture, Scorer};
-use crate::storage::{Db, Scope, decode};
+use super::Store;
+use crate::english::{Annotator, InputOptions};
+use crate::models::interchange::ModelFormat;
+use crate::models::lifecycle::ModelInfo;
+use crate::models::query::{ExportOptions, OpenModel};
+use crate::storage::Db;
 use crate::support::budget::Budget;
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Room, StringSorter};
-use crate::support::unit::{self, View};
+use crate::support::unit::View;
+use crate::tasks::eval::{self, EvalOptions, Evaluation};
+use crate::tasks::extraction::{ExtractedSequence, extract_known};
 
-/// One generation of a language model, read from disk through a bounded cache.
+/// A language model that is open for queries. It is read from disk through a bounded cache.
 ///
-/// It keeps answering as it did when it was opened, whatever is written to the store. [`refreshed`](Self::refreshed)
+/// It is one *generation*, or published version, of the model: it keeps answering as it did when it was opened, whatever
+/// is written to the store. [`refreshed`](Self::refreshed)
 /// gives the newest generation. Clones share the cache, and any thread may query.
 ///
 /// ```
@@ -40,145 +41,146 @@ use crate::support::unit::{self, View};
 /// # }
 /// ```
 #[derive(Clone)]
-pub struct Model(pub(super) Arc<Opened>, pub(super) Monitor);
-
-pub(super) struct Opened {
-    pub store: Store,
-    pub budget: Budget,
-    pub info: ModelInfo,
-    pub lexicon: Lexicon,
-    pub engine: Engine,
-    /// Reads English queries.
-    pub annotator: OnceLock<Annotator>,
+pub struct Model {
+    pub(super) open: OpenModel,
+    origin: Arc<Origin>,
 }
 
-/// What computes a model's answers.
-pub(super) enum Engine {
-    Ngram(Box<NgramModel>),
-    Vectors(Box<VectorModel>),
-    Pmi(PmiModel),
-    Mixed(Mixture<Model>),
+/// Where a model came from, so that it can be opened again.
+struct Origin {
+    store: Store,
+    /// For a mixture: its two models, and the weight of the second.
+    mixed: Option<([Model; 2], f64)>,
+    /// Reads English queries.
+    annotator: OnceLock<Annotator>,
 }
 
 impl Store {
-    /// The newest generation of a language model.
+    /// Opens the newest generation of a language model.
     pub fn model(&self, name: &str) -> Result<Model> {
-        self.model_in(&self.reader(Scope::Models)?, name, self.query_budget())
+        Ok(Model::new(self, OpenModel::newest(self, name)?, None))
     }
 
-    /// A model of an open store. The store's cache takes a quarter of the budget, the model keeps up to another
-    /// quarter, and a query may take the rest.
-    pub(super) fn model_in(&self, db: &Db, name: &str, budget: Budget) -> Result<Model> {
-        let generation = require_model(db, name)?;
-        let info = ModelInfo::new(name, &generation, &db.corpus()?)?;
-        let record = Record::of(&generation)?.into_language(name)?;
-        let lexicon = Lexicon { db: db.clone(), tables: generation.tables, state: record.lexicon };
-        let engine = match record.settings.kind {
-            ModelKind::Ngram => {
-                Engine::Ngram(NgramModel::new(lexicon.clone(), &decode(&record.state)?, budget.memory() / 4)?.into())
-            }
-            ModelKind::Skipgram | ModelKind::Cbow | ModelKind::Lbl | ModelKind::Vectors => Engine::Vectors(
-                VectorModel::open(db, decode(&record.state)?, &lexicon.tables, budget.memory() / 4)?.into(),
-            ),
-            ModelKind::Pmi => {
-                let bytes = budget.memory() / 4 / budget.threads();
-                Engine::Pmi(PmiModel::new(lexicon.clone(), decode(&record.state)?, bytes))
-            }
-            kind => return Err(Error::Unsupported(format!("{kind} models cannot be queried"))),
-        };
-        let opened = Opened { store: self.clone(), budget, info, lexicon, engine, annotator: OnceLock::new() };
-        Ok(Model(Arc::new(opened), self.monitor.clone()))
+    /// Opens the model `name` [`mixed`](Model::mixed) with the model `other`. Both are read from one state of the store,
+    /// and share one budget.
+    pub fn mixed_model(&self, name: &str, other: &str, weight: f64) -> Result<Model> {
+        let [first, second] = OpenModel::newest_pair(self, [name, other])?.map(|open| Model::new(self, open, None));
+        first.mixed_within(&second, weight, self.query_budget())
+    }
+
+    /// A model of `db`, which is this store, opened earlier.
+    pub(crate) fn model_in(&self, db: &Db, name: &str, budget: Budget) -> Result<Model> {
+        Ok(Model::new(self, OpenModel::open(db, name, budget, &self.monitor)?, None))
     }
 }
 
 impl Model {
+    fn new(store: &Store, open: OpenModel, mixed: Option<([Self; 2], f64)>) -> Self {
+        Self { open, origin: Arc::new(Origin { store: store.clone(), mixed, annotator: OnceLock::new() }) }
+    }
+
     /// This handle with a monitor in place of its store's. A clone with a monitor of its own can be stopped while the
     /// others go on answering.
     #[must_use]
     pub fn with_monitor(self, monitor: Monitor) -> Self {
-        Self(self.0, monitor)
+        Self { open: self.open.with_monitor(monitor), origin: self.origin }
     }
 
-    /// What it is.
+    /// Its name, kind, size and settings.
     pub fn info(&self) -> &ModelInfo {
-        &self.0.info
+        self.open.info()
     }
 
     /// The view that it models.
     pub fn view(&self) -> View {
-        self.0.lexicon.state.projection.view()
+        self.open.view()
     }
 
-    /// Whether it gives probabilities. A PMI model only ranks.
+    /// Whether it gives probabilities. A PMI model only ranks, and an empty model gives nothing.
     pub fn has_probabilities(&self) -> bool {
-        self.scorer().has_probabilities()
+        self.open.has_probabilities()
     }
 
-    /// The newest generation of the same model, with this handle's monitor.
+    /// The newest generation of the same model, with this handle's monitor. A mixture is mixed again at the same weight.
     pub fn refreshed(&self) -> Result<Self> {
-        let newest = match self.mixture() {
-            Some(mixture) => self.refreshed_mixture(mixture),
-            None => self.0.store.model(&self.0.info.name),
+        let store = &self.origin.store;
+        let newest = match &self.origin.mixed {
+            None => store.model(&self.info().name),
+            Some(([first, second], weight)) if second.origin.store.path == store.path => {
+                store.mixed_model(&first.info().name, &second.info().name, *weight)
+            }
+            Some(([first, second], weight)) => first.refreshed()?.mixed(&second.refreshed()?, *weight),
         };
-        Ok(newest?.with_monitor(self.monitor().clone()))
+        Ok(newest?.with_monitor(self.open.monitor().clone()))
     }
 
-    /// Whether it knows this unit, after mapping it as it maps queries.
-    pub fn contains(&self, unit: &str) -> Result<bool> {
-        Ok(self.vocabulary().ids(&[unit])?[0].is_some())
+    /// This model with `other` interpolated in at `weight`, from 0 to 1: (1 − weight) p + weight q, where p and q are
+    /// the two normalised distributions of the next unit or of the gap.
+    ///
+    /// Both must give probabilities, model the same view, and map its units alike. The mixture knows the units of either:
+    /// each model's probability of `<unk>` is split equally among `<unk>` and the units that only the other knows. At
+    /// a weight of 0 or 1 the result is that one model. The two keep their own caches; [`Store::mixed_model`] opens
+    /// both within one budget.
+    pub fn mixed(&self, other: &Self, weight: f64) -> Result<Self> {
+        self.mixed_within(other, weight, self.open.budget())
     }
 
-    /// Hands `each` the units that start with `prefix` and their counts, the most frequent first.
-    pub fn for_each_unit(&self, prefix: &str, mut each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
-        let mut sorter = StringSorter::new(self.room());
-        self.0.lexicon.for_each(prefix, |token, _, count| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]))?;
-        sorter.finish()?.for_each(|record| match record.split_first_chunk() {
-            Some((count, token)) => each(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count)),
-            None => Ok(()),
-        })
-    }
-
-    /// One of the commonest units, a frame if there is one, to show in an example.
-    pub(crate) fn common_unit(&self) -> Result<Option<String>> {
-        let names = self.0.lexicon.names(&Vec::from_iter(FIRST_ID..FIRST_ID + 60))?.into_iter();
-        let is_plain = |name: &String| name.starts_with(char::is_alphanumeric);
-        Ok(names.filter(is_plain).min_by_key(|name| self.view() != View::Tokens && !unit::is_frame(name)))
-    }
-
-    /// The units that English text gives in this model's view, to be scored or predicted from. `_` stands for a
-    /// missing clause, and gives the gap. Every view but `tokens` needs spaCy.
-    pub fn units_of_text(&self, text: &str) -> Result<Vec<String>> {
-        let Store { monitor, python, .. } = &self.0.store;
-        let annotator = self.0.annotator.get_or_init(|| Annotator::new(self.0.budget, monitor, python.clone()));
-        annotator.query_units(text, self.view())
-    }
-
-    pub(super) fn scorer(&self) -> &dyn Scorer {
-        match &self.0.engine {
-            Engine::Ngram(model) => model.as_ref(),
-            Engine::Vectors(model) => model.as_ref(),
-            Engine::Pmi(model) => model,
-            Engine::Mixed(mixture) => mixture,
+    fn mixed_within(&self, other: &Self, weight: f64, budget: Budget) -> Result<Self> {
+        let open = self.open.mixed(&other.open, weight, budget)?;
+        if weight == 0.0 || weight == 1.0 {
+            return Ok(if weight == 0.0 { self } else { other }.clone());
         }
+        Ok(Self::new(&self.origin.store, open, Some(([self.clone(), other.clone()], weight))))
     }
 
-    pub(super) fn monitor(&self) -> &Monitor {
-        &self.1
+    /// The units that English text gives in this model's view, to be scored or predicted from: in `fc`,
+    /// `He robbed a bank but _` gives `rob.01 but _`. A `_` stands for a missing clause, and becomes the gap.
+    pub fn units_of_text(&self, text: &str) -> Result<Vec<String>> {
+        let Origin { store: Store { monitor, python, .. }, annotator, .. } = &*self.origin;
+        annotator
+            .get_or_init(|| Annotator::new(self.open.budget(), monitor, python.clone()))
+            .query_units(text, self.view())
     }
 
-    /// What one query may take. A reader has no place in the store for scratch files.
-    pub(super) fn room(&self) -> Room {
-        Room::new(&std::env::temp_dir(), self.0.budget.memory() / 2)
+    /// As [`extract`](crate::extract()), but gives the sequences as this model sees them: in its view, with units mapped
+    /// to its tokens, and with `<unk>` for those that it does not know.
+    pub fn extract(
+        &self,
+        paths: &[impl AsRef<Path>],
+        input: &InputOptions,
+        each: impl FnMut(ExtractedSequence) -> Result<()>,
+    ) -> Result<()> {
+        extract_known(self.open.lexicon(), paths, input, each)
     }
 
-    /// Runs `work` on the budget's threads, unless it is so light that starting them would cost more.
-    pub(super) fn run<T: Send>(&self, is_light: bool, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        if is_light && self.0.info.kind.counts() { work() } else { self.0.budget.parallel(work) }
+    /// Measures the model on the test documents at `paths`: its perplexity, and how well it guesses a unit that is taken
+    /// out of a sequence (the narrative cloze). The documents are annotated as far as the view needs.
+    ///
+    /// With [`items`](EvalOptions::items), `paths` may be empty: perplexity is then that of the items' sequences.
+    /// The monitor is warned of test documents that are in the store, since the model may have learned from them.
+    pub fn evaluate(&self, paths: &[impl AsRef<Path>], options: &EvalOptions) -> Result<Evaluation> {
+        eval::evaluate(&self.open, &self.origin.store, paths, options)
+    }
+
+    /// Writes the model to a file, which appears only when it is whole. A name that ends in `.gz` or `.zst` is compressed.
+    pub fn export(&self, file: impl AsRef<Path>, format: ModelFormat, options: &ExportOptions) -> Result<()> {
+        self.open.export(file, format, options)
+    }
+
+    /// Writes the model to a stream. Errors call the stream `label`.
+    pub fn export_to(
+        &self,
+        output: impl Write + Send,
+        label: impl AsRef<Path>,
+        format: ModelFormat,
+        options: &ExportOptions,
+    ) -> Result<()> {
+        self.open.export_to(output, label, format, options)
     }
 }
 
 impl fmt::Debug for Model {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Model").field(&self.0.info).finish()
+        f.debug_tuple("Model").field(self.info()).finish()
     }
 }

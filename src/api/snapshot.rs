@@ -7,12 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Store;
-use super::model_upkeep::ship_model;
-use super::prune::Scratch;
-use super::record::{Record, require_model};
-use super::vectors::quantise_generation;
-use crate::models::embed::quantise_block;
-use crate::models::ngram::Thresholds;
+use crate::models::family::{Record, ScratchStore, Thresholds, require_model};
+use crate::models::lifecycle::{prune_models, quantise_models, ship_model};
 use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile, Writer};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;
@@ -77,17 +73,17 @@ impl Store {
         // Runs from this id on are in the scratch store.
         let first_new = models.values().flat_map(Generation::runs).map(|run| run.id + 1).max().unwrap_or(0);
         let thresholds = Thresholds::new(&options.prune)?;
-        let scratch =
-            thresholds.map(|thresholds| self.prune_models(&db, &mut models, thresholds, first_new)).transpose()?;
-        let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, Scratch::db);
-        let mut quantised = BTreeMap::new();
-        for generation in models.values_mut().filter(|_| options.quantize.is_some()) {
-            quantised.extend(quantise_generation(generation)?);
+        let scratch = thresholds.map(|_| ScratchStore::new(first_new, self.query_budget())).transpose()?;
+        if let Some((thresholds, scratch)) = thresholds.zip(scratch.as_ref()) {
+            prune_models(&db, &mut models, thresholds, scratch, &self.monitor)?;
         }
+        let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, ScratchStore::db);
+        let quantised = options.quantize.map(|_| quantise_models(&db, &mut models)).transpose()?;
+        let quantised = BTreeMap::from_iter(quantised.into_iter().flatten());
         let mut packer = Packer::new(partial.handle(), file, has_corpus.then_some(&db), &models, &self.monitor)?;
         models.values().flat_map(Generation::runs).try_for_each(|run| {
             packer.add_run(db_of(run), run, |value| match quantised.get(&run.id) {
-                Some(&dim) => quantise_block(value, dim).into(),
+                Some(quantise) => quantise(value).into(),
                 None => value.into(),
             })
         })?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Store;
-use super::model_upkeep::{fold_model, verify_model};
+use crate::models::lifecycle::{fold_model, verify_model};
 use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
 use crate::support::error::{AtPath, Error, Result};
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::terminal::Terminal;
 use super::{Context, batches};
-use crate::api::Reading;
+use crate::models::query::Reading;
 use crate::support::unit::GAP;
 use crate::{Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions, View};
 

@@ -1,6 +1,7 @@
 //! Adds the layers that a document lacks.
 
 pub(crate) mod connectives;
+mod input;
 mod parser;
 mod pipeline;
 pub(crate) mod resolver;
@@ -19,6 +20,7 @@ use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::unit::{self, GAP, View};
+pub use input::InputOptions;
 use parser::{Parser, Spacy};
 use resolver::Resolver;
 use syntax::Syntax;

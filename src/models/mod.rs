@@ -1,9 +1,24 @@
-//! The families of language models, and what they share: vocabulary, projection, scoring and other tools' files.
+//! Language models: the families, what they share, and what is done with a model of any family.
+//!
+//! | | |
+//! |---|---|
+//! | `query`, `lifecycle` | ask, train, import and check a model, whatever its family |
+//! | `registry` | finds the family of a kind of model |
+//! | `ngram`, `pmi`, `embed` | one family each |
+//! | `family` | the trait that a family implements, and the record that every model has |
+//! | `scoring`, `lexicon`, `projection`, `interchange` | parts that families share |
 
-pub(crate) mod embed;
+mod access;
+mod embed;
+pub(crate) mod family;
 pub(crate) mod interchange;
 pub(crate) mod lexicon;
-pub(crate) mod ngram;
-pub(crate) mod pmi;
+pub(crate) mod lifecycle;
+mod ngram;
+mod pmi;
 pub(crate) mod projection;
+pub(crate) mod query;
+mod registry;
 pub(crate) mod scoring;
+
+pub(crate) use access::StoreAccess;

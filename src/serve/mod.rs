@@ -6,6 +6,7 @@ mod api;
 mod connections;
 mod guard;
 mod lane;
+mod live_store;
 mod reply;
 mod requests;
 
@@ -22,11 +23,11 @@ use axum::routing::{get, post};
 use serde_json::json;
 use tokio::sync::Semaphore;
 
-use crate::api::Shelf;
 use crate::support::budget::{MIB, locked};
 use crate::support::error::AtPath;
 use crate::{Budget, Error, Monitor, Result, Store};
 use lane::Lane;
+use live_store::LiveStore;
 use reply::{Failure, Reply};
 
 /// The page and the API's description: each one's path, type and content.
@@ -56,7 +57,7 @@ pub(crate) struct Settings {
 struct App {
     settings: Settings,
     monitor: Monitor,
-    shelf: Shelf,
+    shelf: LiveStore,
     /// Why the store's newest state could not be opened, for as long as that lasts.
     refresh_failure: Mutex<Option<String>>,
     /// A permit for each query that may be in progress or waiting.
@@ -75,7 +76,7 @@ impl Server {
     /// Opens the store and listens. A quarter of the budget is for requests, and the rest for the models.
     pub fn bind(store: &Store, settings: Settings, monitor: Monitor) -> Result<Self> {
         let Settings { address, budget, .. } = settings;
-        let shelf = store.shelf(budget.with_memory(budget.memory() / 4 * 3))?;
+        let shelf = LiveStore::new(store, budget.with_memory(budget.memory() / 4 * 3))?;
         let listener = TcpListener::bind(address).map_err(|cause| match cause.kind() {
             ErrorKind::AddrInUse => Error::Exists(format!("{address} is in use; choose another --port, or 0 for any")),
             _ => Error::Unsupported(format!("cannot listen on {address}: {cause}; choose another --host or --port")),

@@ -4,7 +4,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::reply::Failure;
-use crate::api::{Completion, Reading};
+use crate::models::query::{Completion, Reading};
 use crate::support::unit::GAP;
 use crate::{Model, Neighbour, PredictOptions, Prediction, Result, ScoreOptions};
 

@@ -6,6 +6,7 @@ mod catalog;
 mod damage;
 mod db;
 mod documents;
+mod drafts;
 mod feeds;
 mod fork;
 mod hashing;

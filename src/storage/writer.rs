@@ -180,7 +180,7 @@ impl Writer {
         self.change_models(batch)
     }
 
-    fn change_models(&self, batch: WriteBatch) -> Result<()> {
+    pub(super) fn change_models(&self, batch: WriteBatch) -> Result<()> {
         self.write(batch)?;
         self.forget_passed_removals()?;
         self.commit()?;
@@ -210,8 +210,9 @@ impl Writer {
 
     /// Deletes the files of runs that were replaced, or never published.
     pub fn delete_unlisted_runs(&self) -> Result<()> {
+        let (published, drafts) = (self.db.generations()?, self.db.drafts()?);
         let listed: HashSet<u64> =
-            self.db.generations()?.values().flat_map(Generation::runs).map(|run| run.id).collect();
+            published.values().chain(&drafts).flat_map(Generation::runs).map(|run| run.id).collect();
         let files = self.db.rocks().live_files()?;
         for family in Family::RUNS {
             let of_family = files.iter().filter(|file| file.column_family_name == family.name());

@@ -10,6 +10,7 @@ mod following;
 mod frozen;
 mod ingesting;
 mod language;
+mod lifecycle;
 mod manual;
 mod merging;
 mod mixing;

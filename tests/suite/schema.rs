@@ -233,9 +233,11 @@ fn count_models_have_the_stated_records() {
     sandbox.run("train s pmi --model pmi --window 7");
     let catalog = snapshot_of(&sandbox).1.remove(&("catalog".into(), None)).unwrap();
     let (holdout, vocabulary) = (0f64.to_le_bytes(), [3, 0, 0, 1, 0, 1, 6, 3, 2, 3, 0]);
-    let ngram: [&[u8]; 2] = [&[0, 1, 2, 0, 0, 0, 0], &[2, 3, 1, 0, 0, 0, 5, 0, 0, 0, 0, 5, 2, 6, 5]];
-    for (key, [options, own]) in [("model/ngram", ngram), ("model/pmi", [&[1, 0, 0, 1, 7, 0, 0], &[7, 1]])] {
-        let record = [&[0], options, &holdout, &vocabulary, &[own.len() as u8], own].concat();
+    let ngram: [&[u8]; 3] = [b"\x05ngram", b"\x05order\x00\x02", &[2, 3, 1, 0, 0, 0, 5, 0, 0, 0, 0, 5, 2, 6, 5]];
+    let pmi: [&[u8]; 3] = [b"\x03pmi", b"\x06window\x00\x07", &[7, 1]];
+    for (key, [kind, setting, own]) in [("model/ngram", ngram), ("model/pmi", pmi)] {
+        let settings = [&b"\x02\x07holdout\x01"[..], &holdout, setting].concat();
+        let record = [&[2], kind, &[1], &settings, &vocabulary, &[own.len() as u8], own].concat();
         assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..]].concat()), "{key}");
     }
 }

@@ -3,6 +3,8 @@
 //! All three are stored and queried alike. Each unit has an input vector, an output vector and a bias; a context
 //! becomes one vector u; and a unit's logit is its bias plus its output vector's product with u.
 
+mod family;
+mod files;
 #[cfg(test)]
 mod gradients;
 mod kernel;
@@ -22,9 +24,7 @@ mod word2vec;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use matrix::quantise_block;
-pub(crate) use stored::{Importer, State, VectorModel};
-pub(crate) use training_run::TrainingRun;
+pub(crate) use family::{CBOW, IMPORTED, LBL, SKIPGRAM};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Architecture {

@@ -12,7 +12,7 @@ use super::matrix::Reader;
 use super::positions::Side;
 use super::stored::{BIAS, SCALARS, VectorModel, length};
 use crate::models::lexicon::{FIRST_ID, START_ID, Sequences};
-use crate::models::scoring::{Gap, Scorer, WeightSink};
+use crate::models::scoring::{Embeddings, Gap, Scorer, WeightSink};
 use crate::support::budget::{map_parts, threads_here};
 use crate::support::error::Result;
 
@@ -95,6 +95,10 @@ impl<'a> Encoder<'a> {
 }
 
 impl Scorer for VectorModel {
+    fn vectors(&self) -> Option<&dyn Embeddings> {
+        Some(self)
+    }
+
     fn score(&self, batch: &Sequences) -> Result<Vec<f64>> {
         let parts = map_parts(batch.ids.len(), LANES, |places| {
             let predict = |place: usize| {

@@ -6,7 +6,8 @@ use serde::{Deserialize, Serialize};
 use super::matrix::{Layout, Matrix, MatrixWriter, Precision};
 use super::trainer::Progress;
 use super::{Architecture, Settings, positions};
-use crate::models::lexicon::FIRST_ID;
+use crate::models::lexicon::{FIRST_ID, Lexicon};
+use crate::models::scoring::{Embeddings, VectorSink};
 use crate::storage::{Db, Tables};
 use crate::support::error::{Error, Result};
 use crate::support::spool::Spool;
@@ -72,7 +73,7 @@ impl State {
     }
 
     /// Changes this state and its tables to those of vectors in a byte a number. Returns the ids of the runs whose
-    /// values must go through [`quantise_block`](super::quantise_block) to match.
+    /// values must go through [`quantise_block`](super::matrix::quantise_block) to match.
     pub fn quantise(&mut self, tables: &mut Tables) -> Vec<u64> {
         let bytes = |precision: Precision| (self.rows * precision.row_bytes(self.settings.dim)) as u64;
         let mut ids = Vec::new();
@@ -133,10 +134,6 @@ impl VectorModel {
         })
     }
 
-    pub fn input_run(&self) -> u64 {
-        self.input.run.id
-    }
-
     pub(super) fn outputs(&self) -> &Matrix {
         self.output.as_ref().unwrap_or(&self.input)
     }
@@ -144,14 +141,6 @@ impl VectorModel {
     /// Whether an id with this count has a vector to show. A trained model's markers have none.
     pub(super) fn is_shown(&self, id: u32, count: f32) -> bool {
         count > 0.0 && (id >= FIRST_ID || self.state.is_imported)
-    }
-
-    /// A unit's vector, if it has one.
-    pub fn vector(&self, id: u32) -> Result<Option<Vec<f32>>> {
-        if id as usize >= self.state.rows || !self.is_shown(id, self.scalars.reader().row(id)?[COUNT]) {
-            return Ok(None);
-        }
-        Ok(Some(self.input.reader().row(id)?.to_vec()))
     }
 
     /// The ids in a block that have a vector.
@@ -169,17 +158,6 @@ impl VectorModel {
         self.scalars.blocks().map(|block| Ok(self.shown(block, scalars.block(block)?).len())).sum()
     }
 
-    /// Gives `visit` all vectors with their ids, in id order, a batch at a time.
-    pub fn for_each_batch(&self, mut visit: impl FnMut(&[u32], &[&[f32]]) -> Result<()>) -> Result<()> {
-        let (mut input, mut scalars, Layout { width, block_rows, .. }) =
-            (self.input.reader(), self.scalars.reader(), self.input.layout);
-        for block in self.input.blocks() {
-            let (ids, values) = (self.shown(block, scalars.block(block)?), input.block(block)?);
-            visit(&ids, &ids.iter().map(|&id| &values[id as usize % block_rows * width..][..width]).collect_vec())?;
-        }
-        Ok(())
-    }
-
     /// Checks that every matrix is whole, covers these ids and holds only finite numbers.
     pub fn verify(&self, id_bound: u32) -> Result<()> {
         if self.state.rows != id_bound as usize {
@@ -194,6 +172,42 @@ impl VectorModel {
             }
         }
         Ok(())
+    }
+}
+
+impl Embeddings for VectorModel {
+    fn dim(&self) -> usize {
+        self.state.settings.dim
+    }
+
+    fn vector(&self, id: u32) -> Result<Option<Vec<f32>>> {
+        if id as usize >= self.state.rows || !self.is_shown(id, self.scalars.reader().row(id)?[COUNT]) {
+            return Ok(None);
+        }
+        Ok(Some(self.input.reader().row(id)?.to_vec()))
+    }
+
+    fn nearest(&self, vector: &[f32], except: &[u32], top: usize, lexicon: &Lexicon) -> Result<Vec<(u32, f32)>> {
+        self.search(vector, except, top, lexicon)
+    }
+
+    fn for_each_batch(&self, visit: &mut VectorSink) -> Result<()> {
+        let (mut input, mut scalars, Layout { width, block_rows, .. }) =
+            (self.input.reader(), self.scalars.reader(), self.input.layout);
+        for block in self.input.blocks() {
+            let (ids, values) = (self.shown(block, scalars.block(block)?), input.block(block)?);
+            visit(&ids, &ids.iter().map(|&id| &values[id as usize % block_rows * width..][..width]).collect_vec())?;
+        }
+        Ok(())
+    }
+
+    fn losses(&self) -> &[f64] {
+        &self.state.losses
+    }
+
+    /// The id of the run that holds the vectors, which is never given out twice.
+    fn revision(&self) -> u64 {
+        self.input.run.id
     }
 }
 

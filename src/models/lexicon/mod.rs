@@ -260,6 +260,26 @@ impl Lexicon {
         Ok(())
     }
 
+    /// The first `most` tokens of [`for_each`](Self::for_each) that `accept` takes with their ids, and their counts.
+    pub fn first_matching(
+        &self,
+        prefix: &str,
+        most: usize,
+        accept: impl Fn(&str, u32) -> bool,
+    ) -> Result<Vec<(String, u64)>> {
+        let mut found = Vec::new();
+        let scan = self.for_each(prefix, |token, id, count| {
+            if found.len() < most && accept(token, id) {
+                found.push((token.to_owned(), count));
+            }
+            if found.len() < most { Ok(()) } else { Err(Error::Interrupted) }
+        });
+        match scan {
+            Ok(()) | Err(Error::Interrupted) => Ok(found),
+            Err(error) => Err(error),
+        }
+    }
+
     /// Folds each of the vocabulary's tables into one run.
     pub fn fold(&mut self) -> Result<()> {
         TOKENS.fold(&self.db, &mut self.tables)?;

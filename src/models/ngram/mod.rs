@@ -5,11 +5,14 @@
 //! share one table, keyed (w₂, w₁, w₃, …, wₙ). So all n-grams that start at one place in a text lie along one path, and
 //! one seek scores them; and all that start at a gap lie under the unit after it, with no mirror of their own.
 
+mod arpa_reader;
+mod arpa_text;
 mod assembly;
 mod backoff;
 mod discounts;
 mod entry;
 mod estimator;
+mod family;
 mod gap;
 mod listing;
 mod pass;
@@ -24,9 +27,7 @@ use std::sync::OnceLock;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use backoff::{BackoffBuilder, MAX_LOG10, Weights};
-pub(crate) use prune::{Thresholds, prune};
-pub(crate) use update::update;
-pub(crate) use verify::verify;
+pub(crate) use family::NgramFamily;
 
 use crate::models::lexicon::{Lexicon, Sequences};
 use crate::models::scoring::{Gap, Scorer, WeightSink};
@@ -148,9 +149,4 @@ impl Scorer for NgramModel {
     fn bytes_per_token(&self) -> usize {
         self.score_bytes_per_token()
     }
-}
-
-/// Folds each of the model's own tables into one run.
-pub(crate) fn fold(lexicon: &mut Lexicon) -> Result<()> {
-    [UNIGRAMS, SUCCESSORS, NGRAMS].iter().try_for_each(|table| table.fold(&lexicon.db, &mut lexicon.tables))
 }

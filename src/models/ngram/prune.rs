@@ -7,34 +7,12 @@ use super::listing::{RawCounts, for_each_entry};
 use super::pass::Contexts;
 use super::spool::{EntryReader, EntrySpool};
 use super::{NGRAMS, NgramState, UNIGRAMS};
+use crate::models::family::Thresholds;
 use crate::models::lexicon::Lexicon;
 use crate::storage::{Caching, Db, Tables, compare_keys};
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 use crate::support::monitor::Monitor;
 use crate::support::sort::{Room, bits_for};
-
-/// The count up to which n-grams are dropped, by order from 1. The last holds for the higher orders too.
-#[derive(Clone, Copy)]
-pub(crate) struct Thresholds<'a>(&'a [u64]);
-
-impl<'a> Thresholds<'a> {
-    /// `None` if they would drop nothing.
-    pub fn new(counts: &'a [u64]) -> Result<Option<Self>> {
-        let wrong = if !counts.is_sorted() {
-            // An n-gram could outlast its prefix.
-            "must not fall from one order to the next, as in 0,1,2"
-        } else if counts.first().is_some_and(|&count| count > 0) {
-            "must start with 0, since it keeps every unit; to drop rare units, train with --min-count"
-        } else {
-            return Ok(counts.iter().any(|&count| count > 0).then_some(Self(counts)));
-        };
-        Err(Error::Usage(format!("the counts of --prune {wrong}")))
-    }
-
-    pub fn of(self, order: usize) -> u64 {
-        self.0[order.min(self.0.len()) - 1]
-    }
-}
 
 /// Writes a pruned copy of a model's own tables into `target`, and returns them. The model must have all its counts.
 pub(crate) fn prune(

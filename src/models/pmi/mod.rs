@@ -4,19 +4,17 @@
 //! PMI(a, b) = ln((c(a, b) + 1) / (E + 1)), where E = c(a, ·) c(·, b) / N.
 
 mod changes;
+mod family;
 mod update;
 mod verify;
 mod weigh;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use update::update;
-pub(crate) use verify::verify;
-pub(crate) use weigh::PmiModel;
+pub(crate) use family::PmiFamily;
 
-use crate::models::lexicon::{END_ID, Lexicon, START_ID};
+use crate::models::lexicon::{END_ID, START_ID};
 use crate::storage::{Family, Grams, Table};
-use crate::support::error::Result;
 
 /// (a, b) → c(a, b).
 const FOLLOWERS: Table<Grams> = Table::of_grams("followers", Family::Counts, 2);
@@ -48,9 +46,4 @@ impl PmiState {
 fn units_of(ids: &[u32]) -> &[u32] {
     let ids = ids.strip_prefix(&[START_ID]).unwrap_or(ids);
     ids.strip_suffix(&[END_ID]).unwrap_or(ids)
-}
-
-/// Folds each of the model's own tables into one run.
-pub(crate) fn fold(lexicon: &mut Lexicon) -> Result<()> {
-    [FOLLOWERS, LEADERS, MARGINALS].iter().try_for_each(|table| table.fold(&lexicon.db, &mut lexicon.tables))
 }

@@ -8,10 +8,10 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{AS_FIRST, AS_SECOND, FOLLOWERS, LEADERS, MARGINALS, OCCURRENCES, PmiState, units_of};
-use crate::models::lexicon::{Lexicon, Sequences};
+use crate::models::lexicon::Lexicon;
 use crate::models::scoring::{Gap, Scorer, WeightSink};
 use crate::storage::{Caching, Grams, Table};
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 
 const GAPS_AT_ONCE: usize = 64;
 const MAX_BLOCK_UNITS: usize = 16_384;
@@ -67,10 +67,12 @@ impl PmiModel {
         let (table, own_marginal, filler_marginal) =
             if is_left { (FOLLOWERS, AS_FIRST, AS_SECOND) } else { (LEADERS, AS_SECOND, AS_FIRST) };
         let mut marginals = MARGINALS.cursor(&self.lexicon.db, &self.lexicon.tables, Caching::Keep);
-        let mut shares = vec![Vec::new(); gaps.len()];
+        let mut shares = vec![Vec::<f64>::new(); gaps.len()];
         for &(unit, gap) in &occurrences {
             shares[gap].push(marginals.get(&[unit])?[own_marginal] as f64 / self.state.pairs.max(1) as f64);
         }
+        // Rounding in their product must not depend on the order of the ids, which follows the model's history.
+        shares.iter_mut().for_each(|shares| shares.sort_unstable_by(f64::total_cmp));
         Ok(Side { table, filler_marginal, occurrences, shares })
     }
 
@@ -90,7 +92,7 @@ impl PmiModel {
     /// Adds Σ ln(c + 1) to the scores of a block, which lie gap after gap.
     fn add_seen(&self, side: &Side, block: &Range<u32>, scores: &mut [f64]) -> Result<()> {
         let mut cursor = side.table.cursor(&self.lexicon.db, &self.lexicon.tables, Caching::Keep);
-        let small: [f64; 64] = std::array::from_fn(|count| (count as f64).ln_1p());
+        let small: [f64; 64] = std::array::from_fn(|count| summable_ln_1p(count as u64));
         let mut row = Vec::new();
         for occurrences in side.occurrences.chunk_by(|a, b| a.0 == b.0) {
             let unit = occurrences[0].0;
@@ -101,7 +103,7 @@ impl PmiModel {
                 && block.contains(&filler)
             {
                 let count = cursor.value()[0];
-                let logarithm = small.get(count as usize).copied().unwrap_or_else(|| (count as f64).ln_1p());
+                let logarithm = small.get(count as usize).copied().unwrap_or_else(|| summable_ln_1p(count));
                 row.push(((filler - block.start) as usize, logarithm));
                 cursor.advance()?;
             }
@@ -139,6 +141,13 @@ impl PmiModel {
     }
 }
 
+/// ln(count + 1), rounded to a multiple of 2⁻⁴⁰. Sums of such numbers are exact in any order, so an updated model and a
+/// fresh one, whose ids differ, give the same scores to the last bit and therefore the same ties.
+fn summable_ln_1p(count: u64) -> f64 {
+    const STEPS: f64 = (1u64 << 40) as f64;
+    ((count as f64).ln_1p() * STEPS).round() / STEPS
+}
+
 /// Subtracts Σ ln(E + 1), where each E is a neighbour's share times the filler's marginal.
 fn subtract_expected(factors: &[(f64, &[f64])], products: &mut Vec<f64>, scores: &mut [f64]) {
     for factors in factors.chunks(FACTORS_PER_LOGARITHM) {
@@ -152,18 +161,10 @@ fn subtract_expected(factors: &[(f64, &[f64])], products: &mut Vec<f64>, scores:
 }
 
 impl Scorer for PmiModel {
-    fn score(&self, _: &Sequences) -> Result<Vec<f64>> {
-        Err(Error::Unsupported("a pmi model has no probabilities; use predict".into()))
-    }
-
     fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
         gaps.chunks(GAPS_AT_ONCE).enumerate().try_for_each(|(chunk, gaps)| {
             self.weigh_together(gaps, &mut |gap, first, scores| sink(chunk * GAPS_AT_ONCE + gap, first, scores))
         })
-    }
-
-    fn bytes_per_token(&self) -> usize {
-        0
     }
 
     fn has_probabilities(&self) -> bool {

@@ -1,4 +1,7 @@
-//! Ordering a stream of weights, heaviest first. Equal weights go by id.
+//! Ordering a stream of weights, heaviest first.
+//!
+//! Ids depend on the order in which a model met its units, so they must not settle ties. Both orderings here keep all ids
+//! of equal weight, for the caller to order by token.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -8,7 +11,8 @@ use crate::support::sort::{Layout, RecordSorter, Room};
 
 /// A number that sorts as the weight does, and back.
 fn sortable(weight: f64) -> u64 {
-    let bits = weight.to_bits();
+    // Adding zero turns −0 into 0, so that the two tie.
+    let bits = (weight + 0.0).to_bits();
     if bits >> 63 == 0 { bits | 1 << 63 } else { !bits }
 }
 
@@ -16,20 +20,34 @@ fn weight_of(sortable: u64) -> f64 {
     f64::from_bits(if sortable >> 63 == 1 { sortable & !(1 << 63) } else { !sortable })
 }
 
-/// The heaviest few ids, and the sum of all weights.
+/// Finds the heaviest few ids, with any that tie with the last of them, and sums all weights.
 pub(crate) struct Best {
     wanted: usize,
     /// The lightest on top.
     heap: BinaryHeap<(Reverse<u64>, u32)>,
-    /// What a weight must exceed to get in.
+    /// The least weight that can still get in.
     floor: f64,
+    /// The ids outside the heap that weigh as much as its lightest. It stops growing once it is past `max_ties`.
+    ties: Vec<u32>,
+    max_ties: usize,
     pub sum: f64,
+}
+
+/// What [`Best`] found.
+pub(crate) struct Shortlist {
+    /// Ids and their weights, heaviest first. Whatever ties with one of them is among them too.
+    pub leading: Vec<(u32, f64)>,
+    /// The ids that tie for the next place, ascending, or `None` if they were too many to hold.
+    pub tied: Option<Vec<u32>>,
+    pub tied_weight: f64,
+    /// Whether lighter ids may have been left out.
+    pub is_cut: bool,
 }
 
 impl Best {
     /// Weights of `nothing` or less are never kept.
-    pub fn new(wanted: usize, nothing: f64) -> Self {
-        Self { wanted, heap: BinaryHeap::new(), floor: nothing, sum: 0.0 }
+    pub fn new(wanted: usize, nothing: f64, max_ties: usize) -> Self {
+        Self { wanted, heap: BinaryHeap::new(), floor: nothing.next_up(), ties: Vec::new(), max_ties, sum: 0.0 }
     }
 
     pub fn add(&mut self, first: u32, weights: &[f64]) {
@@ -39,7 +57,7 @@ impl Best {
         let mut sums = [0.0; LANES];
         for (index, chunk) in chunks.iter().enumerate() {
             sums.iter_mut().zip(chunk).for_each(|(sum, weight)| *sum += weight);
-            if chunk.iter().fold(false, |any, &weight| any | (weight > self.floor)) {
+            if chunk.iter().fold(false, |any, &weight| any | (weight >= self.floor)) {
                 self.offer(first + (index * LANES) as u32, chunk);
             }
         }
@@ -49,22 +67,43 @@ impl Best {
 
     fn offer(&mut self, first: u32, weights: &[f64]) {
         for (id, &weight) in (first..).zip(weights) {
-            if weight > self.floor {
+            if weight == self.floor && self.heap.len() == self.wanted {
+                self.add_tie(id);
+            } else if weight >= self.floor {
                 self.heap.push((Reverse(sortable(weight)), id));
-                if self.heap.len() > self.wanted {
-                    self.heap.pop();
-                    self.floor = self.heap.peek().map_or(f64::INFINITY, |lightest| weight_of(lightest.0.0));
+                let evicted = if self.heap.len() > self.wanted { self.heap.pop() } else { None };
+                let Some(&(lightest, _)) = self.heap.peek().filter(|_| self.heap.len() == self.wanted) else {
+                    continue;
+                };
+                self.floor = weight_of(lightest.0);
+                match evicted {
+                    Some((weight, id)) if weight == lightest => self.add_tie(id),
+                    _ => self.ties.clear(),
                 }
             }
         }
     }
 
-    pub fn into_sorted(self) -> Vec<(u32, f64)> {
-        self.heap.into_sorted_vec().into_iter().map(|(weight, id)| (id, weight_of(weight.0))).collect()
+    fn add_tie(&mut self, id: u32) {
+        if self.ties.len() <= self.max_ties {
+            self.ties.push(id);
+        }
+    }
+
+    pub fn finish(mut self) -> Shortlist {
+        let (is_cut, has_all_ties) = (self.heap.len() == self.wanted, self.ties.len() <= self.max_ties);
+        let sorted = self.heap.into_sorted_vec().into_iter();
+        let mut leading = Vec::from_iter(sorted.map(|(weight, id)| (id, weight_of(weight.0))));
+        if !self.ties.is_empty() {
+            let heavier = leading.partition_point(|&(_, weight)| weight > self.floor);
+            self.ties.extend(leading.drain(heavier..).map(|(id, _)| id));
+            self.ties.sort_unstable();
+        }
+        Shortlist { leading, tied: has_all_ties.then_some(self.ties), tied_weight: self.floor, is_cut }
     }
 }
 
-/// All ids by weight, however many, and the sum of their weights.
+/// Sorts all ids by weight, on disk if they are many, and sums their weights.
 pub(crate) struct Ranking {
     sorter: RecordSorter,
     nothing: f64,

@@ -3,7 +3,7 @@
 //! Each model's probability of `<unk>` is split equally among `<unk>` and the units that only the other knows. So both
 //! are distributions over the union, and each still reads its context in its own vocabulary.
 
-use super::{Gap, Scorer, WeightSink};
+use super::{Embeddings, Gap, Scorer, WeightSink};
 use crate::models::lexicon::{FIRST_ID, Lexicon, Sequences, TOKENS, UNKNOWN_ID};
 use crate::storage::Caching;
 use crate::support::error::{Error, Result};
@@ -143,6 +143,11 @@ impl<S: HasScorer> Scorer for Mixture<S> {
             }
         }
         Ok(())
+    }
+
+    /// Those of the first model.
+    fn vectors(&self) -> Option<&dyn Embeddings> {
+        self.models[0].scorer().vectors()
     }
 
     fn bytes_per_token(&self) -> usize {

@@ -1,15 +1,17 @@
 //! What every language model answers, in ids.
 
+mod embeddings;
 mod fillers;
 mod mixture;
 mod vocabulary;
 
-pub(crate) use fillers::{Best, Ranking};
+pub(crate) use embeddings::{Embeddings, VectorSink};
+pub(crate) use fillers::{Best, Ranking, Shortlist};
 pub(crate) use mixture::{HasScorer, Mixture, Union};
 pub(crate) use vocabulary::Vocabulary;
 
 use crate::models::lexicon::{END_ID, START_ID, Sequences};
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 
 /// A place to fill. Either side may be empty or end at `<s>` or `</s>`. With nothing on the right, the fillers are
 /// the next unit's distribution.
@@ -19,14 +21,17 @@ pub(crate) struct Gap<'a> {
     pub right: &'a [u32],
 }
 
-/// Takes the place of a gap among those asked for, the first of some consecutive ids, and their weights.
+/// Receives a block of weights: the index of their gap among those asked for, the id of the first, and the weights of
+/// that id and the ones after it.
 pub(crate) type WeightSink<'a> = dyn FnMut(usize, u32, &mut [f64]) -> Result<()> + 'a;
 
 /// A model of sequences. Its methods may use the threads of the pool that they are called in
 /// ([`threads_here`](crate::support::budget::threads_here)).
 pub(crate) trait Scorer: Send + Sync {
     /// For each id, log10 of its probability given those before it in its sequence. `<s>` gets 0.
-    fn score(&self, batch: &Sequences) -> Result<Vec<f64>>;
+    fn score(&self, _batch: &Sequences) -> Result<Vec<f64>> {
+        Err(Error::Unsupported("this model has no probabilities; use predict".into()))
+    }
 
     /// Hands `sink` the weight of every id of the vocabulary in each gap. Gaps may be interleaved, but each gets its
     /// ids in ascending order. Weights are proportional to probabilities, or are scores if the model has none. An id
@@ -34,17 +39,26 @@ pub(crate) trait Scorer: Send + Sync {
     fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()>;
 
     /// The memory that [`score`](Self::score) takes for each id of a batch, in bytes.
-    fn bytes_per_token(&self) -> usize;
+    fn bytes_per_token(&self) -> usize {
+        0
+    }
+
+    /// Its vectors, if it has any.
+    fn vectors(&self) -> Option<&dyn Embeddings> {
+        None
+    }
 
     /// How many of the last of `ids` make the longest n-gram that the model holds; 0 if it keeps no n-grams.
     fn longest_ngram(&self, _ids: &[u32]) -> Result<usize> {
         Ok(0)
     }
 
+    /// A model that only ranks says no, and leaves out [`score`](Self::score).
     fn has_probabilities(&self) -> bool {
         true
     }
 
+    /// The weight of a unit that cannot fill a gap.
     fn nothing(&self) -> f64 {
         if self.has_probabilities() { 0.0 } else { f64::NEG_INFINITY }
     }

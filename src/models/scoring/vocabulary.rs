@@ -1,11 +1,15 @@
 //! From units to a scorer's ids and back.
 
 use super::Union;
-use crate::models::lexicon::{Anchors, Lexicon, Sequences, UNKNOWN_ID};
+use crate::models::lexicon::{Anchors, FIRST_ID, Lexicon, Sequences, UNKNOWN_ID};
 use crate::models::projection::Projection;
 use crate::support::error::Result;
 
-/// Answers as a [`Lexicon`] does, also for the ids of a mixture.
+/// Up to so many ids are put in order by naming them all. For more, it is quicker to read the vocabulary in order until
+/// enough of them have turned up.
+const MAX_NAMED_IDS: usize = 1024;
+
+/// The vocabulary of one model or of a mixture. It has the methods of a [`Lexicon`].
 #[derive(Clone, Copy)]
 pub(crate) struct Vocabulary<'a> {
     pub first: &'a Lexicon,
@@ -37,6 +41,24 @@ impl<'a> Vocabulary<'a> {
         let Some((second, union)) = self.second else { return Ok(ids) };
         let join = |(id, other): (Option<u32>, Option<u32>)| id.or(other.map(|other| union.join(UNKNOWN_ID, other)));
         Ok(ids.into_iter().zip(second.ids(units)?).map(join).collect())
+    }
+
+    /// Of the tokens of these ascending ids, the first `most` that `accept` takes, in the order of their bytes.
+    pub fn first_tokens(self, ids: &[u32], most: usize, accept: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+        let is_few = ids.len() <= MAX_NAMED_IDS;
+        // Reading in order does not meet `<unk>`, `<s>` and `</s>`.
+        let mut tokens = self.names(if is_few { ids } else { &ids[..ids.partition_point(|&id| id < FIRST_ID)] })?;
+        tokens.retain(|token| accept(token));
+        if !is_few {
+            let second = self.second.map(|(second, _)| (second, self.first.state.id_bound));
+            for (lexicon, offset) in [(self.first, 0)].into_iter().chain(second) {
+                let is_wanted = |token: &str, id: u32| ids.binary_search(&(offset + id)).is_ok() && accept(token);
+                tokens.extend(lexicon.first_matching("", most, is_wanted)?.into_iter().map(|(token, _)| token));
+            }
+        }
+        tokens.sort_unstable();
+        tokens.truncate(most);
+        Ok(tokens)
     }
 
     pub fn names(self, ids: &[u32]) -> Result<Vec<String>> {

@@ -1,6 +1,7 @@
 //! The features of mention pairs, for someone else's resolver.
 
 use std::ops::Range;
+use std::path::Path;
 
 use itertools::Itertools;
 use serde::Serialize;
@@ -9,9 +10,13 @@ use super::EntityModel;
 use super::steps::Steps;
 use crate::Result;
 use crate::corpus::document::Document;
+use crate::english::InputOptions;
 use crate::english::resolver::{Pair, possible_mentions};
 use crate::english::syntax::Syntax;
+use crate::models::query::OpenModel;
 use crate::support::learn::Powers;
+use crate::support::unit::View;
+use crate::tasks::features::{FeatureOptions, each_with_frames, require_probabilities_of};
 
 /// What an `ec` model says about two mentions that fill roles of different frames.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -48,9 +53,23 @@ pub struct MentionFeatures {
     pub vector: Option<Vec<f32>>,
 }
 
+/// See [`Model::coref_features`](crate::Model::coref_features).
+pub(crate) fn list_features(
+    model: &OpenModel,
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    options: &FeatureOptions,
+    mut each: impl FnMut(CorefFeatures) -> Result<()>,
+) -> Result<()> {
+    require_probabilities_of(model, View::Ec, "coreference")?;
+    each_with_frames(paths, input, |document, syntax| {
+        list_pairs(model, document, syntax, options.window, !options.no_vectors, &mut each)
+    })
+}
+
 /// Pairs each mention with the `window` mentions before it. They are the document's own if it has any, whatever their
 /// chains, and otherwise all that the resolver would consider.
-pub(crate) fn list_pairs(
+fn list_pairs(
     model: &dyn EntityModel,
     document: &Document,
     syntax: &Syntax,

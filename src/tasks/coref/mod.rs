@@ -1,14 +1,19 @@
 //! What a model of entity-centred chains says about two mentions (Peng and Roth 2016): if they are one entity, the
 //! role of the second should be a likely successor to that of the first.
 
+mod entity_model;
 mod extension;
 mod listing;
+mod scores;
 mod steps;
+mod stored;
 
-use crate::Result;
-pub(crate) use extension::EntityFeatures;
-pub(crate) use listing::list_pairs;
+use crate::support::error::Result;
+pub(crate) use listing::list_features;
 pub use listing::{CorefFeatures, MentionFeatures};
+pub use scores::{CorefScoreOptions, score_coref};
+pub use stored::ResolverOptions;
+pub(crate) use stored::{open_resolver, train_resolver};
 
 /// What the features need of a model of the `ec` view. Units are as extracted, and the model maps them.
 pub(crate) trait EntityModel: Send + Sync {

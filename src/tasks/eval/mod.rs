@@ -1,5 +1,6 @@
 //! Perplexity and narrative cloze of any model on a test set, within a memory budget.
 
+mod evaluation;
 mod gaps;
 mod items;
 mod overlap;
@@ -9,9 +10,10 @@ mod test_set;
 
 use std::ops::Range;
 
+pub use evaluation::{ClozeScores, EvalOptions, Evaluation};
+pub(crate) use evaluation::{evaluate, run_test};
 pub(crate) use gaps::Drawing;
 pub use gaps::EvalTask;
-pub(crate) use items::{ItemWriter, read_items};
 pub(crate) use overlap::warn_of_stored;
 pub(crate) use tally::{Likelihood, Ranks, Tally};
 pub(crate) use test_set::{Case, TestSet};

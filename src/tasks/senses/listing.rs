@@ -3,14 +3,20 @@
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
+use std::path::Path;
+
 use serde::Serialize;
 
+use super::models::FrameSource;
 use super::{FrameContext, FrameModel};
 use crate::Result;
 use crate::corpus::document::Document;
+use crate::english::InputOptions;
 use crate::english::syntax::Syntax;
 use crate::english::views::{connective_unit, frames};
+use crate::models::query::OpenModel;
 use crate::support::learn::Powers;
+use crate::tasks::features::{FeatureOptions, each_with_frames};
 
 /// What an `fc` model expects at an explicit connective, or between two sentences.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -42,7 +48,7 @@ pub struct FrameFeatures {
 }
 
 /// In text order: each connective and each start of a sentence that has a frame on either side.
-pub(crate) fn list_relations(
+fn list_relations(
     model: &dyn FrameModel,
     document: &Document,
     syntax: &Syntax,
@@ -63,4 +69,16 @@ pub(crate) fn list_relations(
         each(DiscourseFeatures { document: document.name.clone(), position, connective, before, after, connectives })?;
     }
     Ok(())
+}
+
+/// See [`Model::discourse_features`](crate::Model::discourse_features).
+pub(crate) fn list_features(
+    model: &OpenModel,
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    options: &FeatureOptions,
+    mut each: impl FnMut(DiscourseFeatures) -> Result<()>,
+) -> Result<()> {
+    let model = FrameSource::new(model.clone(), !options.no_vectors)?;
+    each_with_frames(paths, input, |document, syntax| list_relations(&model, document, syntax, &mut each))
 }

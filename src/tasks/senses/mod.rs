@@ -12,6 +12,7 @@ mod labeller;
 mod linear;
 mod listing;
 mod matrix;
+mod models;
 mod neighbours;
 mod network;
 mod neural;
@@ -19,17 +20,20 @@ mod options;
 mod reading;
 mod results;
 mod scores;
+mod stored;
 mod vectors;
 mod word_pairs;
 
 pub(crate) use frames::{FrameContext, FrameModel};
 pub(crate) use labeller::Labeller;
-pub(crate) use listing::list_relations;
+pub(crate) use listing::list_features;
 pub use listing::{DiscourseFeatures, FrameFeatures};
 pub use options::{ImplicitMethod, SenseOptions};
 pub(crate) use reading::Reading;
 pub use results::{CurvePoint, LabelledRelation, SenseTraining};
 pub use scores::{SenseEvaluation, SenseScore, SenseScores};
+pub use stored::{RelationOptions, SenseClassifier};
+pub(crate) use stored::{open_classifier, train_senses};
 pub(crate) use vectors::Vectors;
 
 /// The stored models that give features.

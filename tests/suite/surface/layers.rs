@@ -1,7 +1,8 @@
-//! Imports go downward only, as `docs/architecture.md` lists the layers.
+//! Imports go downward only, as `docs/architecture.md` lists the layers, and never in a circle through a folder.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use syn::visit::{self, Visit};
 
 use super::source::{ItemPath, Source, imports, names};
@@ -34,26 +35,82 @@ impl Visit<'_> for Paths {
     }
 }
 
-#[test]
-fn imports_go_downward_and_only_storage_knows_rocksdb() {
-    let (source, depths) = (Source::read(), depths());
-    let depth = |module: &str| *depths.get(module).unwrap_or_else(|| panic!("docs/architecture.md lacks `{module}`"));
+fn paths_in(items: &[syn::Item]) -> Vec<ItemPath> {
+    let mut paths = Paths::default();
+    items.iter().for_each(|item| paths.visit_item(item));
+    paths.0
+}
+
+/// Each module with each module that it uses. An item counts both where it is imported from and where it is defined, so
+/// that no re-export hides a dependency.
+fn dependencies(source: &Source) -> BTreeSet<(ItemPath, ItemPath)> {
+    let mut pairs = BTreeSet::new();
     for (module, items) in source.0.iter().filter(|(module, _)| !module.is_empty()) {
-        let (mut paths, label, own) = (Paths::default(), module.join("::"), depth(&module[0]));
-        items.iter().for_each(|item| paths.visit_item(item));
-        for path in paths.0 {
-            assert!(path[0] != "rocksdb" || module[0] == "storage", "{label} uses RocksDB");
-            if let [root, name, ..] = &path[..]
-                && root == "crate"
-            {
-                // What `lib.rs` exports counts where it is defined.
-                let is_module = path.len() > 2 && source.0.contains_key(&path[1..2]);
-                let target = source
-                    .resolve(&[], &path[1..2])
-                    .filter(|_| !is_module)
-                    .map_or(name.clone(), |item| item[0].clone());
-                assert!(depth(&target) >= own, "{label} uses {}, from a layer above it", path.join("::"));
+        for path in paths_in(items) {
+            let as_module = |length: usize| source.resolve(module, &[&path[..length], &["self".into()]].concat());
+            let steps = (1..=path.len()).filter_map(as_module).chain(source.resolve(module, &path));
+            for mut used in steps {
+                if !source.0.contains_key(&used) {
+                    used.pop();
+                }
+                pairs.insert((module.clone(), used));
             }
         }
     }
+    pairs
+}
+
+fn upward_imports(source: &Source, depths: &BTreeMap<&str, usize>) -> Vec<String> {
+    let depth = |module: &str| *depths.get(module).unwrap_or_else(|| panic!("docs/architecture.md lacks `{module}`"));
+    let pairs = dependencies(source).into_iter().filter(|(_, used)| !used.is_empty());
+    let upward = pairs.filter(|(user, used)| depth(&used[0]) < depth(&user[0]));
+    upward.map(|(user, used)| format!("{} uses {}", user.join("::"), used.join("::"))).collect()
+}
+
+/// For each folder that depends on itself through its sibling folders and files, a shortest such circle.
+fn circles(source: &Source) -> Vec<String> {
+    let mut siblings = BTreeMap::<ItemPath, BTreeSet<ItemPath>>::new();
+    for (user, used) in dependencies(source) {
+        if let Some(fork) = user.iter().zip(&used).position(|(a, b)| a != b) {
+            siblings.entry(user[..=fork].into()).or_default().insert(used[..=fork].into());
+        }
+    }
+    let is_folder =
+        |module: &&ItemPath| source.0.keys().any(|other| other.len() > module.len() && other.starts_with(module));
+    let next = |module: &ItemPath| siblings.get(module).cloned().unwrap_or_default();
+    let circle_from = |folder| pathfinding::prelude::bfs_loop(folder, next);
+    let circles = siblings.keys().filter(is_folder).filter_map(circle_from);
+    circles.map(|circle| circle.iter().map(|module| module.join("::")).join(" → ")).collect()
+}
+
+#[test]
+fn imports_go_downward_and_never_in_a_circle() {
+    let source = Source::read();
+    assert_eq!([upward_imports(&source, &depths()), circles(&source)].concat(), [""; 0]);
+}
+
+#[test]
+fn only_storage_knows_rocksdb() {
+    for (module, items) in Source::read().0 {
+        let uses_rocksdb = paths_in(&items).iter().any(|path| path[0] == "rocksdb");
+        assert!(!uses_rocksdb || module[0] == "storage", "{} uses RocksDB", module.join("::"));
+    }
+}
+
+#[test]
+fn an_upward_import_and_a_circle_are_found_behind_re_exports() {
+    let files = [
+        ("", "pub use top::Handle;"),
+        ("top", "pub struct Handle;"),
+        ("low", "pub use helper::help;"),
+        ("low/helper", "pub fn help() { super::a::inner::work() }"),
+        ("low/a", ""),
+        ("low/a/inner", "use crate::Handle; pub fn work() { crate::low::help() }"),
+    ];
+    let parse = |(path, text): (&str, &str)| {
+        (path.split_terminator('/').map(String::from).collect(), syn::parse_file(text).unwrap().items)
+    };
+    let source = Source(files.map(parse).into());
+    assert_eq!(upward_imports(&source, &[("top", 1), ("low", 2)].into()), ["low::a::inner uses top"]);
+    assert_eq!(circles(&source), ["low::a → low::helper → low::a"]);
 }

@@ -20,7 +20,7 @@ impl Source {
             let Some(name) = path.strip_prefix(&root).unwrap().to_str().unwrap().strip_suffix(".rs") else { continue };
             let module: ItemPath =
                 name.split('/').filter(|&part| part != "mod" && part != "lib").map(String::from).collect();
-            if name != "main" && !module.iter().any(|part| part.starts_with("test")) {
+            if name != "main" && !module.iter().any(|part| part == "tests" || part == "test_trees") {
                 let mut items = syn::parse_file(&std::fs::read_to_string(&path).unwrap()).unwrap().items;
                 items.retain(|item| !matches!(item, Item::Mod(module) if has(&module.attrs, "cfg", "test")));
                 modules.insert(module, items);

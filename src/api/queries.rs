@@ -1,0 +1,139 @@
+//! What a model answers: scores, predictions, its vocabulary and its vectors.
+
+use super::Model;
+use crate::models::query::{Completion, Neighbour, PredictOptions, Prediction, Reading, Score, ScoreOptions};
+use crate::support::error::Result;
+
+fn as_strs(texts: &[impl AsRef<str>]) -> Vec<&str> {
+    texts.iter().map(AsRef::as_ref).collect()
+}
+
+impl Model {
+    /// The probability of a sequence, written as units with whitespace between them.
+    pub fn score(&self, sequence: &str, options: &ScoreOptions) -> Result<Score> {
+        Ok(self.score_batch(&[sequence], options)?.swap_remove(0))
+    }
+
+    /// The probability of each sequence. A large batch is many times faster than its sequences one by one.
+    pub fn score_batch(&self, sequences: &[impl AsRef<str>], options: &ScoreOptions) -> Result<Vec<Score>> {
+        let mut scores = Vec::with_capacity(sequences.len());
+        self.for_each_score(sequences, options, |score| {
+            scores.push(score);
+            Ok(())
+        })?;
+        Ok(scores)
+    }
+
+    /// [`score_batch`](Self::score_batch) without holding the scores. In an error, the line is the number of the sequence,
+    /// counted from 1.
+    pub fn for_each_score(
+        &self,
+        sequences: &[impl AsRef<str>],
+        options: &ScoreOptions,
+        each: impl FnMut(Score) -> Result<()>,
+    ) -> Result<()> {
+        self.open.for_each_score(sequences, options, each)
+    }
+
+    /// For each unit that [`score`](Self::score) scores, the length of the longest n-gram of the model that ends in it.
+    /// All are 0 if the model is of another kind, or mixed.
+    pub fn ngram_lengths(&self, sequence: &str, options: &ScoreOptions) -> Result<Vec<usize>> {
+        self.open.ngram_lengths(sequence, options)
+    }
+
+    /// The likeliest units for the gap `_` of a query such as `rob.01 but _ .`, judged by what stands on both sides of it.
+    /// A query without a gap asks for its next unit. Units that tie are listed in the order of their tokens' bytes.
+    ///
+    /// A query may be any part of a sequence: write `<s>` or `</s>` to say that the sequence starts or ends there.
+    /// `<unk>` takes its share of the probability, but is not listed.
+    pub fn predict(&self, query: &str, options: &PredictOptions) -> Result<Vec<Prediction>> {
+        Ok(self.predict_batch(&[query], options)?.swap_remove(0))
+    }
+
+    /// [`predict`](Self::predict) for each query, on all threads. In an error, the line is the number of the query, counted
+    /// from 1.
+    pub fn predict_batch(&self, queries: &[impl AsRef<str>], options: &PredictOptions) -> Result<Vec<Vec<Prediction>>> {
+        self.open.predict_batch(queries, options)
+    }
+
+    /// [`predict`](Self::predict) without holding the fillers, for listing a vocabulary larger than the budget.
+    pub fn for_each_prediction(
+        &self,
+        query: &str,
+        options: &PredictOptions,
+        each: impl FnMut(Prediction) -> Result<()>,
+    ) -> Result<()> {
+        self.open.for_each_prediction(query, options, each)
+    }
+
+    /// The probability of each of [`units`](Self::units) in the gap of a query, which is read as by
+    /// [`predict`](Self::predict). They sum to 1.
+    pub fn distribution(&self, query: &str) -> Result<Vec<f64>> {
+        self.open.distribution(query)
+    }
+
+    /// The unit at each index of a [`distribution`](Self::distribution), including `<unk>`, `<s>` and `</s>`. An index that
+    /// is not in use has an empty string. The list is held whole, outside the budget.
+    pub fn units(&self) -> Result<Vec<String>> {
+        self.open.units()
+    }
+
+    /// Whether it knows this unit. The unit is mapped as in a query, so a model of frames that knows `Robbery` also
+    /// contains `rob.01`.
+    pub fn contains(&self, unit: &str) -> Result<bool> {
+        Ok(self.open.vocabulary().ids(&[unit])?[0].is_some())
+    }
+
+    /// Hands `each` the units that start with `prefix` and their counts: the most frequent first, and equally frequent ones
+    /// in the order of their bytes.
+    pub fn for_each_unit(&self, prefix: &str, each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
+        self.open.for_each_unit(prefix, each)
+    }
+
+    /// The `top` units whose vectors are nearest to this unit's by cosine: the nearest first, and equally near ones in the
+    /// order of their bytes. A `top` of 0 lists all.
+    ///
+    /// The unit is mapped as in any query. It is not among its own neighbours.
+    pub fn similar(&self, unit: &str, top: usize) -> Result<Vec<Neighbour>> {
+        self.open.similar(unit, top)
+    }
+
+    /// As [`similar`](Self::similar), for any vector of the model's width, leaving out the units in `except`.
+    pub fn nearest(&self, vector: &[f32], except: &[impl AsRef<str>], top: usize) -> Result<Vec<Neighbour>> {
+        self.open.nearest(vector, &as_strs(except), top)
+    }
+
+    /// A unit's vector, or `None` if the model does not know the unit. Count models have no vectors, and fail.
+    pub fn vector(&self, unit: &str) -> Result<Option<Vec<f32>>> {
+        self.open.vector(unit)
+    }
+
+    /// Visits each unit that has a vector, with that vector.
+    pub fn for_each_vector(&self, visit: impl FnMut(&str, &[f32]) -> Result<()>) -> Result<()> {
+        self.open.for_each_vector(visit)
+    }
+
+    /// The mean training loss of each epoch, oldest first, in nats. Empty for count models and imported vectors.
+    pub fn losses(&self) -> &[f64] {
+        self.open.losses()
+    }
+}
+
+/// For the command and the explorer. `models/query/browse.rs` describes them.
+impl Model {
+    pub(crate) fn gloss(&self, unit: &str) -> Option<String> {
+        self.open.gloss(unit)
+    }
+
+    pub(crate) fn read(&self, query: &str) -> Result<Vec<Reading>> {
+        self.open.read(query)
+    }
+
+    pub(crate) fn completions(&self, prefix: &str, top: usize) -> Result<Vec<Completion>> {
+        self.open.completions(prefix, top)
+    }
+
+    pub(crate) fn common_unit(&self) -> Result<Option<String>> {
+        self.open.common_unit()
+    }
+}

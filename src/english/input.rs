@@ -1,0 +1,107 @@
+//! Reading the documents at some paths, and annotating them on all threads.
+
+use std::iter;
+use std::path::{Path, PathBuf};
+
+use super::Annotator;
+use super::resolver::Resolver;
+use crate::corpus::document::Document;
+use crate::corpus::{self, InputFormat, ReadOptions, Source};
+use crate::support::budget::Budget;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+
+/// How to read documents, and what annotating them may use.
+///
+/// ```
+/// let mut input = semlm::InputOptions::default();
+/// input.format = Some(semlm::InputFormat::Jsonl);
+/// input.text_field = "body".into();
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct InputOptions {
+    /// The format of every file. By default each file's extension says.
+    pub format: Option<InputFormat>,
+    /// The field of a JSONL record that names it; `id` by default.
+    pub id_field: String,
+    /// The field of a JSONL record that holds its prose; `text` by default.
+    pub text_field: String,
+    /// Whether a malformed document gives a warning in place of an error.
+    pub skip_bad: bool,
+    /// The Python that has spaCy. The environment variable `SEMLM_PYTHON` overrides it.
+    pub python: Option<PathBuf>,
+    /// What finds the chains of a document that has none.
+    pub resolver: Resolver,
+    /// The memory and threads to use. Each thread may start a parser process, whose memory is counted apart.
+    pub budget: Budget,
+    /// Receives progress and warnings.
+    pub monitor: Monitor,
+}
+
+impl Default for InputOptions {
+    fn default() -> Self {
+        let ReadOptions { id_field, text_field } = ReadOptions::default();
+        let (budget, monitor) = (Budget::for_queries(), Monitor::default());
+        Self {
+            format: None,
+            id_field,
+            text_field,
+            skip_bad: false,
+            python: None,
+            resolver: Resolver::default(),
+            budget,
+            monitor,
+        }
+    }
+}
+
+impl InputOptions {
+    pub(crate) fn annotator(&self) -> Annotator {
+        Annotator::new(self.budget, &self.monitor, self.python.clone()).with_resolver(self.resolver.clone())
+    }
+
+    pub(crate) fn read_options(&self) -> ReadOptions {
+        ReadOptions { id_field: self.id_field.clone(), text_field: self.text_field.clone() }
+    }
+
+    /// Under `skip_bad`, turns the error of malformed input into a warning and `None`.
+    pub(crate) fn tolerate<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
+        match outcome {
+            Err(error @ Error::Input { .. }) if self.skip_bad => {
+                self.monitor.warn(format!("skipped {error}"));
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
+    /// The files that `paths` stand for. Each path must stand for one at least.
+    pub(crate) fn sources(&self, paths: &[impl AsRef<Path>]) -> impl Iterator<Item = Result<Source>> + Send {
+        let found = |path: &Path| {
+            let mut sources = corpus::discover(path, self.format);
+            let nothing = "this folder has no file with a known extension; give --format to read every file";
+            iter::once(sources.next().unwrap_or_else(|| Err(Error::input(path.display(), None, nothing))))
+                .chain(sources)
+        };
+        paths.iter().map(|path| found(path.as_ref())).collect::<Vec<_>>().into_iter().flatten()
+    }
+
+    /// Hands `each`, in order, what `work` makes of every document in `sources`.
+    pub(crate) fn each_document<T: Send>(
+        &self,
+        sources: impl Iterator<Item = Result<Source>> + Send,
+        annotator: &Annotator,
+        work: impl Fn(Document) -> Result<T> + Sync,
+        mut each: impl FnMut(T) -> Result<()>,
+    ) -> Result<()> {
+        let options = self.read_options();
+        let documents = sources.flat_map(|source| corpus::documents_of(source, &options));
+        let mut done = 0;
+        annotator.for_each(documents.map(|document| Ok(((), document?))), work, |outcome| {
+            self.tolerate(outcome)?.map_or(Ok(()), |((), output)| each(output))?;
+            done += 1;
+            self.monitor.progress("documents", done, None, "")
+        })
+    }
+}

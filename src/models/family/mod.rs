@@ -1,0 +1,107 @@
+//! What a family of models implements, and what it is given to work with.
+//!
+//! A family is the code behind one or more kinds of model: `embed` is that of `skipgram`, `cbow` and `lbl`.
+//! `docs/architecture.md` lists the steps of adding one.
+
+mod files;
+mod kind;
+mod pruning;
+mod record;
+mod session;
+mod settings;
+
+pub(crate) use files::{Export, Import, Imported, no_vectors};
+pub use kind::ModelKind;
+pub(crate) use pruning::{ScratchStore, Thresholds};
+pub(crate) use record::{LanguageRecord, Record, StoredModel, check_name, require_model};
+pub(crate) use session::{TrainingSession, nothing_to_train_on};
+pub(crate) use settings::{DIM, EPOCHS, HOLDOUT, ModelSettings, ORDER, SEED, SHARED_SETTINGS, Setting, Value, WINDOW};
+
+use crate::models::lexicon::Lexicon;
+use crate::models::scoring::Scorer;
+use crate::support::budget::Budget;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+
+/// What a family adds to a model's [`ModelInfo`](crate::ModelInfo), beside its settings and vocabulary.
+#[derive(Default)]
+pub(crate) struct Description {
+    /// How many n-grams it has of each order.
+    pub ngrams: Vec<u64>,
+}
+
+/// A run's id, and the function that turns each of its stored values into what a snapshot holds.
+pub(crate) type RunRewrite = (u64, Box<dyn Fn(&[u8]) -> Vec<u8>>);
+
+/// The code of a family of models. Apart from [`train`](Self::train), no method is called on an
+/// [empty](StoredModel::is_empty) model.
+pub(crate) trait ModelFamily: Sync {
+    /// The version of its state and tables, which each record notes. Raise it when their layout or meaning changes, and
+    /// go on reading the older ones by [`StoredModel::version`]. A new setting needs no new version.
+    fn version(&self) -> u32 {
+        1
+    }
+
+    /// The options that it takes, beside those that every model has.
+    fn settings(&self) -> Vec<Setting>;
+
+    /// Whether an update subtracts removed documents. The store then keeps their sequences until that has happened.
+    fn unlearns(&self) -> bool;
+
+    /// The default of `--min-count` on the `tokens` view.
+    fn min_word_count(&self) -> u64 {
+        1
+    }
+
+    /// Trains or updates: brings the session's model up to date with the corpus, and publishes it. A new model is an
+    /// empty one to which the whole corpus is new.
+    fn train(&self, session: &mut TrainingSession) -> Result<()>;
+
+    /// If `state` is a checkpoint of unfinished training: how many sequences had been added when that training began.
+    fn unfinished_until(&self, _state: &[u8]) -> Result<Option<u64>> {
+        Ok(None)
+    }
+
+    /// Opens a model for queries. It may keep the budget's share for a model's cache.
+    fn open(&self, model: &StoredModel, budget: Budget) -> Result<Box<dyn Scorer>>;
+
+    /// Checks that its tables agree with each other and with its state. The vocabulary has been checked already.
+    fn verify(&self, model: &StoredModel, monitor: &Monitor) -> Result<()>;
+
+    /// What `info` shows of a model with this state.
+    fn describe(&self, _state: &[u8]) -> Result<Description> {
+        Ok(Description::default())
+    }
+
+    /// Merges each of its own tables into one run, for `compact`.
+    fn fold(&self, _lexicon: &mut Lexicon) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes a model in another tool's format.
+    fn export(&self, model: &StoredModel, export: Export) -> Result<()> {
+        Err(export.unsupported(model))
+    }
+
+    /// Reads another tool's file into new tables.
+    fn import(&self, import: Import) -> Result<Imported> {
+        Err(Error::Unsupported(format!("{} files cannot be imported", import.format)))
+    }
+
+    /// Turns `model` into a copy without its rare entries, whose new tables are in `scratch`. Returns whether this
+    /// family can be pruned.
+    fn prune(
+        &self,
+        _model: &mut StoredModel,
+        _thresholds: Thresholds,
+        _scratch: &ScratchStore,
+        _monitor: &Monitor,
+    ) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Makes `model` describe its vectors as one byte a number, and returns how its runs must be rewritten to match.
+    fn quantise(&self, _model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
+        Ok(Vec::new())
+    }
+}

@@ -1,0 +1,97 @@
+//! A model's settings, stored by name. A record therefore gains one without a migration: older records simply lack it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+// A setting is named after its flag, which is how messages refer to it.
+pub(crate) const ORDER: &str = "order";
+pub(crate) const DIM: &str = "dim";
+pub(crate) const WINDOW: &str = "window";
+pub(crate) const EPOCHS: &str = "epochs";
+pub(crate) const SEED: &str = "seed";
+pub(crate) const HOLDOUT: &str = "holdout";
+
+/// The settings that a model of any family may have.
+pub(crate) const SHARED_SETTINGS: &[&str] = &[HOLDOUT];
+
+/// A setting that a family takes.
+pub(crate) struct Setting {
+    pub name: &'static str,
+    /// What a new model gets if the user gives nothing. With `None` it is stored only when given.
+    pub default: Option<Value>,
+}
+
+impl Setting {
+    pub fn with_default(name: &'static str, default: impl Into<Value>) -> Self {
+        Self { name, default: Some(default.into()) }
+    }
+
+    pub fn optional(name: &'static str) -> Self {
+        Self { name, default: None }
+    }
+}
+
+/// Records hold a variant's position, so new ones go last.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Value {
+    Integer(u64),
+    Real(f64),
+    Switch(bool),
+    Text(String),
+}
+
+impl From<usize> for Value {
+    fn from(value: usize) -> Self {
+        Self::Integer(value as u64)
+    }
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(value) => value.fmt(f),
+            Self::Real(value) => value.fmt(f),
+            Self::Switch(value) => value.fmt(f),
+            Self::Text(value) => value.fmt(f),
+        }
+    }
+}
+
+/// The options that a model was created with, apart from those that its vocabulary keeps. Code that reads a setting
+/// must take its absence for the behaviour from before the setting existed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ModelSettings(BTreeMap<String, Value>);
+
+impl ModelSettings {
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.0.get(name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.keys().map(String::as_str)
+    }
+
+    pub fn integer<T: TryFrom<u64>>(&self, name: &str) -> Option<T> {
+        match self.get(name) {
+            Some(&Value::Integer(value)) => value.try_into().ok(),
+            _ => None,
+        }
+    }
+
+    /// The share of documents that the model must not learn from.
+    pub fn holdout(&self) -> f64 {
+        match self.get(HOLDOUT) {
+            Some(&Value::Real(share)) => share,
+            _ => 0.0,
+        }
+    }
+}
+
+/// Of two values under one name, the later is kept.
+impl<'a> FromIterator<(&'a str, Value)> for ModelSettings {
+    fn from_iter<I: IntoIterator<Item = (&'a str, Value)>>(settings: I) -> Self {
+        Self(settings.into_iter().map(|(name, value)| (name.into(), value)).collect())
+    }
+}

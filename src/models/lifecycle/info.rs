@@ -1,0 +1,123 @@
+//! The description of a stored model.
+
+use serde::Serialize;
+
+use crate::models::family::{DIM, Description, EPOCHS, ModelKind, ORDER, Record, SEED, WINDOW};
+use crate::models::registry;
+use crate::storage::{Corpus, Generation};
+use crate::support::error::Result;
+use crate::support::unit::View;
+
+/// A description of a stored model. A setting that its kind does not have is `None`.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ModelInfo {
+    /// Its name in the store.
+    pub name: String,
+    /// Its kind.
+    pub kind: ModelKind,
+    /// The view that it models; `None` for a classifier.
+    pub view: Option<View>,
+    /// Its version: 1 when it is created, and one more each time that a change to it is published.
+    pub generation: u64,
+    /// How many units it knows, without `<unk>`, `<s>` and `</s>`.
+    pub vocabulary: u64,
+    /// How many n-grams it has of each order, as an ARPA file would list them. Empty for other kinds.
+    pub ngrams: Vec<u64>,
+    /// Its size on disk, in bytes.
+    pub bytes: u64,
+    /// Whether documents have been added or removed since it was last trained, or its training is unfinished.
+    pub stale: bool,
+    /// Whether it learned from documents that have been removed, which only training anew undoes.
+    pub needs_fresh: bool,
+    /// Whether training can update it. A model that was imported or pruned, or came in a snapshot without the corpus,
+    /// only answers queries.
+    pub updatable: bool,
+    /// The longest n-gram.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub order: Option<usize>,
+    /// The count below which a unit is `<unk>`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min_count: Option<u64>,
+    /// How many numbers each of its vectors has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dim: Option<usize>,
+    /// How many units on each side make the context.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<usize>,
+    /// The passes over the corpus, if they were given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub epochs: Option<usize>,
+    /// The seed of its first vectors and of its random choices.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub seed: Option<u64>,
+    /// The share of documents that was held out of its training.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<f64>,
+    /// Whether it replaces senses by the frames of FrameNet, or of the map that it was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub maps_frames: Option<bool>,
+    /// Whether it keeps connectives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub connectives: Option<bool>,
+    /// Whether it folds words to lower case.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lowercase: Option<bool>,
+    /// The models that a classifier takes features from.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub uses: Vec<String>,
+}
+
+impl ModelInfo {
+    pub(crate) fn new(name: &str, generation: &Generation, corpus: &Corpus) -> Result<Self> {
+        let training = generation.training.map(|training| (training, corpus.view(training.view).head));
+        let shared = |kind| Self {
+            name: name.into(),
+            kind,
+            view: None,
+            generation: generation.number,
+            vocabulary: 0,
+            ngrams: Vec::new(),
+            bytes: generation.bytes(),
+            stale: training.is_some_and(|(training, head)| training.cursor != head),
+            needs_fresh: training
+                .is_some_and(|(training, head)| !training.unlearns && training.cursor.removed != head.removed),
+            updatable: training.is_some(),
+            order: None,
+            min_count: None,
+            dim: None,
+            window: None,
+            epochs: None,
+            seed: None,
+            holdout: None,
+            maps_frames: None,
+            connectives: None,
+            lowercase: None,
+            uses: Vec::new(),
+        };
+        let record = match Record::of(generation)? {
+            Record::Classifier { kind, uses } => return Ok(Self { uses, ..shared(kind) }),
+            Record::Language(record) => record,
+        };
+        let (family, settings, projection) =
+            (registry::family(record.kind)?, &record.settings, &record.lexicon.projection);
+        let is_readable = !record.state.is_empty() && record.version <= family.version();
+        let Description { ngrams } = if is_readable { family.describe(&record.state)? } else { Description::default() };
+        Ok(Self {
+            view: Some(projection.view()),
+            vocabulary: record.lexicon.units,
+            ngrams,
+            order: settings.integer(ORDER),
+            min_count: Some(record.lexicon.min_count),
+            dim: settings.integer(DIM),
+            window: settings.integer(WINDOW),
+            epochs: settings.integer(EPOCHS),
+            seed: settings.integer(SEED),
+            holdout: Some(settings.holdout()),
+            maps_frames: Some(projection.maps_frames()),
+            connectives: Some(projection.connectives),
+            lowercase: Some(projection.lowercase),
+            ..shared(record.kind)
+        })
+    }
+}

@@ -1,0 +1,50 @@
+//! Making models smaller on their way into a snapshot.
+
+use std::collections::BTreeMap;
+
+use super::upkeep::load_trained;
+use crate::models::family::{RunRewrite, ScratchStore, Thresholds};
+use crate::models::lexicon::POSTINGS;
+use crate::storage::{Db, Generation};
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+
+/// A model without what only updates need.
+pub(crate) fn ship_model(mut generation: Generation) -> Generation {
+    generation.tables.remove(POSTINGS.name);
+    Generation { training: None, ..generation }
+}
+
+/// Replaces each of these generations of `db` that can be pruned by a pruned copy, whose new runs are in `scratch`.
+pub(crate) fn prune_models(
+    db: &Db,
+    models: &mut BTreeMap<String, Generation>,
+    thresholds: Thresholds,
+    scratch: &ScratchStore,
+    monitor: &Monitor,
+) -> Result<()> {
+    let mut has_pruned = false;
+    for (name, generation) in models {
+        let Some((family, mut model)) = load_trained(db, name, generation)? else { continue };
+        if scratch.budget().parallel(|| family.prune(&mut model, thresholds, scratch, monitor))? {
+            *generation = ship_model(Generation { number: generation.number, ..model.generation(None)? });
+            has_pruned = true;
+        }
+    }
+    if !has_pruned {
+        return Err(Error::Unsupported("--prune is for n-gram models, and there is none to snapshot".into()));
+    }
+    Ok(())
+}
+
+/// Makes these generations of `db` describe their vectors as one byte a number, and returns how their runs must be
+/// rewritten to match.
+pub(crate) fn quantise_models(db: &Db, models: &mut BTreeMap<String, Generation>) -> Result<Vec<RunRewrite>> {
+    let mut rewrites = Vec::new();
+    for (name, generation) in models {
+        let Some((family, mut model)) = load_trained(db, name, generation)? else { continue };
+        rewrites.extend(family.quantise(&mut model)?);
+        *generation = Generation { number: generation.number, ..model.generation(generation.training)? };
+    }
+    Ok(rewrites)
+}

@@ -1,0 +1,84 @@
+//! Interpolating two models.
+
+use std::sync::Arc;
+
+use super::{Engine, OpenModel, Shared};
+use crate::models::StoreAccess;
+use crate::models::scoring::{HasScorer, Mixture, Scorer, Union};
+use crate::storage::Scope;
+use crate::support::budget::{Budget, MIB};
+use crate::support::error::{Error, Result};
+
+impl HasScorer for OpenModel {
+    fn scorer(&self) -> &dyn Scorer {
+        OpenModel::scorer(self)
+    }
+}
+
+impl OpenModel {
+    /// Two models that are to be mixed. They come from one state of the store, and share its query budget.
+    pub fn newest_pair(store: &dyn StoreAccess, [first, second]: [&str; 2]) -> Result<[Self; 2]> {
+        let (db, budget) = (store.reader(Scope::Models)?, store.query_budget());
+        let open = |name| Self::open(&db, name, budget.with_memory(budget.memory() / 2), store.monitor());
+        Ok([open(first)?, open(second)?])
+    }
+
+    /// See [`Model::mixed`](crate::Model::mixed). The mixture's tables and distributions take a quarter of the budget, and
+    /// its queries another.
+    pub fn mixed(&self, other: &Self, weight: f64, budget: Budget) -> Result<Self> {
+        self.check_mixable(other, weight)?;
+        if weight == 0.0 || weight == 1.0 {
+            return Ok(if weight == 0.0 { self } else { other }.clone());
+        }
+        let lexicons = [self.lexicon(), other.lexicon()];
+        let (union_bytes, gap_bytes) = Union::bytes(lexicons);
+        let gaps = (budget.memory() / 4).saturating_sub(union_bytes) / gap_bytes;
+        if gaps == 0 {
+            let (first, second) = (&self.info().name, &other.info().name);
+            let needed = (4 * (union_bytes + gap_bytes)).div_ceil(MIB);
+            return Err(Error::Unsupported(format!(
+                "mixing the vocabularies of {first} and {second} needs --memory {needed}M or more"
+            )));
+        }
+        let threads = budget.threads().min(gaps);
+        let (models, weights) = ([self.clone(), other.clone()], [1.0 - weight, weight]);
+        let mixture = Mixture { models, weights, union: Union::new(lexicons)?, gaps_at_once: gaps / threads };
+        let shared = Shared {
+            budget: budget.with_memory(budget.memory() / 2).with_threads(threads),
+            info: self.info().clone(),
+            stored: self.stored().clone(),
+            engine: Engine::Mixed(mixture),
+        };
+        Ok(Self { shared: Arc::new(shared), monitor: self.monitor().clone() })
+    }
+
+    fn check_mixable(&self, other: &Self, weight: f64) -> Result<()> {
+        if !(0.0..=1.0).contains(&weight) {
+            return Err(Error::Usage(format!("--weight must be from 0 to 1, not {weight}")));
+        }
+        for model in [self, other] {
+            let (name, kind) = (&model.info().name, model.info().kind);
+            if model.mixture().is_some() {
+                return Err(Error::Unsupported(format!("{name} is mixed already; only two models can be")));
+            }
+            model.require_trained()?;
+            if !model.has_probabilities() {
+                return Err(Error::Unsupported(format!("{name} is a {kind} model, which has no probabilities to mix")));
+            }
+        }
+        let difference = if self.view() != other.view() {
+            format!("they model different views, {} and {}; train both with the same --view", self.view(), other.view())
+        } else if self.lexicon().state.projection != other.lexicon().state.projection {
+            "they see units differently; train both with the same --no-framenet, --frame-map, --no-connectives and \
+             --lowercase"
+                .into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Unsupported(format!(
+            "{} cannot be mixed with {}: {difference}",
+            self.info().name,
+            other.info().name
+        )))
+    }
+}

@@ -1,0 +1,169 @@
+//! Queries on a model of any family, in units. The methods of [`Model`](crate::Model) state what each one promises.
+
+mod browse;
+mod distribution;
+mod export;
+mod mix;
+mod predict;
+mod score;
+mod vectors;
+
+use std::sync::Arc;
+
+pub(crate) use browse::{Completion, Reading};
+pub use export::ExportOptions;
+pub use predict::{PredictOptions, Prediction};
+pub use score::{Score, ScoreOptions, TokenScore};
+pub use vectors::Neighbour;
+
+use crate::models::family::{Record, StoredModel, require_model};
+use crate::models::lexicon::Lexicon;
+use crate::models::lifecycle::ModelInfo;
+use crate::models::scoring::{Gap, Mixture, Scorer, Vocabulary, WeightSink};
+use crate::models::{StoreAccess, registry};
+use crate::storage::{Db, Scope};
+use crate::support::budget::Budget;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+use crate::support::sort::{Room, StringSorter};
+use crate::support::unit::View;
+
+/// One generation of a model, or a mixture of two, ready for queries. Clones share its caches.
+#[derive(Clone)]
+pub(crate) struct OpenModel {
+    shared: Arc<Shared>,
+    monitor: Monitor,
+}
+
+struct Shared {
+    budget: Budget,
+    /// For a mixture, these two are the first model's.
+    info: ModelInfo,
+    stored: StoredModel,
+    engine: Engine,
+}
+
+/// What computes the answers.
+enum Engine {
+    Single(Box<dyn Scorer>),
+    Mixed(Mixture<OpenModel>),
+}
+
+/// Stands in for the scorer of an [empty](StoredModel::is_empty) model. No unit fills any gap.
+struct Empty;
+
+impl Scorer for Empty {
+    fn weigh(&self, _: &[Gap], _: &mut WeightSink) -> Result<()> {
+        Ok(())
+    }
+
+    fn has_probabilities(&self) -> bool {
+        false
+    }
+}
+
+impl OpenModel {
+    /// The newest generation of a model.
+    pub fn newest(store: &dyn StoreAccess, name: &str) -> Result<Self> {
+        Self::open(&store.reader(Scope::Models)?, name, store.query_budget(), store.monitor())
+    }
+
+    /// A model of a store that is open already. The budget also covers that store's cache.
+    pub fn open(db: &Db, name: &str, budget: Budget, monitor: &Monitor) -> Result<Self> {
+        let generation = require_model(db, name)?;
+        let record = Record::of(&generation)?.into_language(name)?;
+        let (family, stored) = registry::load(db, name, &generation.tables, record)?;
+        let info = ModelInfo::new(name, &generation, &db.corpus()?)?;
+        let engine = Engine::Single(if stored.is_empty() { Box::new(Empty) } else { family.open(&stored, budget)? });
+        Ok(Self { shared: Arc::new(Shared { budget, info, stored, engine }), monitor: monitor.clone() })
+    }
+
+    pub fn with_monitor(self, monitor: Monitor) -> Self {
+        Self { monitor, ..self }
+    }
+
+    pub fn info(&self) -> &ModelInfo {
+        &self.shared.info
+    }
+
+    pub fn stored(&self) -> &StoredModel {
+        &self.shared.stored
+    }
+
+    pub fn lexicon(&self) -> &Lexicon {
+        &self.stored().lexicon
+    }
+
+    pub fn view(&self) -> View {
+        self.stored().view()
+    }
+
+    pub fn budget(&self) -> Budget {
+        self.shared.budget
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    pub fn scorer(&self) -> &dyn Scorer {
+        match &self.shared.engine {
+            Engine::Single(scorer) => scorer.as_ref(),
+            Engine::Mixed(mixture) => mixture,
+        }
+    }
+
+    /// Turns units into the ids that [`scorer`](Self::scorer) takes, and back.
+    pub fn vocabulary(&self) -> Vocabulary<'_> {
+        let second = self.mixture().map(|mixture| (mixture.models[1].lexicon(), &mixture.union));
+        Vocabulary { first: self.lexicon(), second }
+    }
+
+    pub fn has_probabilities(&self) -> bool {
+        self.scorer().has_probabilities()
+    }
+
+    /// Whether it has vectors. Each probability then costs a pass over the whole vocabulary.
+    pub fn is_neural(&self) -> bool {
+        self.scorer().vectors().is_some()
+    }
+
+    /// Fails if the model is empty.
+    pub fn require_trained(&self) -> Result<()> {
+        if !self.stored().is_empty() {
+            return Ok(());
+        }
+        Err(Error::Unsupported(format!(
+            "{} is empty: all that it had learned was removed; ingest more into the view {}, and train it",
+            self.info().name,
+            self.view()
+        )))
+    }
+
+    /// Hands `each` the tokens that start with `prefix` and their counts: the most frequent first, and equals by token.
+    pub fn for_each_unit(&self, prefix: &str, mut each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
+        let mut sorter = StringSorter::new(self.room());
+        self.lexicon().for_each(prefix, |token, _, count| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]))?;
+        sorter.finish()?.for_each(|record| match record.split_first_chunk() {
+            Some((count, token)) => each(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count)),
+            None => Ok(()),
+        })
+    }
+
+    /// The memory that one query may take. It spills among the temporary files, since a reader never writes to a store.
+    pub fn room(&self) -> Room {
+        Room::new(&std::env::temp_dir(), self.budget().memory() / 2)
+    }
+
+    /// Runs `work` on the budget's threads, unless it is so light that starting them would cost more.
+    pub fn run<T: Send>(&self, is_light: bool, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
+        if is_light && !self.is_neural() { work() } else { self.budget().parallel(work) }
+    }
+
+    fn mixture(&self) -> Option<&Mixture<Self>> {
+        match &self.shared.engine {
+            Engine::Mixed(mixture) => Some(mixture),
+            Engine::Single(_) => None,
+        }
+    }
+}

@@ -1,0 +1,165 @@
+//! The probabilities of sequences.
+
+use serde::Serialize;
+
+use super::OpenModel;
+use crate::models::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
+use crate::models::scoring::Scorer;
+use crate::support::error::{Error, Result};
+use crate::support::unit::{END, START};
+
+/// The memory that looking up a unit takes at worst, which is when no two units of a batch are the same.
+const ENCODING_BYTES_PER_TOKEN: usize = 240;
+/// What a batch holds for each unit, beside what its model takes.
+const BATCH_BYTES_PER_TOKEN: usize = 16;
+/// Fewer units than this are scored sooner than threads could start.
+const MAX_LIGHT_TOKENS: usize = 2000;
+
+/// How to score.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct ScoreOptions {
+    /// Scores the first unit without any context. By default it follows `<s>`, the start of a sequence.
+    pub no_start: bool,
+    /// Leaves out the probability of `</s>`, which is that the sequence ends where it does.
+    pub no_end: bool,
+    /// Also gives each unit's own probability, in [`Score::tokens`].
+    pub per_token: bool,
+}
+
+impl ScoreOptions {
+    fn anchors(&self) -> Anchors {
+        Anchors { start: !self.no_start, end: !self.no_end }
+    }
+}
+
+/// A sequence's probability.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Score {
+    /// Its logarithm to base 10.
+    pub log10: f64,
+    /// How many of its units are `<unk>` to the model.
+    pub unknown: u64,
+    /// How many units were scored, `</s>` among them.
+    pub length: u64,
+    /// Each scored unit, if they were asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<Vec<TokenScore>>,
+}
+
+/// A unit's probability, given those before it.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct TokenScore {
+    /// The unit as the model names it.
+    pub token: String,
+    /// The logarithm to base 10.
+    pub log10: f64,
+    /// Whether it was scored as `<unk>`.
+    pub unknown: bool,
+}
+
+/// How many of `lines` fit in so many tokens (at least one does), and about how many tokens they have.
+fn fitting(lines: &[&str], most_tokens: usize) -> (usize, usize) {
+    let mut tokens = 0;
+    for (index, line) in lines.iter().enumerate() {
+        // Each line also has two anchors, and takes some room of its own.
+        let more = line.bytes().filter(|&byte| byte <= b' ').count() + 4;
+        if index > 0 && tokens + more > most_tokens {
+            return (index, tokens);
+        }
+        tokens += more;
+    }
+    (lines.len(), tokens)
+}
+
+impl OpenModel {
+    /// Hands `each` the score of each sequence. An error's line is the sequence's place, from 1.
+    pub fn for_each_score(
+        &self,
+        sequences: &[impl AsRef<str>],
+        options: &ScoreOptions,
+        mut each: impl FnMut(Score) -> Result<()>,
+    ) -> Result<()> {
+        let lines: Vec<&str> = sequences.iter().map(AsRef::as_ref).collect();
+        self.for_each_scored(&lines, options.anchors(), |line, ids, log10s| {
+            let scored = usize::from(ids.first() == Some(&START_ID));
+            let (ids, log10s) = (&ids[scored..], &log10s[scored..]);
+            each(Score {
+                log10: log10s.iter().fold(0.0, |sum, log10| sum + log10),
+                unknown: ids.iter().filter(|&&id| id == UNKNOWN_ID).count() as u64,
+                length: ids.len() as u64,
+                tokens: options.per_token.then(|| self.token_scores(line, ids, log10s)),
+            })
+        })
+    }
+
+    pub fn ngram_lengths(&self, sequence: &str, options: &ScoreOptions) -> Result<Vec<usize>> {
+        let ids = self.encode(&[sequence], options.anchors())?.ids;
+        let scored = usize::from(ids.first() == Some(&START_ID))..ids.len();
+        scored.map(|last| self.scorer().longest_ngram(&ids[..=last])).collect()
+    }
+
+    /// Visits each line with its ids and their log10 probabilities, scoring as many at once as the budget allows.
+    pub fn for_each_scored(
+        &self,
+        lines: &[&str],
+        anchors: Anchors,
+        mut each: impl FnMut(&str, &[u32], &[f64]) -> Result<()>,
+    ) -> Result<()> {
+        let scorer = self.probability_scorer()?;
+        let most_tokens = self.room().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
+        let mut done = 0;
+        while done < lines.len() {
+            self.monitor().check()?;
+            let (count, tokens) = fitting(&lines[done..], most_tokens);
+            let batch = &lines[done..done + count];
+            let (sequences, log10s) = self.run(tokens < MAX_LIGHT_TOKENS, || {
+                let sequences = self.encode(batch, anchors).map_err(|error| error.lines_later(done))?;
+                let log10s = scorer.score(&sequences)?;
+                Ok((sequences, log10s))
+            })?;
+            for (line, range) in batch.iter().zip(sequences.ranges()) {
+                each(line, &sequences.ids[range.clone()], &log10s[range])?;
+            }
+            done += count;
+        }
+        Ok(())
+    }
+
+    /// Its scorer, or an error if that gives no probabilities.
+    pub fn probability_scorer(&self) -> Result<&dyn Scorer> {
+        self.require_trained()?;
+        let scorer = self.scorer();
+        if !scorer.has_probabilities() {
+            let (name, kind) = (&self.info().name, self.info().kind);
+            return Err(Error::Unsupported(format!(
+                "{name} is a {kind} model, which has no probabilities; use predict"
+            )));
+        }
+        Ok(scorer)
+    }
+
+    /// The ids of lines, looked up as many at once as the budget allows.
+    pub fn encode(&self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
+        let mut sequences = Sequences::default();
+        while sequences.ends.len() < lines.len() {
+            let done = sequences.ends.len();
+            let (count, _) = fitting(&lines[done..], self.room().bytes / ENCODING_BYTES_PER_TOKEN);
+            let more = self.vocabulary().encode(&lines[done..done + count], anchors);
+            sequences = sequences.append(more.map_err(|error| error.lines_later(done))?);
+        }
+        Ok(sequences)
+    }
+
+    fn token_scores(&self, line: &str, ids: &[u32], log10s: &[f64]) -> Vec<TokenScore> {
+        let units = line.split_ascii_whitespace().filter(|&unit| unit != START && unit != END);
+        let mut tokens = units.filter_map(|unit| self.lexicon().state.projection.apply(unit));
+        let score = |(&id, &log10)| {
+            let token = if id == END_ID { END.into() } else { tokens.next().unwrap_or_default().into_owned() };
+            TokenScore { token, log10, unknown: id == UNKNOWN_ID }
+        };
+        ids.iter().zip(log10s).map(score).collect()
+    }
+}

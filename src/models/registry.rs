@@ -1,0 +1,51 @@
+//! Which family implements each kind of model. Nothing else outside a family's folder names it.
+
+use super::family::{LanguageRecord, ModelFamily, ModelKind, SHARED_SETTINGS, StoredModel};
+use super::interchange::ModelFormat;
+use super::{embed, ngram, pmi};
+use crate::storage::{Db, Tables};
+use crate::support::error::{Error, Result};
+
+pub(super) fn family(kind: ModelKind) -> Result<&'static dyn ModelFamily> {
+    Ok(match kind {
+        ModelKind::Ngram => &ngram::NgramFamily,
+        ModelKind::Pmi => &pmi::PmiFamily,
+        ModelKind::Skipgram => &embed::SKIPGRAM,
+        ModelKind::Cbow => &embed::CBOW,
+        ModelKind::Lbl => &embed::LBL,
+        ModelKind::Vectors => &embed::IMPORTED,
+        ModelKind::Senses | ModelKind::Coref => {
+            return Err(Error::Unsupported(format!("a {kind} model is a classifier, not a language model")));
+        }
+    })
+}
+
+/// The kind of model that importing a file of this format makes.
+pub(super) fn imported_kind(format: ModelFormat) -> Result<ModelKind> {
+    match format {
+        ModelFormat::Arpa => Ok(ModelKind::Ngram),
+        ModelFormat::Counts => Err(Error::Usage("counts are only exported; import an ARPA file of them".into())),
+        ModelFormat::Word2Vec | ModelFormat::Word2VecBinary | ModelFormat::Glove | ModelFormat::Npy => {
+            Ok(ModelKind::Vectors)
+        }
+    }
+}
+
+/// A stored model with its family. A record with a later version or an unknown setting is refused, since ignoring
+/// either could give wrong answers.
+pub(super) fn load(
+    db: &Db,
+    name: &str,
+    tables: &Tables,
+    record: LanguageRecord,
+) -> Result<(&'static dyn ModelFamily, StoredModel)> {
+    let family = family(record.kind)?;
+    let declared = family.settings();
+    let is_known = |name: &str| SHARED_SETTINGS.contains(&name) || declared.iter().any(|setting| setting.name == name);
+    if record.version > family.version() || !record.settings.names().all(is_known) {
+        return Err(Error::Version(format!(
+            "{name} is from a newer release; upgrade semlm, or drop it and train again"
+        )));
+    }
+    Ok((family, StoredModel::new(db, name, tables.clone(), record)))
+}

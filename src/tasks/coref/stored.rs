@@ -1,0 +1,89 @@
+//! Coreference resolvers as stored models.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::extension::EntityFeatures;
+use crate::english::resolver::{Extension, Learner, Resolver};
+use crate::english::{InputOptions, Layers};
+use crate::models::StoreAccess;
+use crate::models::family::ModelKind;
+use crate::models::lifecycle::ModelInfo;
+use crate::models::query::OpenModel;
+use crate::support::error::Result;
+use crate::support::learn::Weights;
+use crate::support::unit::View;
+use crate::tasks::classifier::{Classifier, FeatureSource, check_classifier_name, load_classifier, put_classifier};
+use crate::tasks::features::require_probabilities_of;
+
+/// How to train a coreference resolver.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ResolverOptions {
+    /// The store's model of the `ec` view that gives further features. None by default.
+    pub entities: Option<String>,
+    /// Takes only probabilities from that model, and not its vectors too.
+    pub no_vectors: bool,
+    /// The seed of the order in which examples are learned; 1 by default.
+    pub seed: u64,
+}
+
+impl Default for ResolverOptions {
+    fn default() -> Self {
+        Self { entities: None, no_vectors: false, seed: 1 }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct StoredResolver {
+    entities: Option<FeatureSource>,
+    weights: Weights,
+}
+
+impl Classifier for StoredResolver {
+    const KIND: ModelKind = ModelKind::Coref;
+    const VERSION: u8 = 1;
+
+    fn uses(&self) -> impl Iterator<Item = &FeatureSource> {
+        self.entities.iter()
+    }
+}
+
+/// See [`Store::train_resolver`](crate::Store::train_resolver).
+pub(crate) fn train_resolver(
+    store: &dyn StoreAccess,
+    name: &str,
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    options: &ResolverOptions,
+) -> Result<ModelInfo> {
+    check_classifier_name(store, name, ModelKind::Coref)?;
+    let model = options.entities.as_deref().map(|entities| OpenModel::newest(store, entities)).transpose()?;
+    let entities = model.as_ref().map(|model| FeatureSource::new(model, !options.no_vectors));
+    let extension = model.map(|model| extension(model, !options.no_vectors)).transpose()?;
+    let is_extended = extension.is_some();
+    let mut learner = Learner::new(extension, input.budget);
+    let layers = Layers { roles: is_extended, connectives: is_extended, entities: false };
+    input.each_with_chains(
+        paths,
+        layers,
+        |document, syntax| Ok((document, syntax)),
+        |(document, syntax)| learner.add(&document, &syntax),
+    )?;
+    input.monitor.progress("training", 0, None, "")?;
+    put_classifier(store, name, &StoredResolver { entities, weights: learner.finish(options.seed)? })
+}
+
+/// A stored resolver, with the newest generation of the `ec` model that it takes features from.
+pub(crate) fn open_resolver(store: &dyn StoreAccess, name: &str) -> Result<Resolver> {
+    let StoredResolver { entities, weights } = load_classifier(store, name)?;
+    let open = |used: FeatureSource| extension(used.reopen(store, name)?, used.width.is_some());
+    Ok(Resolver::new(weights, entities.map(open).transpose()?))
+}
+
+fn extension(model: OpenModel, uses_vectors: bool) -> Result<Arc<dyn Extension>> {
+    require_probabilities_of(&model, View::Ec, "coreference")?;
+    Ok(Arc::new(EntityFeatures { model, uses_vectors }))
+}

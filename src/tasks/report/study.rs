@@ -1,0 +1,181 @@
+//! One view's part of a report: training the grid, fitting its mixtures and measuring each system.
+
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::ReportOptions;
+use super::bootstrap::Groups;
+use super::cache::Cache;
+use super::grid::{Family, Member, System, Variant};
+use super::mixing::{MAX_FITTING_TOKENS, fit_weight};
+use super::results::{Loss, Measured, TestResults, ViewResults, Vocabulary};
+use crate::models::StoreAccess;
+use crate::models::family::{ModelKind, Record, require_model};
+use crate::models::lifecycle::{Definition, TrainOptions, train};
+use crate::models::query::OpenModel;
+use crate::storage::{Position, Scope, encode};
+use crate::support::error::{Error, Result};
+use crate::support::unit::View;
+use crate::tasks::eval::{Drawing, EvalTask, Tally, TestSet, run_test};
+
+/// The trigram's share when there is nothing to fit it on.
+const EVEN_WEIGHT: f64 = 0.5;
+/// The best on development articles, where the topic tells much about a gap.
+const LBL_WINDOW: usize = 256;
+
+/// What a view's models are measured on.
+pub(super) struct Materials {
+    pub view: View,
+    /// How far the corpus had come.
+    pub head: Position,
+    pub dev: TestSet,
+    pub tests: Vec<(String, TestSet)>,
+}
+
+impl Materials {
+    pub fn fingerprint(&self) -> Result<u64> {
+        let tests = Vec::from_iter(self.tests.iter().map(|(label, set)| (label, set.fingerprint())));
+        Ok(xxh3_64(&encode(&(self.view, self.head, self.dev.fingerprint(), tests))?))
+    }
+}
+
+pub(super) struct Study<'a> {
+    pub store: &'a dyn StoreAccess,
+    pub options: &'a ReportOptions,
+    pub materials: &'a Materials,
+    pub cache: &'a Cache,
+}
+
+impl Study<'_> {
+    pub fn run(&self) -> Result<ViewResults> {
+        let Materials { view, dev, tests, .. } = self.materials;
+        let (mut vocabularies, mut losses) = (Vec::new(), Vec::new());
+        for member in Member::all(*view) {
+            self.train(member)?;
+            if member.family.is_neural() {
+                let epochs = self.model(member)?.losses().to_vec();
+                losses.push(Loss { system: System { member, is_mixed: false }, epochs });
+            } else if member.family == Family::Unigram {
+                vocabularies.push(self.vocabulary(member)?);
+            }
+        }
+        if dev.sequences() == 0 {
+            let advice = "give --dev, or raise --holdout";
+            self.store.monitor().warn(format!("{view} has no development sequences, so mixtures are even; {advice}"));
+        }
+        let mut measured = Vec::from_iter(tests.iter().map(|_| Vec::new()));
+        for system in System::all(*view) {
+            let weight = system.is_mixed.then(|| self.weight(system.member)).transpose()?;
+            for ((_, set), measured) in tests.iter().zip(&mut measured) {
+                measured.push(Measured { system, weight, groups: self.measure(system.member, weight, set)? });
+            }
+        }
+        let results =
+            |((label, set), measured): (&(String, _), _)| TestResults::new(label, set, measured, self.options.seed);
+        let tests = tests.iter().zip(measured).map(results).collect();
+        Ok(ViewResults { development_sequences: dev.sequences(), vocabularies, losses, tests })
+    }
+
+    fn training(&self, Member { view, variant, family }: Member) -> TrainOptions {
+        let (kind, order) = match family {
+            Family::Pmi => (ModelKind::Pmi, None),
+            Family::Unigram => (ModelKind::Ngram, Some(1)),
+            Family::Bigram => (ModelKind::Ngram, Some(2)),
+            Family::Trigram => (ModelKind::Ngram, Some(3)),
+            Family::Cbow => (ModelKind::Cbow, None),
+            Family::Skipgram => (ModelKind::Skipgram, None),
+            Family::Lbl => (ModelKind::Lbl, None),
+        };
+        TrainOptions {
+            view: Some(view),
+            kind: Some(kind),
+            order,
+            no_framenet: variant == Variant::NoFramenet,
+            no_connectives: variant == Variant::NoConnectives,
+            min_count: self.options.min_count,
+            dim: self.options.dim.filter(|_| family.is_neural()),
+            window: (family == Family::Lbl).then(|| self.options.window.unwrap_or(LBL_WINDOW)),
+            epochs: self.options.epochs.filter(|_| family.is_neural()),
+            holdout: Some(self.options.holdout),
+            ..TrainOptions::default()
+        }
+    }
+
+    /// Brings a model up to date.
+    fn train(&self, member: Member) -> Result<()> {
+        let (name, mut training) = (member.name(), self.training(member));
+        if let Some(generation) = self.store.reader(Scope::Catalog)?.generation(&name)? {
+            let info = self.model(member)?.info().clone();
+            let stored = Definition::of(&Record::of(&generation)?.into_language(&name)?);
+            let wanted = training.define(member.view, training.kind.unwrap_or(info.kind))?;
+            let is_as_wanted = info.updatable && stored == wanted;
+            if is_as_wanted && !info.stale {
+                return Ok(());
+            }
+            if !is_as_wanted && !self.options.force {
+                let advice = "give the options that it was trained with, or add --force to train it anew";
+                return Err(Error::Exists(format!("the store's {name} has other settings than this report; {advice}")));
+            }
+            training.fresh = !is_as_wanted || info.needs_fresh;
+        }
+        train(self.store, &name, &training).map(drop)
+    }
+
+    fn vocabulary(&self, member: Member) -> Result<Vocabulary> {
+        let model = self.model(member)?;
+        let mut vocabulary = Vocabulary::new(member.variant, &model.lexicon().state);
+        model.for_each_unit("", |token, _| {
+            vocabulary.count(token);
+            Ok(())
+        })?;
+        Ok(vocabulary)
+    }
+
+    /// A hash that changes when the model or its trigram does.
+    fn fingerprint(&self, member: Member) -> Result<u64> {
+        let db = self.store.reader(Scope::Catalog)?;
+        let generations = [require_model(&db, &member.name())?, require_model(&db, &member.trigram().name())?];
+        Ok(xxh3_64(&encode(&generations)?))
+    }
+
+    /// The trigram's share of the mixture that fits the development sequences best.
+    fn weight(&self, member: Member) -> Result<f64> {
+        let dev = &self.materials.dev;
+        let log10s = |member: Member| {
+            let mut log10s = Vec::new();
+            run_test(&self.model(member)?, dev, Some(&Drawing::NOTHING), |outcome| {
+                log10s.extend(outcome.log10s.iter().take(MAX_FITTING_TOKENS - log10s.len()).map(|&log10| log10 as f32));
+                Ok(())
+            })?;
+            Ok::<_, Error>(log10s)
+        };
+        self.cache.get(&("weight", self.fingerprint(member)?, dev.fingerprint()), || {
+            let own = log10s(member)?;
+            Ok(if own.is_empty() { EVEN_WEIGHT } else { fit_weight(&own, &log10s(member.trigram())?) })
+        })
+    }
+
+    fn model(&self, member: Member) -> Result<OpenModel> {
+        OpenModel::newest(self.store, &member.name())
+    }
+
+    /// The model alone, or mixed with its trigram at this weight.
+    fn open(&self, member: Member, weight: Option<f64>) -> Result<OpenModel> {
+        let Some(weight) = weight else { return self.model(member) };
+        let [own, trigram] = OpenModel::newest_pair(self.store, [&member.name(), &member.trigram().name()])?;
+        own.mixed(&trigram, weight, self.store.query_budget())
+    }
+
+    fn measure(&self, member: Member, weight: Option<f64>, set: &TestSet) -> Result<Vec<Tally>> {
+        let ReportOptions { seed, max_gaps, .. } = *self.options;
+        let per_sequence = max_gaps.div_ceil(set.sequences()) as usize;
+        let drawing = Drawing { seed, task: EvalTask::Cloze, per_sequence, most: Some(max_gaps) };
+        self.cache.get(&("tallies", self.fingerprint(member)?, weight, set.fingerprint(), seed, max_gaps), || {
+            let mut groups = Groups::new(set);
+            run_test(&self.open(member, weight)?, set, Some(&drawing), |outcome| {
+                groups.count(&outcome);
+                Ok(())
+            })?;
+            Ok(groups.tallies)
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Sense classifiers as stored models.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::models::FrameSource;
+use super::{
+    FrameModel, LabelledRelation, Labeller, Reading, SenseEvaluation, SenseOptions, SenseTraining, Sources, Vectors,
+};
+use crate::corpus::relations::RelationFormat;
+use crate::models::StoreAccess;
+use crate::models::family::ModelKind;
+use crate::models::lifecycle::ModelInfo;
+use crate::models::query::OpenModel;
+use crate::support::budget::Budget;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+use crate::support::unit::View;
+use crate::tasks::classifier::{Classifier, FeatureSource, check_classifier_name, load_classifier, put_classifier};
+
+#[derive(Serialize, Deserialize)]
+struct StoredSenses {
+    /// The models of words, events and frames, in that order.
+    used: [Option<FeatureSource>; 3],
+    labeller: Labeller,
+}
+
+impl Classifier for StoredSenses {
+    const KIND: ModelKind = ModelKind::Senses;
+    const VERSION: u8 = 1;
+
+    fn uses(&self) -> impl Iterator<Item = &FeatureSource> {
+        self.used.iter().flatten()
+    }
+}
+
+/// How to read relations, and how to score their senses.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct RelationOptions {
+    /// By default a file's name tells its format.
+    pub format: Option<RelationFormat>,
+    /// Scoring compares senses down to this level, from 1 to 3. By default CoNLL-2016 data is scored on its 15 senses,
+    /// and other data at level 2.
+    pub level: Option<u8>,
+}
+
+/// The classifiers of explicit and implicit discourse senses, with the models that they take features from.
+///
+/// ```no_run
+/// # fn main() -> semlm::Result<()> {
+/// let store = semlm::Store::open("news.store")?;
+/// let mut options = semlm::SenseOptions::default();
+/// options.frames = Some("fc3".into());
+/// store.train_senses("senses", &["gum/train"], &options)?;
+/// let scores = store.sense_classifier("senses")?.evaluate(&["gum/dev"], &Default::default())?;
+/// println!("{}", scores.implicit.accuracy);
+/// # Ok(())
+/// # }
+/// ```
+#[derive(Clone)]
+pub struct SenseClassifier(Arc<(Labeller, Models)>);
+
+/// The models that give features.
+struct Models {
+    query_budget: Budget,
+    monitor: Monitor,
+    words: Option<OpenModel>,
+    events: Option<OpenModel>,
+    frames: Option<FrameSource>,
+}
+
+/// See [`Store::train_senses`](crate::Store::train_senses).
+pub(crate) fn train_senses(
+    store: &dyn StoreAccess,
+    name: &str,
+    paths: &[impl AsRef<Path>],
+    options: &SenseOptions,
+) -> Result<(ModelInfo, SenseTraining)> {
+    check_classifier_name(store, name, ModelKind::Senses)?;
+    if options.epochs == Some(0) {
+        return Err(Error::Usage("the number of epochs must be at least 1".into()));
+    }
+    let open = |name: &Option<String>| name.as_deref().map(|name| OpenModel::newest(store, name)).transpose();
+    let (words, events, frames) = (open(&options.words)?, open(&options.events)?, open(&options.frames)?);
+    let used = [(&words, true), (&events, true), (&frames, !options.no_frame_vectors)]
+        .map(|(model, with_vectors)| model.as_ref().map(|model| FeatureSource::new(model, with_vectors)));
+    let models = Models::new(store, [words, events, frames], !options.no_frame_vectors)?;
+    let (labeller, training) =
+        Labeller::train(&owned(paths), models.reading(options.format, store.writing_budget()), options)?;
+    Ok((put_classifier(store, name, &StoredSenses { used, labeller })?, training))
+}
+
+/// Stored sense classifiers, with the newest generation of each model that they use.
+pub(crate) fn open_classifier(store: &dyn StoreAccess, name: &str) -> Result<SenseClassifier> {
+    let StoredSenses { used, labeller } = load_classifier(store, name)?;
+    let frame_vectors = used[2].as_ref().is_some_and(|frames| frames.width.is_some());
+    let [words, events, frames] = used.map(|used| used.map(|used| used.reopen(store, name)).transpose());
+    let models = Models::new(store, [words?, events?, frames?], frame_vectors)?;
+    Ok(SenseClassifier(Arc::new((labeller, models))))
+}
+
+impl SenseClassifier {
+    /// Hands `each` every relation at `paths` with its predicted sense.
+    pub fn predict(
+        &self,
+        paths: &[impl AsRef<Path>],
+        options: &RelationOptions,
+        each: impl FnMut(LabelledRelation) -> Result<()>,
+    ) -> Result<()> {
+        let (labeller, models) = &*self.0;
+        labeller.predict(&owned(paths), models.reading(options.format, models.query_budget), each)
+    }
+
+    /// Scores the predictions on the relations at `paths`.
+    pub fn evaluate(&self, paths: &[impl AsRef<Path>], options: &RelationOptions) -> Result<SenseEvaluation> {
+        let RelationOptions { format, level } = *options;
+        if level.is_some_and(|level| !(1..=3).contains(&level)) {
+            return Err(Error::Usage("senses have the levels 1, 2 and 3".into()));
+        }
+        let (labeller, models) = &*self.0;
+        labeller.evaluate(&owned(paths), models.reading(format, models.query_budget), level)
+    }
+}
+
+impl fmt::Debug for SenseClassifier {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SenseClassifier").finish_non_exhaustive()
+    }
+}
+
+fn owned(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+    paths.iter().map(|path| path.as_ref().to_owned()).collect()
+}
+
+impl Models {
+    fn new(
+        store: &dyn StoreAccess,
+        [words, events, frames]: [Option<OpenModel>; 3],
+        frame_vectors: bool,
+    ) -> Result<Self> {
+        for (model, wanted, flag) in [(&words, View::Tokens, "--words"), (&events, View::Events, "--events")] {
+            let Some(model) = model else { continue };
+            model.vectors()?;
+            // Imported vectors may be of anything.
+            if model.view() != wanted && model.info().kind != ModelKind::Vectors {
+                let (name, view) = (&model.info().name, model.view());
+                return Err(Error::Unsupported(format!(
+                    "{name} models the {view} view; {flag} takes a model of {wanted}"
+                )));
+            }
+        }
+        let frames = frames.map(|model| FrameSource::new(model, frame_vectors)).transpose()?;
+        Ok(Self { query_budget: store.query_budget(), monitor: store.monitor().clone(), words, events, frames })
+    }
+
+    fn reading(&self, format: Option<RelationFormat>, budget: Budget) -> Reading<'_> {
+        let [words, events] =
+            [&self.words, &self.events].map(|model| model.as_ref().map(|model| model as &dyn Vectors));
+        let frames = self.frames.as_ref().map(|frames| frames as &dyn FrameModel);
+        Reading { format, sources: Sources { words, events, frames }, budget, monitor: &self.monitor }
+    }
+}
