@@ -35,10 +35,25 @@
 //! | classify | [`Store::train_senses`], [`Store::train_resolver`] |
 //! | bound, watch or stop the work | [`Budget`], [`Monitor`] |
 //!
+//! # Cargo features
+//!
+//! All are on by default. With `default-features = false` the library still ingests sequences, trains every kind of
+//! language model and answers queries.
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `english` | the weights and word lists for finding events in English, and FrameNet's frames. Without it, a call that needs them gives [`Error::Unsupported`] |
+//! | `report` | `Store::report` and `SenseTraining::plot` |
+//! | `cli` | the `semlm` command, and with it `report` |
+//! | `serve` | the command's HTTP server, and with it `cli` |
+//!
 //! # Conventions
 //!
-//! - A *unit* is one item of a sequence. A *token* is a unit as a model names it: the unit `rob.01` may be the token
-//!   `Robbery`. Logarithms are to base 10.
+//! - A *sequence* is a list of *units*: the words of a sentence, the pages of a visit, or the events of a story. A
+//!   [`View`] is one way of turning documents into sequences.
+//! - A *token* is a unit as a model names it: the unit `rob.01` may be the token `Robbery`. `<s>` and `</s>` mark the
+//!   start and end of a sequence, and `<unk>` stands for any unit that a model does not know.
+//! - Logarithms are to base 10.
 //! - Options start from their `default()` or `new()`, and their fields are then set. A field is named after the
 //!   command's flag, which is how messages refer to it, and every switch is off by default.
 //! - A result serialises to what the command prints under `--json`.
@@ -50,15 +65,19 @@
 //! and the wording of messages may change.
 
 #![deny(missing_docs, unnameable_types)]
+// Lower layers keep the few items that only the command and the server use. The full build reports what nothing uses.
+#![cfg_attr(not(feature = "serve"), allow(dead_code, unused_imports))]
 
 mod api;
 // Public only for the binary and the Python package. It is outside the promised API.
+#[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 mod corpus;
 mod english;
 mod ingest;
 mod models;
+#[cfg(feature = "serve")]
 mod serve;
 mod storage;
 mod support;
@@ -87,6 +106,7 @@ pub use tasks::coref::{CorefFeatures, CorefScoreOptions, MentionFeatures, Resolv
 pub use tasks::eval::{ClozeScores, EvalOptions, EvalTask, Evaluation};
 pub use tasks::extraction::ExtractedSequence;
 pub use tasks::features::FeatureOptions;
+#[cfg(feature = "report")]
 pub use tasks::report::{Estimate, Finding, Report, ReportOptions};
 pub use tasks::senses::{
     CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, RelationOptions, SenseClassifier,

@@ -7,6 +7,7 @@ mod ingest;
 pub(crate) mod language;
 mod model;
 mod queries;
+#[cfg(feature = "report")]
 mod report;
 mod snapshot;
 mod train;

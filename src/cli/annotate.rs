@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::Context;
 use super::input::InputFlags;
-use super::values::StoredModel;
+use super::values::ModelInStore;
 use crate::Result;
 
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub(super) struct Arguments {
     paths: Vec<PathBuf>,
     /// Find chains with this stored resolver, in place of the built-in one
     #[arg(long, value_name = "STORE:NAME")]
-    coref: Option<StoredModel>,
+    coref: Option<ModelInStore>,
     #[command(flatten)]
     input: InputFlags,
 }
@@ -25,7 +25,7 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let mut input = self.input.options(context.query_budget(), context);
-        if let Some(StoredModel { store, name }) = &self.coref {
+        if let Some(ModelInStore { store, name }) = &self.coref {
             input.resolver = context.store_to_read(store)?.resolver(name)?;
         }
         let terminal = &mut context.terminal;

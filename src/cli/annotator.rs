@@ -9,6 +9,7 @@ use super::Context;
 use crate::Result;
 use crate::english::training::{Corpus, Figures};
 use crate::english::{connectives, resolver, roles};
+use crate::support::assets::require_english;
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm annotator eval roles en_ewt-up-dev.conllu")]
@@ -59,6 +60,7 @@ impl Layer {
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
+        require_english("training or measuring the annotator")?;
         let corpus = Corpus::read(&self.paths, &self.parsed)?;
         if let (Action::Train, Some(assets)) = (self.action, &self.assets) {
             return self.layer.train(&corpus, assets);

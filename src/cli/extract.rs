@@ -7,7 +7,7 @@ use clap::Args;
 use super::Context;
 use super::input::InputFlags;
 use super::projection::ProjectionFlags;
-use super::values::StoredModel;
+use super::values::ModelInStore;
 use crate::{Error, ExtractOptions, ExtractedSequence, Result, View};
 
 #[derive(Args)]
@@ -26,7 +26,7 @@ pub(super) struct Arguments {
     projection: ProjectionFlags,
     /// Print the tokens of this model: in its view, mapped as it maps them, with unknown ones marked
     #[arg(long, value_name = "STORE:NAME", conflicts_with_all = ["framenet", "frame_map", "no_connectives", "lowercase"])]
-    like: Option<StoredModel>,
+    like: Option<ModelInStore>,
     #[command(flatten)]
     input: InputFlags,
 }

@@ -19,6 +19,7 @@ mod projection;
 mod query;
 mod report;
 mod senses;
+#[cfg(feature = "serve")]
 mod serve;
 mod similar;
 mod terminal;
@@ -118,6 +119,7 @@ enum Command {
     /// Upgrade a store to this release's schema
     Migrate(upkeep::Migrate),
     /// Answer queries over HTTP, and show a page for exploring the models
+    #[cfg(feature = "serve")]
     Serve(serve::Arguments),
     /// Train or measure a layer of the annotator. For maintainers: it may change in any release
     #[command(hide = true)]
@@ -158,6 +160,7 @@ impl Command {
             Self::Coref(arguments) => arguments.run(context),
             Self::Senses(arguments) => arguments.run(context),
             Self::Info(arguments) => arguments.run(context),
+            #[cfg(feature = "serve")]
             Self::Serve(arguments) => arguments.run(context),
             Self::Annotator(arguments) => arguments.run(context),
             Self::Completions { shell } => {

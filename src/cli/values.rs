@@ -37,12 +37,12 @@ pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
 
 /// `STORE:NAME`. A path may hold colons, and a model's name cannot.
 #[derive(Clone)]
-pub(super) struct StoredModel {
+pub(super) struct ModelInStore {
     pub store: PathBuf,
     pub name: String,
 }
 
-impl FromStr for StoredModel {
+impl FromStr for ModelInStore {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {

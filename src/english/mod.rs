@@ -16,6 +16,7 @@ use std::path::PathBuf;
 
 use crate::corpus;
 use crate::corpus::document::Document;
+use crate::support::assets::require_english;
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
@@ -66,6 +67,7 @@ impl Annotator {
 
     /// Gives the document trees, and those of `layers` that it lacks.
     pub fn annotate(&self, document: &mut Document, layers: Layers) -> Result<Syntax> {
+        require_english("annotating English, as every view but `tokens` does,")?;
         if !document.parsed {
             parser::parse(&*self.parser, document)?;
         }

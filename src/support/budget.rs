@@ -84,7 +84,7 @@ pub(crate) fn threads_here() -> usize {
     if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 }
 }
 
-/// Runs two things, at once if there are threads for it.
+/// Runs two closures, at once if there are threads for it.
 pub(crate) fn both<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnce() -> B + Send) -> (A, B) {
     if threads_here() > 1 { rayon::join(a, b) } else { (a(), b()) }
 }
@@ -129,7 +129,7 @@ pub(crate) fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
 
-/// `length` of what `item` makes, for scattered access.
+/// A vector of `length` items that will be accessed at random, and so is backed by huge pages.
 pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {
     let mut buffer = Vec::with_capacity(length);
     prefer_huge_pages(&mut buffer);
@@ -137,7 +137,7 @@ pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {
     buffer
 }
 
-/// A thread that panicked while it held the lock reports that itself, so the others carry on.
+/// Locks a mutex, even a poisoned one: the thread that panicked reports that itself, so the others carry on.
 pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

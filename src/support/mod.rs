@@ -1,5 +1,6 @@
 //! What every layer uses: errors, the memory budget, sorting on disk and a linear classifier.
 
+pub(crate) mod assets;
 pub(crate) mod budget;
 pub(crate) mod error;
 pub(crate) mod learn;

@@ -22,11 +22,14 @@ pub(crate) const GAP: &str = "_";
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum View {
-    /// Frame chains: a document's frames and connectives in text order, `rob.01 but arrest.01 .`
+    /// Frame chains. A document is one sequence of its events and connectives, in text order: `rob.01 but arrest.01 .` An
+    /// event, or *frame*, is written as its verb's PropBank sense.
     Fc,
-    /// Entity-centred chains: the frames and roles of one entity, `rob.01#ARG1 but arrest.01#ARG1`
+    /// Entity-centred chains. Each person or thing has a sequence of the events that it takes part in, with its role in
+    /// each: `rob.01#ARG0 but arrest.01#ARG1`.
     Ec,
-    /// The verbs of one entity with its dependency, `rob#obj arrest#obj`
+    /// Narrative event chains. As `Ec`, but with plain verbs and grammatical relations, and without connectives:
+    /// `rob#subj arrest#obj`.
     Events,
     /// Words, or whatever tokens were supplied.
     Tokens,

@@ -18,7 +18,7 @@ use crate::support::unit::UNKNOWN;
 pub struct ExtractedSequence {
     /// The document's id, or else its file's name.
     pub document: String,
-    /// One at least.
+    /// Its units. There is at least one.
     pub units: Vec<String>,
 }
 

@@ -5,6 +5,8 @@ pub(crate) mod coref;
 pub(crate) mod eval;
 pub(crate) mod extraction;
 pub(crate) mod features;
-pub(crate) mod plot;
+#[cfg(feature = "report")]
+mod plot;
+#[cfg(feature = "report")]
 pub(crate) mod report;
 pub(crate) mod senses;

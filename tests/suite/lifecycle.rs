@@ -21,7 +21,7 @@ fn add(store: &Store, name: &str, text: &str) {
 fn options(kind: ModelKind) -> TrainOptions {
     let mut options = TrainOptions::default();
     (options.kind, options.min_count) = (Some(kind), Some(1));
-    if ![ModelKind::Ngram, ModelKind::Pmi].contains(&kind) {
+    if [ModelKind::Skipgram, ModelKind::Cbow, ModelKind::Lbl].contains(&kind) {
         (options.dim, options.window, options.epochs) = (Some(4), Some(2), Some(4));
     }
     options

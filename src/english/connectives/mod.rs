@@ -9,13 +9,14 @@ mod training;
 use crate::Result;
 use crate::corpus::document::{Connective, Document};
 use crate::english::syntax::Syntax;
+use crate::support::assets::english_asset;
 use crate::support::learn::{Asset, Features, Weights};
 pub(crate) use attachment::{Attachment, Clause, arguments, children};
 use lexicon::{Candidate, Class, candidates};
 pub(crate) use locate::locate;
 pub(crate) use training::{evaluate, train};
 
-static WEIGHTS: Asset = Asset::new(include_bytes!("../../../assets/connectives.bin"));
+static WEIGHTS: Asset = Asset::new(english_asset!(bytes "connectives.bin"));
 
 /// The log odds above which a candidate is a connective. F1 is best served by a little less than even odds.
 const THRESHOLD: f32 = -0.4;

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
+use crate::support::assets::english_asset;
 use crate::support::learn::hash;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,7 +71,7 @@ pub(super) struct Entry {
 pub(super) fn look_up(lemma: u64) -> Entry {
     static ENTRIES: LazyLock<HashMap<u64, Entry>> = LazyLock::new(|| {
         let mut entries = HashMap::<u64, Entry>::new();
-        let lines = include_str!("../../../assets/coref-words.txt").lines();
+        let lines = english_asset!(text "coref-words.txt").lines();
         for (class, words) in lines.filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(' ')) {
             for word in words.split_whitespace() {
                 let entry = entries.entry(hash(word)).or_default();

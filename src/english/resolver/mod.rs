@@ -20,6 +20,7 @@ use std::sync::Arc;
 use super::syntax::Syntax;
 use crate::Result;
 use crate::corpus::document::{Document, Mention};
+use crate::support::assets::english_asset;
 use crate::support::learn::{Asset, Features, Weights};
 pub(crate) use candidates::Pair;
 use entities::Entities;
@@ -30,7 +31,7 @@ pub(crate) use score::Scorer;
 pub use score::{CorefMeasures, CorefScores};
 pub(crate) use training::{Learner, evaluate, train};
 
-static SHIPPED: Asset = Asset::new(include_bytes!("../../../assets/coref.weights"));
+static SHIPPED: Asset = Asset::new(english_asset!(bytes "coref.weights"));
 
 /// A source of further features.
 pub(crate) trait Extension: Send + Sync {

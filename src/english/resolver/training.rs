@@ -72,7 +72,8 @@ impl Learner {
     }
 
     pub fn add(&mut self, document: &Document, syntax: &Syntax) -> Result<()> {
-        Lesson::new(document, Problem::new(document, syntax, self.extension.as_deref())?).teach(&mut self.trainer);
+        LabelledDocument::new(document, Problem::new(document, syntax, self.extension.as_deref())?)
+            .add_examples(&mut self.trainer);
         self.documents += 1;
         // The rest is for the documents in the pipeline, and the model that gives features.
         if self.trainer.bytes() > self.budget.memory() / 2 {
@@ -90,7 +91,7 @@ impl Learner {
     }
 }
 
-struct Lesson<'a> {
+struct LabelledDocument<'a> {
     problem: Problem<'a>,
     /// By phrase.
     chains: Vec<Option<usize>>,
@@ -98,7 +99,7 @@ struct Lesson<'a> {
     is_partial: bool,
 }
 
-impl<'a> Lesson<'a> {
+impl<'a> LabelledDocument<'a> {
     fn new(document: &Document, problem: Problem<'a>) -> Self {
         let chains = align(document, problem.syntax, &problem.phrases);
         // Annotators who mark singletons and still leave out many nouns were asked for some sorts alone.
@@ -110,7 +111,7 @@ impl<'a> Lesson<'a> {
         Self { problem, chains, is_partial: marks_singletons && 3 * marked < 2 * all }
     }
 
-    fn teach(&self, trainer: &mut Trainer) {
+    fn add_examples(&self, trainer: &mut Trainer) {
         self.problem.resolve(|anaphor, choices| {
             let chain = self.chains[anaphor];
             if self.is_partial {

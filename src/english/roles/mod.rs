@@ -13,6 +13,7 @@ use std::sync::LazyLock;
 use super::syntax::Syntax;
 use crate::Result;
 use crate::corpus::document::{Document, Predicate};
+use crate::support::assets::english_asset;
 use crate::support::learn::{Asset, Features, Weights};
 use clauses::{Clauses, Verb};
 pub(crate) use evaluation::evaluate;
@@ -20,9 +21,9 @@ use lexicon::{Lexicon, Roleset};
 use senses::Surroundings;
 pub(crate) use training::train;
 
-static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(include_str!("../../../assets/rolesets.tsv")));
-static SENSES: Asset = Asset::new(include_bytes!("../../../assets/verb-senses.weights"));
-static ROLES: Asset = Asset::new(include_bytes!("../../../assets/roles.weights"));
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(english_asset!(text "rolesets.tsv")));
+static SENSES: Asset = Asset::new(english_asset!(bytes "verb-senses.weights"));
+static ROLES: Asset = Asset::new(english_asset!(bytes "roles.weights"));
 
 /// The verbal predicates of a parsed document, in text order. An argument's head is a head in `syntax`.
 pub(crate) fn annotate(document: &Document, syntax: &Syntax) -> Result<Vec<Predicate>> {

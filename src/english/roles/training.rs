@@ -20,14 +20,15 @@ pub(super) const ROLES_FILE: &str = "roles.weights";
 
 /// Writes the weights into `assets`, which holds the lexicon.
 pub(crate) fn train(corpus: &Corpus, assets: &Path) -> Result<()> {
-    let mut lessons = Lessons { lexicon: read_lexicon(assets)?, senses: Trainer::default(), roles: Trainer::default() };
-    corpus.on_gold_trees().iter().chain(&corpus.aligned()).for_each(|aligned| lessons.add(aligned));
+    let mut trainers =
+        Trainers { lexicon: read_lexicon(assets)?, senses: Trainer::default(), roles: Trainer::default() };
+    corpus.on_gold_trees().iter().chain(&corpus.aligned()).for_each(|aligned| trainers.add(aligned));
     // The hinge loss is as accurate here as the likelihood, with fewer weights to look up.
     let shared = Training { loss: Loss::Hinge, epochs: 10, dropout: 0.2, step: 1.0 / 128.0, ..Training::default() };
     let senses = Training { rate: 0.05, prune: 0.04, ..shared };
     let roles = Training { rate: 0.04, prune: 0.05, ..shared };
-    write_weights(assets, SENSES_FILE, &lessons.senses.train(&senses)?)?;
-    write_weights(assets, ROLES_FILE, &lessons.roles.train(&roles)?)
+    write_weights(assets, SENSES_FILE, &trainers.senses.train(&senses)?)?;
+    write_weights(assets, ROLES_FILE, &trainers.roles.train(&roles)?)
 }
 
 pub(super) fn read_lexicon(assets: &Path) -> Result<Lexicon> {
@@ -41,13 +42,13 @@ pub(super) fn gold_predicates(gold: &Document) -> impl Iterator<Item = &Predicat
     gold.predicates.iter().flatten().filter(move |predicate| !is_auxiliary(&predicate.roleset))
 }
 
-struct Lessons {
+struct Trainers {
     lexicon: Lexicon,
     senses: Trainer,
     roles: Trainer,
 }
 
-impl Lessons {
+impl Trainers {
     fn add(&mut self, aligned: &Aligned) {
         let Aligned { gold, parsed, positions } = aligned;
         let (gold_syntax, syntax) = (Syntax::new(gold), Syntax::new(parsed));

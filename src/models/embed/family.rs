@@ -1,9 +1,9 @@
 //! The vector family: how its models are trained, opened, checked, quantised, exported and imported.
 
 use super::matrix::quantise_block;
-use super::stored::{State, VectorModel};
+use super::stored::{VectorModel, VectorState};
 use super::training_run::TrainingRun;
-use super::{Architecture, Settings, files};
+use super::{Architecture, Hyperparameters, files};
 use crate::models::family::{
     DIM, EPOCHS, Export, Import, Imported, ModelFamily, ModelSettings, RunRewrite, SEED, Setting, StoredModel,
     TrainingSession, WINDOW,
@@ -29,8 +29,8 @@ pub(crate) struct VectorFamily {
 }
 
 impl VectorFamily {
-    fn hyperparameters(&self, settings: &ModelSettings) -> Settings {
-        Settings {
+    fn hyperparameters(&self, settings: &ModelSettings) -> Hyperparameters {
+        Hyperparameters {
             architecture: self.architecture,
             dim: settings.integer(DIM).unwrap_or(self.dim),
             window: settings.integer(WINDOW).unwrap_or(self.window),
@@ -72,7 +72,7 @@ impl ModelFamily for VectorFamily {
         while session.cursor.added < head.added {
             let model = &mut session.model;
             let state = if model.is_empty() {
-                State::new(self.hyperparameters(&model.settings))
+                VectorState::new(self.hyperparameters(&model.settings))
             } else {
                 model.decode_state()?
             };
@@ -100,7 +100,7 @@ impl ModelFamily for VectorFamily {
     }
 
     fn unfinished_until(&self, state: &[u8]) -> Result<Option<u64>> {
-        Ok(decode::<State>(state)?.progress.map(|progress| progress.until))
+        Ok(decode::<VectorState>(state)?.progress.map(|progress| progress.until))
     }
 
     fn open(&self, model: &StoredModel, budget: Budget) -> Result<Box<dyn Scorer>> {
@@ -124,7 +124,7 @@ impl ModelFamily for VectorFamily {
     }
 
     fn quantise(&self, model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
-        let mut state: State = model.decode_state()?;
+        let mut state: VectorState = model.decode_state()?;
         let (runs, dim) = (state.quantise(&mut model.lexicon.tables), state.settings.dim);
         model.state = encode(&state)?;
         let rewrite = |run| -> RunRewrite { (run, Box::new(move |block| quantise_block(block, dim))) };

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Settings;
+use super::Hyperparameters;
 use super::stored::{Importer, VectorModel};
 use crate::corpus::Source;
 use crate::models::family::{Export, Import, Imported, ModelSettings, StoredModel};
@@ -32,7 +32,10 @@ fn open_vectors<'a>(input: Input<'a>, path: Option<&Path>, format: VectorFormat)
 }
 
 /// Writes the tables of a new model. `configure` gives its settings once the vectors' width is known.
-pub(super) fn import(import: Import, configure: impl FnOnce(usize) -> (Settings, ModelSettings)) -> Result<Imported> {
+pub(super) fn import(
+    import: Import,
+    configure: impl FnOnce(usize) -> (Hyperparameters, ModelSettings),
+) -> Result<Imported> {
     let Import { format, source, input, projection, db, room, monitor } = import;
     let format = format.of_vectors().ok_or_else(|| Error::Usage(format!("{format} is no format of vectors")))?;
     let mut reader = open_vectors(Input::new(input, source.label()), source.path.as_deref(), format)?;

@@ -2,16 +2,16 @@
 
 use super::kernel::{Line, floats, floats_mut};
 use super::noise::{Totals, noise_weight};
-use super::table::{Record, Table};
-use super::{Architecture, Settings};
+use super::parameters::{Parameters, Record};
+use super::{Architecture, Hyperparameters};
 use crate::models::lexicon::START_ID;
 
 /// Just over one line, so that there is padding.
 pub const DIM: usize = 19;
 const UNITS: usize = 9;
 
-pub fn settings(architecture: Architecture) -> Settings {
-    Settings { architecture, dim: DIM, window: 2, epochs: None, seed: 1 }
+pub fn settings(architecture: Architecture) -> Hyperparameters {
+    Hyperparameters { architecture, dim: DIM, window: 2, epochs: None, seed: 1 }
 }
 
 pub fn records() -> Vec<Line> {
@@ -24,9 +24,9 @@ pub fn records() -> Vec<Line> {
     records
 }
 
-pub fn table(records: &mut [Line]) -> Table<'_> {
+pub fn parameters(records: &mut [Line]) -> Parameters<'_> {
     let units = (UNITS - 1) as f64;
-    Table::new(records, DIM, Totals { count: units, noise: units }, |_, count| noise_weight(count))
+    Parameters::new(records, DIM, Totals { count: units, noise: units }, |_, count| noise_weight(count))
 }
 
 pub fn doubles(vector: &[Line]) -> Vec<f64> {

@@ -12,12 +12,12 @@ use fastrand::Rng;
 use hashbrown::HashMap;
 use pulp::Simd;
 
-use super::Settings;
+use super::Hyperparameters;
 use super::kernel::{self, Factor, LANES, Line, floats, floats_mut};
 use super::noise::Totals;
+use super::parameters::{Parameters, Record};
 use super::piece::{Learner, Loss, Piece, window};
 use super::positions::{self, Band, Positions, Side};
-use super::table::{Record, Table};
 use crate::models::lexicon::{END_ID, START_ID};
 use crate::support::budget::locked;
 
@@ -27,7 +27,7 @@ const NOISE: usize = 64;
 const UNIT_RATE: f32 = 0.2;
 const SHARED_RATE: f32 = 0.1;
 /// What AdaGrad's sums start from, so that a faint first gradient does not make a full step.
-const FIRST_ENERGY: f32 = 0.01;
+const INITIAL_SQUARED_GRADIENT: f32 = 0.01;
 /// The weight decay of a unit's vector over an epoch: a Gaussian prior, which matters most for rare units.
 const PRIOR: f32 = 30.0;
 /// In a corpus of fewer units than this the prior is weaker, or it would leave a toy example nothing but unigrams.
@@ -37,8 +37,8 @@ const DROPOUT: f32 = 0.15;
 /// Lines of random dropout factors, of which each hidden vector takes a random stretch.
 const MASK_LINES: usize = 509;
 
-/// Readies a unit for training. A new one, for which `rng` is given, starts as in the unigram model. Its two small
-/// random vectors are equal, which gives the model a head start on the commonest pattern: units recur.
+/// Readies a unit for training. A new one, for which `rng` is given, starts with its unigram probability. Its small random
+/// input and output vectors are equal, so from the start the model expects a unit to recur, which units often do.
 pub(super) fn prepare(record: &mut Record, dim: usize, totals: Totals, rng: Option<Rng>) {
     let Some(mut rng) = rng else { return };
     floats_mut(record.input)[..dim].fill_with(|| (rng.f32() - 0.5) / 10.0);
@@ -105,7 +105,7 @@ struct Example {
     mask: usize,
 }
 
-/// The input vectors at some places of a piece, summed and scaled.
+/// The scaled sum of the input vectors in one band of a context (see [`positions`](super::positions)).
 struct Pool {
     places: Range<usize>,
     scale: f32,
@@ -144,7 +144,7 @@ pub(super) struct Lbl<'a> {
 }
 
 impl<'a> Lbl<'a> {
-    pub fn new(settings: &Settings, shared_positions: &'a Mutex<Positions>) -> Self {
+    pub fn new(settings: &Hyperparameters, shared_positions: &'a Mutex<Positions>) -> Self {
         let lines = settings.dim.div_ceil(LANES);
         let (mut masks, mut rng) = (vec![Line::default(); MASK_LINES + lines], Rng::with_seed(settings.seed));
         floats_mut(&mut masks).fill_with(|| if rng.f32() < DROPOUT { 0.0 } else { 1.0 / (1.0 - DROPOUT) });
@@ -174,12 +174,12 @@ impl<'a> Lbl<'a> {
     }
 
     /// Draws the noise and lists the examples.
-    fn plan(&mut self, table: &Table, piece: &Piece, rng: &mut Rng) {
+    fn plan(&mut self, parameters: &Parameters, piece: &Piece, rng: &mut Rng) {
         self.input_members.clear();
         self.output_members.clear();
         self.draws.clear();
         for _ in 0..NOISE {
-            let index = self.output_members.add(table.noise.draw(rng), 0.0);
+            let index = self.output_members.add(parameters.noise.draw(rng), 0.0);
             self.draws.resize(self.output_members.list.len(), 0.0);
             self.draws[index] += 1.0;
         }
@@ -224,19 +224,22 @@ impl<'a> Lbl<'a> {
     }
 
     /// Copies the parameters that the piece needs.
-    fn gather(&mut self, table: &Table) {
+    fn gather(&mut self, parameters: &Parameters) {
         self.inputs.reset(self.input_members.list.len() + self.pools.len());
-        for (vector, &(slot, _)) in self.inputs.values.chunks_exact_mut(table.lines).zip(&self.input_members.list) {
-            vector.copy_from_slice(table.lock(slot).input);
+        for (vector, &(slot, _)) in self.inputs.values.chunks_exact_mut(parameters.lines).zip(&self.input_members.list)
+        {
+            vector.copy_from_slice(parameters.lock(slot).input);
         }
         self.outputs.reset(self.output_members.list.len());
         self.biases.clear();
         self.offsets.clear();
-        for (vector, &(slot, _)) in self.outputs.values.chunks_exact_mut(table.lines).zip(&self.output_members.list) {
-            let record = table.lock(slot);
+        for (vector, &(slot, _)) in
+            self.outputs.values.chunks_exact_mut(parameters.lines).zip(&self.output_members.list)
+        {
+            let record = parameters.lock(slot);
             vector.copy_from_slice(record.output);
             if let Some(draws) = self.draws.get(self.biases.len()) {
-                let expected = NOISE as f32 * table.totals.noise_probability(record.scalars.count) as f32;
+                let expected = NOISE as f32 * parameters.totals.noise_probability(record.scalars.count) as f32;
                 self.offsets.push(record.scalars.bias + (draws / expected).ln());
             }
             self.biases.push(record.scalars.bias);
@@ -372,27 +375,27 @@ impl<'a> Lbl<'a> {
 
     /// Moves the shared parameters against the gradient.
     #[inline(always)]
-    fn descend<S: Simd>(&mut self, simd: S, table: &Table, pace: f32) {
-        let prior = PRIOR * (table.totals.count as f32 / FULL_PRIOR_UNITS).min(1.0);
+    fn descend<S: Simd>(&mut self, simd: S, parameters: &Parameters, rate_factor: f32) {
+        let prior = PRIOR * (parameters.totals.count as f32 / FULL_PRIOR_UNITS).min(1.0);
         let decay = |occurrences: f32, count: f32| if count > 0.0 { prior * occurrences / count } else { 0.0 };
-        let step = Step { rate: UNIT_RATE * pace, dim: self.dim as f32 };
+        let step = Step { rate: UNIT_RATE * rate_factor, dim: self.dim as f32 };
         for (gradient, &(slot, occurrences)) in
-            self.inputs.gradients.chunks_exact_mut(table.lines).zip(&self.input_members.list)
+            self.inputs.gradients.chunks_exact_mut(parameters.lines).zip(&self.input_members.list)
         {
-            let Record { input, scalars, .. } = &mut *table.lock(slot);
+            let Record { input, scalars, .. } = &mut *parameters.lock(slot);
             step.take(simd, input, gradient, decay(occurrences, scalars.count), &mut scalars.input_energy);
         }
-        let outputs = self.outputs.gradients.chunks_exact_mut(table.lines).zip(&self.bias_gradients);
+        let outputs = self.outputs.gradients.chunks_exact_mut(parameters.lines).zip(&self.bias_gradients);
         for ((gradient, bias_gradient), &(slot, occurrences)) in outputs.zip(&self.output_members.list) {
-            let Record { output, scalars, .. } = &mut *table.lock(slot);
+            let Record { output, scalars, .. } = &mut *parameters.lock(slot);
             step.take(simd, output, gradient, decay(occurrences, scalars.count), &mut scalars.output_energy);
             scalars.bias_energy += bias_gradient * bias_gradient;
-            scalars.bias -= SHARED_RATE * pace * bias_gradient / (scalars.bias_energy + 1.0).sqrt();
+            scalars.bias -= SHARED_RATE * rate_factor * bias_gradient / (scalars.bias_energy + 1.0).sqrt();
         }
         let Positions { vectors, energies } = &mut *locked(self.shared_positions);
-        let step = Step { rate: SHARED_RATE * pace, ..step };
-        let gradients = self.positions.gradients.chunks_exact_mut(table.lines);
-        for ((vector, gradient), energy) in vectors.chunks_exact_mut(table.lines).zip(gradients).zip(energies) {
+        let step = Step { rate: SHARED_RATE * rate_factor, ..step };
+        let gradients = self.positions.gradients.chunks_exact_mut(parameters.lines);
+        for ((vector, gradient), energy) in vectors.chunks_exact_mut(parameters.lines).zip(gradients).zip(energies) {
             step.take(simd, vector, gradient, 0.0, energy);
         }
     }
@@ -402,11 +405,11 @@ impl Learner for Lbl<'_> {
     const PIECE: usize = 64;
 
     #[inline(always)]
-    fn learn<S: Simd>(&mut self, simd: S, table: &Table, piece: Piece, rng: &mut Rng) -> Loss {
-        self.plan(table, &piece, rng);
-        self.gather(table);
+    fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters, piece: Piece, rng: &mut Rng) -> Loss {
+        self.plan(parameters, &piece, rng);
+        self.gather(parameters);
         let loss = self.differentiate(simd);
-        self.descend(simd, table, piece.pace);
+        self.descend(simd, parameters, piece.rate_factor);
         loss
     }
 }
@@ -423,7 +426,7 @@ impl Step {
     fn take<S: Simd>(self, simd: S, vector: &mut [Line], gradient: &mut [Line], decay: f32, energy: &mut f32) {
         kernel::add_scaled(simd, gradient, decay, vector);
         *energy += kernel::dot(simd, floats(gradient), floats(gradient)) / self.dim;
-        kernel::add_scaled(simd, vector, -self.rate / (*energy + FIRST_ENERGY).sqrt(), gradient);
+        kernel::add_scaled(simd, vector, -self.rate / (*energy + INITIAL_SQUARED_GRADIENT).sqrt(), gradient);
     }
 }
 
@@ -440,13 +443,13 @@ mod tests {
 
     #[test]
     fn every_gradient_agrees_with_finite_differences() {
-        let settings = Settings { window: 11, ..gradients::settings(Architecture::Lbl) };
+        let settings = Hyperparameters { window: 11, ..gradients::settings(Architecture::Lbl) };
         let mut records = gradients::records();
-        let (table, positions) = (gradients::table(&mut records), Mutex::new(Positions::new(&settings)));
+        let (parameters, positions) = (gradients::parameters(&mut records), Mutex::new(Positions::new(&settings)));
         let (lbl, simd) = (&mut Lbl::new(&settings, &positions), pulp::Scalar::new());
         let text = [START_ID, 3, 4, 3, 6, 7, 3, 5, 6, 4, 7, 3, END_ID, START_ID, 5, 8, END_ID];
-        lbl.plan(&table, &Piece { text: &text, centres: 0..text.len(), pace: 1.0 }, &mut Rng::with_seed(1));
-        lbl.gather(&table);
+        lbl.plan(&parameters, &Piece { text: &text, centres: 0..text.len(), rate_factor: 1.0 }, &mut Rng::with_seed(1));
+        lbl.gather(&parameters);
         assert_eq!(lbl.differentiate(simd).examples, 15 + 13);
         assert!(lbl.pools.iter().any(|pool| pool.places.len() == 3));
 
@@ -455,7 +458,7 @@ mod tests {
             [|l| &mut l.inputs, |l| &mut l.outputs, |l| &mut l.positions];
         let mut analytics = parts.map(|part| (part, floats(&part(lbl).gradients).to_vec()));
         // The pools' vectors are no parameters.
-        analytics[0].1.truncate(lbl.input_members.list.len() * table.lines * LANES);
+        analytics[0].1.truncate(lbl.input_members.list.len() * parameters.lines * LANES);
         // Each further pass adds to the gradients.
         for (part, analytic) in analytics {
             assert!(analytic.iter().any(|gradient| gradient.abs() > 0.1));
@@ -468,8 +471,8 @@ mod tests {
         }
         for (index, gradient) in bias_gradients.into_iter().enumerate() {
             gradients::assert_slope(gradient.into(), |by| {
-                table.lock(lbl.output_members.list[index].0).scalars.bias += by;
-                lbl.gather(&table);
+                parameters.lock(lbl.output_members.list[index].0).scalars.bias += by;
+                lbl.gather(&parameters);
                 lbl.differentiate(simd).sum
             });
         }

@@ -117,8 +117,8 @@ pub(super) struct Matrix {
     pub run: Run,
     pub rows: usize,
     pub layout: Layout,
-    /// The first blocks, decoded, as far as memory goes. They hold the frequent units; and under repeated passes a
-    /// fixed set is hit where one of the latest used never would be.
+    /// The first blocks, decoded, as far as memory goes. They hold the frequent units. The set is fixed because
+    /// queries scan all blocks in order, which would evict every block of a least-recently-used cache before its next use.
     kept: Vec<Kept>,
 }
 

@@ -11,13 +11,13 @@ mod kernel;
 mod lbl;
 mod matrix;
 mod noise;
+mod parameters;
 mod piece;
 mod positions;
 mod query;
 mod records;
 mod similar;
 mod stored;
-mod table;
 mod trainer;
 mod training_run;
 mod word2vec;
@@ -35,7 +35,7 @@ pub(crate) enum Architecture {
 
 /// What is fixed when a model is created.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Settings {
+pub(crate) struct Hyperparameters {
     pub architecture: Architecture,
     pub dim: usize,
     pub window: usize,
@@ -44,7 +44,7 @@ pub(crate) struct Settings {
     pub seed: u64,
 }
 
-impl Settings {
+impl Hyperparameters {
     /// How far from a centre its context may lie.
     fn reach(&self) -> usize {
         self.window * if self.architecture == Architecture::Lbl { 1 } else { word2vec::REACH }

@@ -6,17 +6,17 @@ use fastrand::Rng;
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
-use super::table::Table;
+use super::parameters::Parameters;
 use crate::models::lexicon::{END_ID, START_ID};
 
 /// A stretch of text to learn from.
 pub(super) struct Piece<'a> {
-    /// Slots of consecutive sequences, with their start and end markers.
+    /// Consecutive sequences with their `<s>` and `</s>`, each unit given as its slot in the [`Parameters`].
     pub text: &'a [u32],
     /// The places in `text` to predict. The rest is context.
     pub centres: Range<usize>,
-    /// What is left of the first learning rate, from 1 down to nearly 0.
-    pub pace: f32,
+    /// What the initial learning rate is multiplied by. It falls from 1 to nearly 0 during training.
+    pub rate_factor: f32,
 }
 
 /// The places within `radius` of `centre` that belong to its sequence, itself included.
@@ -49,11 +49,11 @@ impl AddAssign for Loss {
 
 /// One thread's way of improving the parameters. It carries buffers, but nothing that affects a later piece.
 pub(super) trait Learner {
-    /// The centres in a piece.
+    /// How many units to predict a piece should have.
     const PIECE: usize;
 
     /// Implementations are `#[inline(always)]`, to be compiled for `simd`.
-    fn learn<S: Simd>(&mut self, simd: S, table: &Table, piece: Piece, rng: &mut Rng) -> Loss;
+    fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters, piece: Piece, rng: &mut Rng) -> Loss;
 }
 
 #[cfg(test)]

@@ -5,10 +5,10 @@
 
 use std::ops::Range;
 
-use super::Settings;
+use super::Hyperparameters;
 use super::kernel::{LANES, Line, floats_mut};
 
-/// This many units on a side have a position vector each.
+/// The nearest so many units on a side have a position vector each.
 const NEAR: usize = 8;
 
 /// One set of position vectors serves the left context alone; two more serve the left and the right of a gap.
@@ -24,7 +24,8 @@ pub(super) struct Band {
     pub position: usize,
     /// Where they are, counting from 0 at the nearest.
     pub offsets: Range<usize>,
-    /// A wide band counts as two units: twice its mean.
+    /// What the sum of their vectors is multiplied by. It is 2 ÷ width for a wide band, which then weighs as much as two
+    /// near units however many it holds.
     pub scale: f32,
 }
 
@@ -37,12 +38,12 @@ fn after(start: usize) -> usize {
     if start < NEAR { start + 1 } else { 2 * start }
 }
 
-/// The position vectors of a model with this window.
+/// How many position vectors a model with this window has.
 pub(super) fn count(window: usize) -> usize {
     3 * offsets(window).count()
 }
 
-/// The bands on one side that share a position vector among their units.
+/// How many bands on one side share a position vector among their units.
 pub(super) fn shared(window: usize) -> usize {
     offsets(window).skip(NEAR).count()
 }
@@ -67,8 +68,8 @@ pub(super) struct Positions {
 }
 
 impl Positions {
-    /// Near units start with more say than far ones.
-    pub fn new(settings: &Settings) -> Self {
+    /// The vectors start larger for near positions than for far ones.
+    pub fn new(settings: &Hyperparameters) -> Self {
         let (count, lines) = (count(settings.window), settings.dim.div_ceil(LANES));
         let mut vectors = vec![Line::default(); count * lines];
         for (position, vector) in vectors.chunks_exact_mut(lines).enumerate() {

@@ -143,7 +143,7 @@ impl VectorModel {
         self.working_memory / 2 / threads_here() / (self.state.settings.dim * size_of::<f32>())
     }
 
-    /// How many contexts share a pass over the output vectors.
+    /// How many contexts share one pass over the output vectors.
     fn contexts_a_pass(&self) -> usize {
         self.affordable_vectors().clamp(1, MAX_CONTEXTS).next_multiple_of(LANES)
     }

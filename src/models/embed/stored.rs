@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::matrix::{Layout, Matrix, MatrixWriter, Precision};
 use super::trainer::Progress;
-use super::{Architecture, Settings, positions};
+use super::{Architecture, Hyperparameters, positions};
 use crate::models::lexicon::{FIRST_ID, Lexicon};
 use crate::models::scoring::{Embeddings, VectorSink};
 use crate::storage::{Db, Tables};
@@ -45,8 +45,8 @@ impl Part {
 
 /// A vector model's own record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct State {
-    pub settings: Settings,
+pub(crate) struct VectorState {
+    pub settings: Hyperparameters,
     pub is_imported: bool,
     /// The ids that the matrices cover.
     pub rows: usize,
@@ -59,8 +59,8 @@ pub(crate) struct State {
     pub progress: Option<Progress>,
 }
 
-impl State {
-    pub fn new(settings: Settings) -> Self {
+impl VectorState {
+    pub fn new(settings: Hyperparameters) -> Self {
         Self {
             settings,
             is_imported: false,
@@ -103,7 +103,7 @@ pub(super) fn length(vector: &[f32]) -> f32 {
 
 /// One generation of a vector model, read on demand.
 pub(crate) struct VectorModel {
-    pub state: State,
+    pub state: VectorState,
     pub(super) input: Matrix,
     pub(super) output: Option<Matrix>,
     pub(super) scalars: Matrix,
@@ -114,7 +114,7 @@ pub(crate) struct VectorModel {
 
 impl VectorModel {
     /// Takes up to `memory` bytes.
-    pub fn open(db: &Db, state: State, tables: &Tables, memory: usize) -> Result<Self> {
+    pub fn open(db: &Db, state: VectorState, tables: &Tables, memory: usize) -> Result<Self> {
         let open = |part: Part, rows, memory| match tables.get(part.name()).map(Vec::as_slice) {
             Some(&[run]) => Ok(Matrix::new(db, run, rows, state.layout(part), memory)),
             _ => Err(Error::Damaged(format!("a vector model has no {} matrix", part.name()))),
@@ -138,7 +138,7 @@ impl VectorModel {
         self.output.as_ref().unwrap_or(&self.input)
     }
 
-    /// Whether an id with this count has a vector to show. A trained model's markers have none.
+    /// Whether an id with this count has a vector that users see. `<unk>`, `<s>` and `</s>` have one only if it was imported.
     pub(super) fn is_shown(&self, id: u32, count: f32) -> bool {
         count > 0.0 && (id >= FIRST_ID || self.state.is_imported)
     }
@@ -214,15 +214,15 @@ impl Embeddings for VectorModel {
 /// Writes a model from vectors that were trained elsewhere.
 pub(crate) struct Importer<'a> {
     db: &'a Db,
-    state: State,
-    /// The markers have the first rows but may come anywhere in a file, so the other vectors wait in `units`.
+    state: VectorState,
+    /// `<unk>`, `<s>` and `</s>` get the first rows but may come anywhere in a file, so the other vectors wait in `units`.
     markers: [Option<Vec<f32>>; FIRST_ID as usize],
     units: Spool,
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(db: &'a Db, settings: Settings) -> Self {
-        let state = State { is_imported: true, rows: FIRST_ID as usize, ..State::new(settings) };
+    pub fn new(db: &'a Db, settings: Hyperparameters) -> Self {
+        let state = VectorState { is_imported: true, rows: FIRST_ID as usize, ..VectorState::new(settings) };
         Self { db, state, markers: Default::default(), units: Spool::new(&db.staging()) }
     }
 
@@ -237,7 +237,7 @@ impl<'a> Importer<'a> {
         self.units.write(vector)
     }
 
-    pub fn finish(self) -> Result<(State, Tables)> {
+    pub fn finish(self) -> Result<(VectorState, Tables)> {
         let [mut input, mut scalars] =
             [Part::Input, Part::Scalars].map(|part| MatrixWriter::new(self.db, self.state.layout(part)));
         let (mut vector, mut row, mut at) = (vec![0.0; self.state.settings.dim], [0.0; SCALARS], 0);

@@ -14,19 +14,19 @@ use serde::{Deserialize, Serialize};
 use super::kernel::Line;
 use super::lbl::Lbl;
 use super::noise::{Totals, noise_weight};
+use super::parameters::Parameters;
 use super::piece::{Learner, Loss, Piece};
 use super::positions::Positions;
 use super::records::{Records, Scratch};
-use super::table::Table;
 use super::word2vec::Word2Vec;
-use super::{Architecture, Settings};
+use super::{Architecture, Hyperparameters};
 use crate::models::lexicon::{END_ID, Encoded, START_ID};
 use crate::support::budget::locked;
 use crate::support::error::Result;
 
 /// The learning rate ends at this share of its start: word2vec's 0.0001 of 0.025.
-const LAST_PACE: f64 = 0.004;
-/// A chunk takes one block of text for this many records that it can hold, which is about what a block touches.
+const LAST_RATE_FACTOR: f64 = 0.004;
+/// About how many different units a block of text has. It decides how many blocks go into a chunk.
 const RECORDS_PER_BLOCK: usize = 1 << 14;
 
 /// How far training has come. With the seed, it fixes the learning rate and every random choice still to be made.
@@ -46,16 +46,16 @@ pub(crate) struct Progress {
 pub(super) type Observer<'a> = dyn Fn(usize, usize, Loss) -> bool + Sync + 'a;
 
 pub(super) struct Trainer {
-    pub settings: Settings,
+    pub settings: Hyperparameters,
     pub records: Records,
-    /// Empty but for the log-bilinear model.
+    /// Only the log-bilinear model has any.
     pub positions: Mutex<Positions>,
     pub totals: Totals,
 }
 
 impl Trainer {
     /// The fewest records with which a chunk can always advance.
-    pub fn least_capacity(settings: &Settings) -> usize {
+    pub fn least_capacity(settings: &Hyperparameters) -> usize {
         8 * settings.reach() + 256
     }
 
@@ -81,7 +81,7 @@ pub(super) fn seeded(seed: u64, step: [u64; 2]) -> Rng {
 }
 
 struct Round<'a> {
-    settings: &'a Settings,
+    settings: &'a Hyperparameters,
     totals: Totals,
     blocks: &'a Encoded,
     order: Vec<usize>,
@@ -102,15 +102,15 @@ impl Round<'_> {
         seeded(self.settings.seed, [u64::from(self.start.epoch), turn as u64])
     }
 
-    /// The pace after this many of the epoch's blocks. It falls linearly across all epochs.
-    fn pace(&self, blocks: f64) -> f64 {
+    /// The factor of the learning rate after this many of the epoch's blocks. It falls linearly across all epochs.
+    fn rate_factor(&self, blocks: f64) -> f64 {
         let done = (f64::from(self.start.epoch) + blocks / self.order.len() as f64) / f64::from(self.start.epochs);
-        1.0 - done * (1.0 - LAST_PACE)
+        1.0 - done * (1.0 - LAST_RATE_FACTOR)
     }
 
     /// Each thread takes whole blocks.
     fn in_memory<L: Learner>(&self, records: &mut [Line], learner: impl Fn() -> L + Sync) -> Result<(usize, Loss)> {
-        let table = Table::new(records, self.settings.dim, self.totals, |_, count| noise_weight(count));
+        let parameters = Parameters::new(records, self.settings.dim, self.totals, |_, count| noise_weight(count));
         let (next, total) = (AtomicUsize::new(self.start.blocks), Mutex::new(self.start.loss));
         let work = || -> Result<()> {
             let (mut learner, mut text) = (learner(), Vec::new());
@@ -119,14 +119,14 @@ impl Round<'_> {
                 let Some(&block) = self.order.get(turn) else { return Ok(()) };
                 text.clear();
                 self.blocks.read_block(block, &mut text)?;
-                let pace = self.pace(turn as f64)..self.pace(turn as f64 + 1.0);
+                let rate_factor = self.rate_factor(turn as f64)..self.rate_factor(turn as f64 + 1.0);
                 let (centres, rng) = (0..text.len(), self.rng(turn));
-                let loss = Arch::new().dispatch(Lesson {
+                let loss = Arch::new().dispatch(TrainingPass {
                     learner: &mut learner,
-                    table: &table,
+                    parameters: &parameters,
                     text: &text,
                     centres,
-                    pace,
+                    rate_factor,
                     rng,
                 });
                 *locked(&total) += loss;
@@ -157,22 +157,31 @@ impl Round<'_> {
                     text.insert(seam, START_ID);
                 }
             }
-            let pace_at = |place: usize| self.pace(turn as f64 + (blocks.len() * place) as f64 / text.len() as f64);
+            let pace_at =
+                |place: usize| self.rate_factor(turn as f64 + (blocks.len() * place) as f64 / text.len() as f64);
             let (mut rng, mut loss, mut start) = (self.rng(turn), Loss::default(), 0);
             while start < text.len() {
                 let noise = scratch.draw_noise((scratch.capacity / 2).min(text.len() / 4 + 1024), &mut rng)?;
                 let chunk = Chunk::new(&text, start, self.settings.reach(), &noise, scratch.capacity);
                 scratch.load(&chunk.ids, records)?;
-                let table = Table::new(records, self.settings.dim, self.totals, |slot, _| f64::from(chunk.draws[slot]));
-                let pace = pace_at(start)..pace_at(start + chunk.centres.len());
+                let parameters =
+                    Parameters::new(records, self.settings.dim, self.totals, |slot, _| f64::from(chunk.draws[slot]));
+                let rate_factor = pace_at(start)..pace_at(start + chunk.centres.len());
                 let share = chunk.centres.len().div_ceil(rayon::current_num_threads());
                 let shares: Vec<_> = cut(chunk.centres.clone(), share).map(|centres| (centres, rng.fork())).collect();
                 let losses = shares.into_par_iter().map(|(centres, rng)| {
-                    let (learner, pace) = (&mut learner(), pace.clone());
-                    Arch::new().dispatch(Lesson { learner, table: &table, text: &chunk.text, centres, pace, rng })
+                    let (learner, rate_factor) = (&mut learner(), rate_factor.clone());
+                    Arch::new().dispatch(TrainingPass {
+                        learner,
+                        parameters: &parameters,
+                        text: &chunk.text,
+                        centres,
+                        rate_factor,
+                        rng,
+                    })
                 });
                 losses.collect::<Vec<_>>().into_iter().for_each(|part| loss += part);
-                drop(table);
+                drop(parameters);
                 scratch.store(&chunk.ids, records)?;
                 start += chunk.centres.len();
             }
@@ -190,7 +199,7 @@ fn cut(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
     whole.clone().step_by(size).map(move |start| start..whole.end.min(start + size))
 }
 
-/// As much text as has its records fit in memory, in slots.
+/// A stretch of text whose units' records all fit in memory together. Its units are renumbered as slots.
 struct Chunk {
     /// The id in each slot, ascending. The markers keep their numbers.
     ids: Vec<u32>,
@@ -220,28 +229,33 @@ impl Chunk {
 }
 
 /// One learner's pass over some centres, in shuffled pieces.
-struct Lesson<'a, 'records, L> {
+struct TrainingPass<'a, 'records, L> {
     learner: &'a mut L,
-    table: &'a Table<'records>,
+    parameters: &'a Parameters<'records>,
     text: &'a [u32],
     centres: Range<usize>,
-    /// The pace at the start and at the end.
-    pace: Range<f64>,
+    /// The factor of the learning rate at the start and at the end.
+    rate_factor: Range<f64>,
     rng: Rng,
 }
 
-impl<L: Learner> WithSimd for Lesson<'_, '_, L> {
+impl<L: Learner> WithSimd for TrainingPass<'_, '_, L> {
     type Output = Loss;
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) -> Loss {
         let mut pieces = cut(self.centres, L::PIECE).collect_vec();
         self.rng.shuffle(&mut pieces);
-        let slope = (self.pace.end - self.pace.start) / pieces.len() as f64;
+        let slope = (self.rate_factor.end - self.rate_factor.start) / pieces.len() as f64;
         let mut loss = Loss::default();
         for (turn, centres) in pieces.into_iter().enumerate() {
-            let pace = (self.pace.start + slope * turn as f64) as f32;
-            loss += self.learner.learn(simd, self.table, Piece { text: self.text, centres, pace }, &mut self.rng);
+            let rate_factor = (self.rate_factor.start + slope * turn as f64) as f32;
+            loss += self.learner.learn(
+                simd,
+                self.parameters,
+                Piece { text: self.text, centres, rate_factor },
+                &mut self.rng,
+            );
         }
         loss
     }

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use super::kernel::{LANES, Line, floats, floats_mut};
 use super::matrix::{MatrixWriter, Precision};
 use super::noise::Totals;
+use super::parameters::Record;
 use super::piece::Loss;
 use super::positions::Positions;
 use super::records::Records;
-use super::stored::{Part, SCALARS, State, VectorModel, length};
-use super::table::Record;
+use super::stored::{Part, SCALARS, VectorModel, VectorState, length};
 use super::trainer::{Progress, Trainer, seeded};
-use super::{Architecture, Settings, lbl, word2vec};
+use super::{Architecture, Hyperparameters, lbl, word2vec};
 use crate::models::lexicon::{END_ID, Encoded, Lexicon, START_ID, UNKNOWN_ID};
 use crate::storage::{Db, Tables};
 use crate::support::budget::{Budget, MIB, locked};
@@ -27,11 +27,11 @@ const LEAST_ROUND: Duration = Duration::from_millis(500);
 const MAX_LOSSES: usize = 1000;
 
 /// Makes a state and its tables the model's next generation.
-pub(crate) type Publish<'a> = dyn FnMut(&State, Tables) -> Result<()> + Send + 'a;
+pub(crate) type Publish<'a> = dyn FnMut(&VectorState, Tables) -> Result<()> + Send + 'a;
 
 pub(crate) struct TrainingRun {
     db: Db,
-    state: State,
+    state: VectorState,
     trainer: Trainer,
     budget: Budget,
     /// How long the matrices last took to move between store and memory.
@@ -41,7 +41,7 @@ pub(crate) struct TrainingRun {
 impl TrainingRun {
     /// Loads the matrices of `state`, and starts the vectors of the units that are new in `lexicon`. The run takes
     /// up to three quarters of the budget.
-    pub fn open(lexicon: &Lexicon, state: State, budget: Budget) -> Result<Self> {
+    pub fn open(lexicon: &Lexicon, state: VectorState, budget: Budget) -> Result<Self> {
         let (db, rows, settings) = (&lexicon.db, lexicon.state.id_bound as usize, state.settings.clone());
         let started = Instant::now();
         let capacity = budget.memory() / 2 / Records::bytes(settings.dim);
@@ -66,7 +66,7 @@ impl TrainingRun {
             trainer.positions = Mutex::new(load_positions(&settings, old.as_ref())?);
         }
         let budget = budget.with_threads(budget.threads().min((budget.memory() / 8 + 8 * MIB) / thread_bytes));
-        let state = State { rows, precision: Precision::Full, ..state };
+        let state = VectorState { rows, precision: Precision::Full, ..state };
         Ok(Self { db: db.clone(), state, trainer, budget, checkpoint_time: started.elapsed() })
     }
 
@@ -176,7 +176,7 @@ fn load_records(trainer: &mut Trainer, old: Option<&VectorModel>, counts: &Sorte
     Ok(())
 }
 
-fn load_positions(settings: &Settings, old: Option<&VectorModel>) -> Result<Positions> {
+fn load_positions(settings: &Hyperparameters, old: Option<&VectorModel>) -> Result<Positions> {
     let mut positions = Positions::new(settings);
     if let Some(mut stored) = old.and_then(|old| Some(old.positions.as_ref()?.reader())) {
         let vectors = positions.vectors.chunks_exact_mut(settings.dim.div_ceil(LANES));

@@ -11,16 +11,17 @@ use pulp::Simd;
 
 use super::kernel::{self, LANES, Line, floats_mut};
 use super::noise::Totals;
+use super::parameters::{Parameters, Record};
 use super::piece::{Learner, Loss, Piece};
-use super::table::{Record, Table};
-use super::{Architecture, Settings};
+use super::{Architecture, Hyperparameters};
 use crate::models::lexicon::{END_ID, FIRST_ID, START_ID};
 
 const NEGATIVES: usize = 5;
 /// The first learning rates, as in the original word2vec.
 const RATE: f32 = 0.025;
 const CBOW_RATE: f32 = 0.05;
-/// CBOW keeps its first rate until the pace is down to this. It takes one step a window, and is slow to start.
+/// CBOW keeps its first rate until the schedule's factor has fallen to this. It takes only one step for each window,
+/// and so starts slowly.
 const CBOW_PLATEAU: f32 = 0.75;
 const GROUP: usize = 8;
 /// CBOW shares noise between different centres, which it does in smaller groups so that noise stays varied.
@@ -30,8 +31,8 @@ pub(super) const REACH: usize = 4;
 
 /// Readies a unit for training; `rng` is given for a new one.
 ///
-/// Negative sampling learns the log ratio of the subsampled text to the noise. The bias takes both out again, which
-/// makes the logits those of the whole text.
+/// Negative sampling learns the log ratio of a unit's probability in the subsampled text to its probability as noise. The
+/// bias undoes both the subsampling and the noise, so that a softmax gives probabilities for the whole text.
 pub(super) fn prepare(record: &mut Record, dim: usize, totals: Totals, rng: Option<Rng>) {
     if let Some(mut rng) = rng {
         floats_mut(record.input)[..dim].fill_with(|| (2.0 * rng.f32() - 1.0) / dim as f32);
@@ -83,7 +84,7 @@ pub(super) struct Word2Vec {
 }
 
 impl Word2Vec {
-    pub fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Hyperparameters) -> Self {
         let vectors = vec![Line::default(); GROUP * settings.dim.div_ceil(LANES)];
         Self {
             skipgram: settings.architecture == Architecture::SkipGram,
@@ -104,7 +105,7 @@ impl Word2Vec {
 
     /// Subsamples the piece, and draws each centre's window. `<unk>` and `</s>` are predicted, so that they get
     /// probabilities, but as in word2vec no marker is context.
-    fn choose_centres(&mut self, table: &Table, piece: &Piece, rng: &mut Rng) {
+    fn choose_centres(&mut self, parameters: &Parameters, piece: &Piece, rng: &mut Rng) {
         self.survivors.clear();
         self.centres.clear();
         let reach = REACH * self.window;
@@ -113,7 +114,7 @@ impl Word2Vec {
         for sequence in text.chunk_by(|&before, &after| before != END_ID && after != START_ID) {
             let (first, first_centre) = (self.survivors.len(), self.centres.len());
             for &slot in sequence {
-                if rng.u32(..) <= table.survival[slot as usize] {
+                if rng.u32(..) <= parameters.survival[slot as usize] {
                     let start = self.survivors.len();
                     self.survivors.extend((slot >= FIRST_ID).then_some(slot));
                     if piece.centres.contains(&place) && slot != START_ID {
@@ -132,41 +133,41 @@ impl Word2Vec {
     }
 
     /// Lists, for each group of centres that share their noise, the centres and then the noise.
-    fn choose_outputs(&mut self, table: &Table, rng: &mut Rng) {
+    fn choose_outputs(&mut self, parameters: &Parameters, rng: &mut Rng) {
         self.outputs.clear();
         for sharing in spread(&self.centres, if self.skipgram { 1 } else { CBOW_GROUP }) {
             self.outputs.extend(sharing.map(|centre| centre.slot));
-            self.outputs.extend((0..NEGATIVES).map(|_| table.noise.draw(rng)));
+            self.outputs.extend((0..NEGATIVES).map(|_| parameters.noise.draw(rng)));
         }
     }
 
     /// Each unit of a window predicts the centre. The hidden vectors are the window's input vectors.
     #[inline(always)]
-    fn skipgram<S: Simd>(&mut self, simd: S, table: &Table) {
+    fn skipgram<S: Simd>(&mut self, simd: S, parameters: &Parameters) {
         let Self { survivors, outputs, context, group, .. } = self;
         for (index, centre) in self.centres.iter().enumerate() {
             let outputs = &outputs[index * (1 + NEGATIVES)..];
             if let Some(&entering) = survivors.get(centre.after.start + self.window) {
-                table.prefetch_input(entering);
+                parameters.prefetch_input(entering);
             }
             context.clear();
             context.extend(centre.context(survivors));
             for (part, slots) in context.chunks(context.len().div_ceil(context.len().div_ceil(GROUP))).enumerate() {
-                for (hidden, &slot) in group.hidden.chunks_exact_mut(table.lines).zip(slots) {
-                    hidden.copy_from_slice(table.lock(slot).input);
+                for (hidden, &slot) in group.hidden.chunks_exact_mut(parameters.lines).zip(slots) {
+                    hidden.copy_from_slice(parameters.lock(slot).input);
                 }
-                group.begin(slots.len(), table.lines);
+                group.begin(slots.len(), parameters.lines);
                 for (order, &output) in outputs[..=NEGATIVES].iter().enumerate() {
                     if let (0, Some(&ahead)) = (part, outputs.get(order + 2)) {
-                        table.prefetch_output(ahead);
+                        parameters.prefetch_output(ahead);
                     }
                     if order == 0 || output != outputs[0] {
                         let signs = [if order == 0 { 1.0 } else { -1.0 }; GROUP];
-                        group.contrast(simd, table.lock(output).output, 0..slots.len(), signs);
+                        group.contrast(simd, parameters.lock(output).output, 0..slots.len(), signs);
                     }
                 }
-                for (change, &slot) in group.changes.chunks_exact(table.lines).zip(slots) {
-                    kernel::add_scaled(simd, table.lock(slot).input, 1.0, change);
+                for (change, &slot) in group.changes.chunks_exact(parameters.lines).zip(slots) {
+                    kernel::add_scaled(simd, parameters.lock(slot).input, 1.0, change);
                 }
             }
         }
@@ -175,47 +176,47 @@ impl Word2Vec {
     /// The mean of a window's input vectors predicts the centre. As in word2vec, each of them then takes the mean's
     /// whole change, undivided.
     #[inline(always)]
-    fn cbow<S: Simd>(&mut self, simd: S, table: &Table) {
+    fn cbow<S: Simd>(&mut self, simd: S, parameters: &Parameters) {
         let Self { survivors, outputs, group, .. } = self;
         let mut outputs = outputs.as_slice();
         for centres in spread(&self.centres, CBOW_GROUP) {
             let (targets, noise);
             (targets, outputs) = outputs.split_at(centres.len());
             (noise, outputs) = outputs.split_at(NEGATIVES);
-            group.begin(centres.len(), table.lines);
+            group.begin(centres.len(), parameters.lines);
             for (member, centre) in centres.clone().enumerate() {
-                table.prefetch_output(targets[member]);
-                let hidden = &mut group.hidden[member * table.lines..][..table.lines];
+                parameters.prefetch_output(targets[member]);
+                let hidden = &mut group.hidden[member * parameters.lines..][..parameters.lines];
                 hidden.fill(Line::default());
                 let share = 1.0 / centre.context_size() as f32;
                 for slot in centre.context(survivors) {
-                    kernel::add_scaled(simd, hidden, share, table.lock(slot).input);
+                    kernel::add_scaled(simd, hidden, share, parameters.lock(slot).input);
                 }
-                noise.iter().skip(member).step_by(CBOW_GROUP).for_each(|&ahead| table.prefetch_output(ahead));
-                group.contrast(simd, table.lock(targets[member]).output, member..member + 1, [1.0; GROUP]);
+                noise.iter().skip(member).step_by(CBOW_GROUP).for_each(|&ahead| parameters.prefetch_output(ahead));
+                group.contrast(simd, parameters.lock(targets[member]).output, member..member + 1, [1.0; GROUP]);
             }
             for &output in noise {
                 let signs = std::array::from_fn(|member| if targets.get(member) == Some(&output) { 0.0 } else { -1.0 });
-                group.contrast(simd, table.lock(output).output, 0..centres.len(), signs);
+                group.contrast(simd, parameters.lock(output).output, 0..centres.len(), signs);
             }
-            for (change, centre) in group.changes.chunks_exact(table.lines).zip(centres) {
+            for (change, centre) in group.changes.chunks_exact(parameters.lines).zip(centres) {
                 if let Some(&entering) = survivors.get(centre.after.start + self.window) {
-                    table.prefetch_input(entering);
+                    parameters.prefetch_input(entering);
                 }
                 for slot in centre.context(survivors) {
-                    kernel::add_scaled(simd, table.lock(slot).input, 1.0, change);
+                    kernel::add_scaled(simd, parameters.lock(slot).input, 1.0, change);
                 }
             }
         }
     }
 
     #[inline(always)]
-    fn descend<S: Simd>(&mut self, simd: S, table: &Table, rate: f32) -> Loss {
+    fn descend<S: Simd>(&mut self, simd: S, parameters: &Parameters, rate: f32) -> Loss {
         self.group.rate = rate;
         if self.skipgram {
-            self.skipgram(simd, table);
+            self.skipgram(simd, parameters);
         } else {
-            self.cbow(simd, table);
+            self.cbow(simd, parameters);
         }
         self.group.settle();
         std::mem::take(&mut self.group.loss)
@@ -226,11 +227,15 @@ impl Learner for Word2Vec {
     const PIECE: usize = 2048;
 
     #[inline(always)]
-    fn learn<S: Simd>(&mut self, simd: S, table: &Table, piece: Piece, rng: &mut Rng) -> Loss {
-        self.choose_centres(table, &piece, rng);
-        self.choose_outputs(table, rng);
-        let rate = if self.skipgram { RATE * piece.pace } else { CBOW_RATE * (piece.pace / CBOW_PLATEAU).min(1.0) };
-        self.descend(simd, table, rate)
+    fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters, piece: Piece, rng: &mut Rng) -> Loss {
+        self.choose_centres(parameters, &piece, rng);
+        self.choose_outputs(parameters, rng);
+        let rate = if self.skipgram {
+            RATE * piece.rate_factor
+        } else {
+            CBOW_RATE * (piece.rate_factor / CBOW_PLATEAU).min(1.0)
+        };
+        self.descend(simd, parameters, rate)
     }
 }
 
@@ -303,31 +308,31 @@ mod tests {
     const RATE: f32 = 1e-3;
 
     /// Steps on unit 5 between the units 3 and 4, and 6, with noise that repeats a unit and includes the centre.
-    fn step(architecture: Architecture, table: &Table, rate: f32) -> f64 {
+    fn step(architecture: Architecture, parameters: &Parameters, rate: f32) -> f64 {
         let mut learner = Word2Vec::new(&gradients::settings(architecture));
         learner.survivors = vec![3, 4, 5, 6];
         learner.centres = vec![Centre { slot: 5, before: 0..2, after: 3..4 }];
         learner.outputs = vec![5, 7, 3, 5, 7, 8];
-        learner.descend(pulp::Scalar::new(), table, rate).sum
+        learner.descend(pulp::Scalar::new(), parameters, rate).sum
     }
 
-    fn plain_loss(table: &Table, hidden: &[f64]) -> f64 {
-        let loss = |(slot, sign): (u32, f64)| (-sign * dot(hidden, table.lock(slot).output)).exp().ln_1p();
+    fn plain_loss(parameters: &Parameters, hidden: &[f64]) -> f64 {
+        let loss = |(slot, sign): (u32, f64)| (-sign * dot(hidden, parameters.lock(slot).output)).exp().ln_1p();
         [(5, 1.0), (7, -1.0), (3, -1.0), (7, -1.0), (8, -1.0)].map(loss).iter().sum()
     }
 
-    fn context(table: &Table) -> [Vec<f64>; 3] {
-        [3, 4, 6].map(|slot| gradients::doubles(table.lock(slot).input))
+    fn context(parameters: &Parameters) -> [Vec<f64>; 3] {
+        [3, 4, 6].map(|slot| gradients::doubles(parameters.lock(slot).input))
     }
 
     /// `input_scale` is how much further than the gradient says the input vectors move.
-    fn check(architecture: Architecture, input_scale: f64, loss: impl Fn(&Table) -> f64) {
+    fn check(architecture: Architecture, input_scale: f64, loss: impl Fn(&Parameters) -> f64) {
         let (mut before, mut after) = (gradients::records(), gradients::records());
-        let (before, after) = (gradients::table(&mut before), gradients::table(&mut after));
+        let (before, after) = (gradients::parameters(&mut before), gradients::parameters(&mut after));
         assert!((step(architecture, &after, RATE) - loss(&before)).abs() < 1e-2);
         for (slot, is_input, index) in itertools::iproduct!(3..9, [true, false], 0..DIM) {
-            let shift = |table: &Table, by| {
-                let Record { input, output, .. } = &mut *table.lock(slot);
+            let shift = |parameters: &Parameters, by| {
+                let Record { input, output, .. } = &mut *parameters.lock(slot);
                 let value = &mut floats_mut(if is_input { input } else { output })[index];
                 *value += by;
                 f64::from(*value)
@@ -352,14 +357,16 @@ mod tests {
 
     #[test]
     fn skipgram_follows_its_gradient() {
-        check(Architecture::SkipGram, 1.0, |table| context(table).iter().map(|input| plain_loss(table, input)).sum());
+        check(Architecture::SkipGram, 1.0, |parameters| {
+            context(parameters).iter().map(|input| plain_loss(parameters, input)).sum()
+        });
     }
 
     #[test]
     fn cbow_follows_its_gradient_undivided() {
-        check(Architecture::Cbow, 3.0, |table| {
-            let mean = |index: usize| context(table).iter().map(|input| input[index] / 3.0).sum();
-            plain_loss(table, &(0..DIM).map(mean).collect::<Vec<_>>())
+        check(Architecture::Cbow, 3.0, |parameters| {
+            let mean = |index: usize| context(parameters).iter().map(|input| input[index] / 3.0).sum();
+            plain_loss(parameters, &(0..DIM).map(mean).collect::<Vec<_>>())
         });
     }
 }

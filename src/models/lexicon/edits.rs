@@ -1,7 +1,7 @@
 //! Tells a count model exactly what an update of its vocabulary changed in the sequences that it has counted.
 
 use super::postings::Postings;
-use super::tokenised::{Line, Meaning, Resolved};
+use super::tokenised::{Line, Resolved, TokenIds};
 use super::{DROPPED, Job, Lexicon, START_ID};
 use crate::support::error::Result;
 use crate::support::limits::MAX_WINDOW;
@@ -22,7 +22,7 @@ pub(crate) struct Edit<'a> {
 /// What is left to do for a count model once its vocabulary is up to date.
 pub(crate) struct Update {
     pub(super) changed: Resolved,
-    /// The sequences that stay but read differently.
+    /// The sequences that stay in the corpus but whose ids change, because a unit crossed the minimum count.
     pub(super) rewritten: Option<Resolved>,
 }
 
@@ -60,7 +60,7 @@ fn replay_edits(
     text: Resolved,
     job: &Job,
     apply: &mut impl FnMut(Edit) -> Result<()>,
-    mut fill: impl FnMut(&Line, &[Meaning], &mut Sides) -> Result<()>,
+    mut fill: impl FnMut(&Line, &[TokenIds], &mut Sides) -> Result<()>,
 ) -> Result<()> {
     let (mut sides, mut spool, mut parts) = (Sides::default(), Spool::new(&job.room.folder), Vec::new());
     text.replay(job, |piece, meanings| {

@@ -1,6 +1,7 @@
 //! A model's vocabulary, on disk: each token's id and count, and the way back from ids to tokens.
 //!
-//! Ids follow frequency at first training, then append. A token below the minimum count has a count but no id, and
+//! The first training gives the lowest ids to the most frequent tokens, and an update adds new ids after those. A token
+//! below the minimum count has a count but no id, and
 //! is read as `<unk>`.
 
 mod edits;
@@ -35,7 +36,7 @@ pub(crate) const START_ID: u32 = 1;
 pub(crate) const END_ID: u32 = 2;
 /// The first id of an ordinary unit.
 pub(crate) const FIRST_ID: u32 = 3;
-/// Stands, between projection and use, for a unit that the model drops.
+/// A temporary id for a unit that the model drops, such as a connective under `--no-connectives`.
 const DROPPED: u32 = u32::MAX;
 const RESERVED: [&str; FIRST_ID as usize] = [UNKNOWN, START, END];
 
@@ -65,7 +66,7 @@ impl LexiconState {
         Self { projection, min_count, id_bound: FIRST_ID, units: 0, sequences: 0, tokens: 0, unknown: 0 }
     }
 
-    /// Whether so many ids lie unused that building the model anew costs less than carrying them.
+    /// Whether removals have left so many ids unused that building the model anew costs less than carrying them.
     pub fn is_sparse(&self) -> bool {
         u64::from(self.id_bound) > 2 * self.units + 1024
     }
@@ -126,7 +127,7 @@ impl Sequences {
     }
 }
 
-/// Which ends of a line get `<s>` and `</s>`, unless it has them.
+/// Whether `<s>` and `</s>` are added to a line that does not have them.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Anchors {
     pub start: bool,

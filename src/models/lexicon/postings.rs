@@ -4,7 +4,7 @@
 
 use itertools::Itertools;
 
-use super::tokenised::{Signed, Tokenised};
+use super::tokenised::{BlockChange, Tokenised};
 use super::{Job, Lexicon};
 use crate::storage::{Block, Caching, Db, Family, Grams, Table, Tables, numbers};
 use crate::support::error::Result;
@@ -41,10 +41,10 @@ impl Postings {
     }
 }
 
-/// The hashes of the tokens that crossed the minimum.
-pub(super) struct Crossers(RecordSorter);
+/// The hashes of the tokens whose counts crossed the minimum count, up or down.
+pub(super) struct ThresholdCrossings(RecordSorter);
 
-impl Crossers {
+impl ThresholdCrossings {
     pub fn new(room: Room) -> Self {
         Self(RecordSorter::new(Layout::new([32], []), room))
     }
@@ -55,7 +55,7 @@ impl Crossers {
 }
 
 /// The sequences that the model has counted, that are still in the corpus, and that hold one of these tokens.
-pub(super) fn sequences_with(crossers: Crossers, job: &Job, lexicon: &Lexicon) -> Result<Option<Tokenised>> {
+pub(super) fn sequences_with(crossers: ThresholdCrossings, job: &Job, lexicon: &Lexicon) -> Result<Option<Tokenised>> {
     let crossers = crossers.0.finish()?;
     if crossers.len == 0 {
         return Ok(None);
@@ -93,6 +93,6 @@ pub(super) fn sequences_with(crossers: Crossers, job: &Job, lexicon: &Lexicon) -
         is_midway = block.goes_on() && !text.is_empty();
         Ok(Some(if is_midway { block } else { Block { text, ..block } }))
     };
-    let blocks = std::iter::from_fn(|| next_block().transpose()).map_ok(|block| Signed { block, removed: false });
+    let blocks = std::iter::from_fn(|| next_block().transpose()).map_ok(|block| BlockChange { block, removed: false });
     Tokenised::read(job, &lexicon.state.projection, blocks).map(Some)
 }

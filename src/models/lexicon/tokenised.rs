@@ -26,14 +26,14 @@ const MIN_THREAD_BYTES: usize = 4 * MIB;
 const TRAILER_BYTES: usize = 17;
 
 /// A block, and whether it is being taken out of the model.
-pub(super) struct Signed {
+pub(super) struct BlockChange {
     pub block: Block,
     pub removed: bool,
 }
 
-/// What a token stands for.
+/// A token's id before and after the vocabulary's update, and its hash for the postings.
 #[derive(Clone, Copy)]
-pub(super) struct Meaning {
+pub(super) struct TokenIds {
     pub old_id: u32,
     pub new_id: u32,
     pub hash: u32,
@@ -44,7 +44,7 @@ pub(super) struct Meaning {
 pub(super) struct Piece {
     pub number: usize,
     pub sequences: Sequences,
-    /// For each sequence, its number in the journal above three flags.
+    /// For each sequence, three flags in the low bits and its number in the journal in the rest.
     marks: Vec<u64>,
 }
 
@@ -81,7 +81,7 @@ impl Line<'_> {
 
     /// Appends its ids, with `<s>` and `</s>` where its sequence starts and ends.
     #[inline]
-    pub fn push_ids(&self, meanings: &[Meaning], id_of: impl Fn(&Meaning) -> u32, ids: &mut Vec<u32>) {
+    pub fn push_ids(&self, meanings: &[TokenIds], id_of: impl Fn(&TokenIds) -> u32, ids: &mut Vec<u32>) {
         if self.mark & STARTS != 0 {
             ids.push(START_ID);
         }
@@ -99,7 +99,7 @@ struct Chunk {
     slots: Range<u64>,
 }
 
-/// Text that waits to be told what its tokens mean.
+/// Text that has been split into units, whose ids are yet to be looked up.
 pub(super) struct Tokenised {
     tokens: SortedStrings,
     text: Spooled,
@@ -111,7 +111,7 @@ struct Spooled {
     chunks: Vec<Chunk>,
 }
 
-/// Text whose tokens have their meanings.
+/// Text whose ids have been looked up.
 pub(super) struct Resolved {
     text: Spooled,
     meanings: SortedRecords,
@@ -127,8 +127,8 @@ struct Reading<'a, I> {
     projection: &'a Projection,
 }
 
-impl<I: Iterator<Item = Result<Signed>>> Reading<'_, I> {
-    fn take_piece(&self) -> Result<(usize, Vec<Signed>)> {
+impl<I: Iterator<Item = Result<BlockChange>>> Reading<'_, I> {
+    fn take_piece(&self) -> Result<(usize, Vec<BlockChange>)> {
         let (source, pieces, all_bytes) = &mut *locked(&self.source);
         let (mut blocks, mut bytes) = (Vec::new(), 0);
         while bytes < PIECE_BYTES
@@ -152,7 +152,7 @@ impl<I: Iterator<Item = Result<Signed>>> Reading<'_, I> {
                 break;
             }
             let mut piece = Piece::default();
-            for Signed { block, removed } in blocks {
+            for BlockChange { block, removed } in blocks {
                 let start = piece.sequences.ids.len();
                 let flag = |flag, is_set: bool| flag * u64::from(is_set);
                 let flags = flag(REMOVED, removed) | flag(STARTS, block.part == 0) | flag(ENDS, !block.goes_on());
@@ -188,7 +188,7 @@ impl Tokenised {
     pub fn read(
         job: &Job,
         projection: &Projection,
-        blocks: impl Iterator<Item = Result<Signed>> + Send,
+        blocks: impl Iterator<Item = Result<BlockChange>> + Send,
     ) -> Result<Self> {
         let (source, tokens) = (Mutex::new((blocks.fuse(), 0, 0)), Mutex::new(StringSorter::new(job.room.part(4))));
         let reading = Reading { source, tokens, next_slot: AtomicU64::new(0), job, projection };
@@ -230,12 +230,12 @@ impl Tokenised {
         if slots.is_empty() { Ok(()) } else { visit(&current, change, &slots) }
     }
 
-    /// Asks for the meaning of each distinct token in order, given its change of count. Keeps an eighth of the room.
-    pub fn resolve(self, mut meaning: impl FnMut(&[u8], i64) -> Result<Meaning>) -> Result<Resolved> {
+    /// Asks for the ids of each distinct token in order, given its change of count. Keeps an eighth of the room.
+    pub fn resolve(self, mut meaning: impl FnMut(&[u8], i64) -> Result<TokenIds>) -> Result<Resolved> {
         let slots = self.text.chunks.last().map_or(0, |chunk| chunk.slots.end);
         let mut meanings = RecordSorter::new(Layout::new([bits_for(slots)], [32; 3]), self.room.clone());
         self.for_each_token(|token, change, slots| {
-            let Meaning { old_id, new_id, hash } = meaning(token, change)?;
+            let TokenIds { old_id, new_id, hash } = meaning(token, change)?;
             slots.iter().try_for_each(|&slot| meanings.push(&[], &[slot, old_id.into(), new_id.into(), hash.into()]))
         })?;
         Ok(Resolved { text: self.text, meanings: meanings.finish()? })
@@ -243,17 +243,17 @@ impl Tokenised {
 }
 
 impl Resolved {
-    /// Visits each piece, in no particular order, with the meanings of its units.
-    pub fn replay(self, job: &Job, mut visit: impl FnMut(&Piece, &[Meaning]) -> Result<()>) -> Result<()> {
+    /// Visits each piece, in no particular order, with the ids of its units.
+    pub fn replay(self, job: &Job, mut visit: impl FnMut(&Piece, &[TokenIds]) -> Result<()>) -> Result<()> {
         let (mut reader, mut piece, mut meanings) = (self.meanings.reader()?, Piece::default(), Vec::new());
         let (total, mut done) = (self.text.spools.iter().map(Spool::end).sum(), 0);
         for Chunk { spool, bytes, slots } in &self.text.chunks {
             meanings.clear();
-            meanings.resize((slots.end - slots.start) as usize, Meaning { old_id: DROPPED, new_id: DROPPED, hash: 0 });
+            meanings.resize((slots.end - slots.start) as usize, TokenIds { old_id: DROPPED, new_id: DROPPED, hash: 0 });
             while reader.peek().is_some_and(|record| reader.layout.field(record, 0) < slots.end)
                 && let Some([slot, old_id, new_id, hash]) = reader.next()?
             {
-                let meaning = Meaning { old_id: old_id as u32, new_id: new_id as u32, hash: hash as u32 };
+                let meaning = TokenIds { old_id: old_id as u32, new_id: new_id as u32, hash: hash as u32 };
                 meanings[(slot - slots.start) as usize] = meaning;
             }
             let (spool, mut at) = (&self.text.spools[*spool], bytes.start);

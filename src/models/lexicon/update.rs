@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::edits::Update;
 use super::postings;
-use super::tokenised::{Meaning, Resolved, Signed, Tokenised};
+use super::tokenised::{BlockChange, Resolved, TokenIds, Tokenised};
 use super::{DROPPED, GROUP_IDS, Job, Lexicon, NAMES, TOKENS, UNKNOWN_ID, is_held_out};
 use crate::storage::{Block, Caching, Db, Run, numbers};
 use crate::support::error::{Error, Result};
@@ -45,14 +45,14 @@ fn changed_count(count: u64, change: i64) -> Result<u64> {
 pub(super) fn changed_blocks<'a>(
     job: &Job<'a>,
     unlearns: bool,
-) -> Result<impl Iterator<Item = Result<Signed>> + use<'a>> {
+) -> Result<impl Iterator<Item = Result<BlockChange>> + use<'a>> {
     let (from, to, holdout) = (job.span.start, job.span.end, job.holdout);
-    let signed = |removed| move |block: Result<Block>| Ok(Signed { block: block?, removed });
+    let signed = |removed| move |block: Result<Block>| Ok(BlockChange { block: block?, removed });
     let added = job.db.live_parts(job.view, from.added..to.added)?.map(signed(false));
     let removals = if unlearns && from.added > 0 { from.removed..to.removed } else { 0..0 };
     let removed = job.db.removed_parts(job.view, removals)?.map(signed(true));
     // A block that came and went since the last update was never counted.
-    let is_ignored = move |signed: &Signed| {
+    let is_ignored = move |signed: &BlockChange| {
         is_held_out(&signed.block, holdout) || (signed.removed && signed.block.first >= from.added)
     };
     Ok(added.chain(removed).filter(move |signed| !signed.as_ref().is_ok_and(is_ignored)))
@@ -77,7 +77,7 @@ impl Lexicon {
     pub(super) fn resolve(&self, text: Tokenised, next: &Self) -> Result<Resolved> {
         let [mut old, mut new] = [self, next].map(|lexicon| TOKENS.cursor(&lexicon.db, &lexicon.tables, Caching::Keep));
         text.resolve(|token, _| {
-            Ok(Meaning {
+            Ok(TokenIds {
                 old_id: self.checked(old.get(token)?[1])?,
                 new_id: next.checked(new.get(token)?[1])?,
                 hash: 0,
@@ -85,10 +85,10 @@ impl Lexicon {
         })
     }
 
-    fn recount(&mut self, job: &Job, unlearns: bool) -> Result<(Resolved, postings::Crossers)> {
+    fn recount(&mut self, job: &Job, unlearns: bool) -> Result<(Resolved, postings::ThresholdCrossings)> {
         let mut sequences = self.state.sequences;
         let blocks = changed_blocks(job, unlearns)?.inspect(|signed| {
-            if let Ok(Signed { block, removed }) = signed {
+            if let Ok(BlockChange { block, removed }) = signed {
                 let lines = block.sequences();
                 sequences = if *removed { sequences.saturating_sub(lines) } else { sequences + lines };
             }
@@ -98,14 +98,14 @@ impl Lexicon {
 
         let mut next_ids = self.allot_ids(&text)?;
         let (mut tokens, mut names) = (TOKENS.writer(job.db), NameSorter::new(job.room.part(4)));
-        let mut crossers = postings::Crossers::new(job.room.part(16));
+        let mut crossers = postings::ThresholdCrossings::new(job.room.part(16));
         let mut stored = TOKENS.cursor(job.db, &self.tables, Caching::Keep);
         let state = &mut self.state;
         let resolved = text.resolve(|token, change| {
             state.tokens = state.tokens.wrapping_add_signed(change);
             if token == UNKNOWN.as_bytes() {
                 state.unknown = state.unknown.wrapping_add_signed(change);
-                return Ok(Meaning { old_id: UNKNOWN_ID, new_id: UNKNOWN_ID, hash: postings::hash(token) });
+                return Ok(TokenIds { old_id: UNKNOWN_ID, new_id: UNKNOWN_ID, hash: postings::hash(token) });
             }
             let [old_count, old_id, ..] = stored.get(token)?;
             let (old_id, count) = (old_id as u32, changed_count(old_count, change)?);
@@ -129,7 +129,7 @@ impl Lexicon {
                     crossers.push(hash)?;
                 }
             }
-            Ok(Meaning { old_id, new_id, hash })
+            Ok(TokenIds { old_id, new_id, hash })
         })?;
         let (tokens, names) = crate::support::budget::both(|| tokens.finish(), || names.write(job.db));
         TOKENS.add(job.db, &mut self.tables, tokens?)?;

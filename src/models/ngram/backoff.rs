@@ -13,11 +13,12 @@ use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::sort::{Layout, RecordSorter, Room, bits_for};
 
-/// Logarithms are stored as whole numbers of this part of 1, which keeps the seven decimals of an ARPA file.
+/// Logarithms are multiplied by this and stored as integers, which keeps the seven decimals of an ARPA file.
 const STEPS: f64 = 1e7;
 /// Logarithms are cut to this size. It is what KenLM gives `<unk>` when a file has none.
 pub(crate) const MAX_LOG10: f64 = 100.0;
-/// Nodes hold this root of each number, so that 10⁻¹⁰⁰ fits single precision. The backoff rule only multiplies.
+/// Nodes hold the fourth root of each number, so that 10⁻¹⁰⁰ fits single precision. That is sound because the backoff rule
+/// only multiplies.
 pub(super) const ROOT: i32 = 4;
 /// The first number of an n-gram that was filled in. Those with a probability are above it.
 const FILLED_IN: u64 = 1;

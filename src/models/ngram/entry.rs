@@ -2,7 +2,10 @@
 
 use crate::storage::Numbers;
 
-/// An adjusted count, then the n-gram's successors: how many have an adjusted count of 1, of 2 and of more, how far
+/// The adjusted count is Kneser-Ney's: for all but the highest order, how many different units precede the n-gram.
+///
+/// An entry holds that count, and then the n-gram's successors (the n-grams that extend it by one unit): how many
+/// have an adjusted count of 1, of 2 and of more, how far
 /// the last exceed 3 in all, and the adjusted counts of those that were pruned.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Entry(pub Numbers);

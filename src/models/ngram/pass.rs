@@ -10,7 +10,7 @@ use crate::support::sort::{Layout, RecordReader, RecordSorter, Room, SortedRecor
 
 const PROGRESS_INTERVAL: u64 = 1 << 16;
 
-/// Steps of one, up or down, in the adjusted counts of one order.
+/// Changes of +1 or −1 to the adjusted counts of one order's n-grams. Each is called a step.
 pub(super) struct Steps(RecordSorter);
 
 impl Steps {
@@ -148,7 +148,7 @@ impl Contexts {
     #[inline(always)]
     fn flush(&mut self) -> Result<()> {
         match self.entries.take() {
-            // The count is the next pass's to set, and 1 packs best.
+            // The next pass sets the real count. Until then it is 1, which takes the fewest bytes.
             Some((old, new)) if old != new => self.spool.push(&self.key[..self.order], &new.with_count(1)),
             _ => Ok(()),
         }

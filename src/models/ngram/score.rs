@@ -17,10 +17,10 @@ const WINDOW: usize = 1 << 17;
 /// Fewer positions are not worth a thread.
 const MIN_PART: usize = 2048;
 
-/// What the tables say of one position, in twice as many numbers as the order: its unigram's scale, probability and
-/// backoff, then the own share and backoff of each longer n-gram that starts one position earlier. The bigram's share
-/// is yet to be scaled, and the longest has no backoff.
-struct Findings {
+/// The numbers that scoring needs at each position, 2 × order of them. First come the unigram's scale, probability and
+/// backoff weight. Then, for each longer n-gram that starts one position earlier, come its discounted probability and its
+/// backoff weight. The bigram's probability is yet to be multiplied by the scale, and the longest has no backoff weight.
+struct PositionWeights {
     /// Floats. They are atomic only so that threads can write to scattered positions.
     numbers: Vec<AtomicU32>,
     width: usize,
@@ -36,7 +36,7 @@ const fn backoff(order: usize) -> usize {
     2 * order
 }
 
-impl Findings {
+impl PositionWeights {
     #[inline(always)]
     fn get(&self, position: usize, number: usize) -> f64 {
         f32::from_bits(self.numbers[position * self.width + number].load(Relaxed)).into()
@@ -89,8 +89,8 @@ impl NgramModel {
         records.sort();
 
         let width = 2 * self.order;
-        let findings = Findings { numbers: scattered(batch.ids.len() * width, AtomicU32::default), width };
-        map_uneven_parts(records.len(), MIN_PART, |part| self.look_up(&records, part, &findings))?;
+        let weights_at = PositionWeights { numbers: scattered(batch.ids.len() * width, AtomicU32::default), width };
+        map_uneven_parts(records.len(), MIN_PART, |part| self.look_up(&records, part, &weights_at))?;
         drop(records);
 
         let parts = map_parts(batch.ends.len(), 64, |sequences| {
@@ -98,15 +98,15 @@ impl NgramModel {
             let positions = ranges.flat_map(|range| range.clone().map(move |position| (range.start, position)));
             let log10 = |(start, position)| match batch.ids[position] {
                 START_ID => 0.0,
-                _ => self.estimator.log10(self.probability(&findings, start, position)),
+                _ => self.estimator.log10(self.probability(&weights_at, start, position)),
             };
             Ok(positions.map(log10).collect::<Vec<f64>>())
         })?;
-        drop(findings);
+        drop(weights_at);
         Ok(parts.concat())
     }
 
-    fn look_up(&self, records: &Records, part: Range<usize>, findings: &Findings) -> Result<()> {
+    fn look_up(&self, records: &Records, part: Range<usize>, weights_at: &PositionWeights) -> Result<()> {
         let caching = Caching::for_batch(records.len());
         let (mut unigrams, mut ngrams) = (self.cursor(&UNIGRAMS, caching), self.cursor(&NGRAMS, caching));
         let (mut key, mut previous) = ([0; MAX_ORDER], [u32::MAX; MAX_ORDER]);
@@ -136,22 +136,22 @@ impl NgramModel {
                     scales[order] = node.scale;
                 }
             }
-            findings.set(records.layout.field(record, self.order) as usize, &numbers);
+            weights_at.set(records.layout.field(record, self.order) as usize, &numbers);
         }
         Ok(())
     }
 
     #[inline(always)]
-    fn probability(&self, findings: &Findings, start: usize, position: usize) -> f64 {
-        let mut probability = findings.get(position, own(1));
+    fn probability(&self, weights_at: &PositionWeights, start: usize, position: usize) -> f64 {
+        let mut probability = weights_at.get(position, own(1));
         let longest = self.order.min(position - start + 1);
         if longest > 1 {
-            let share = findings.get(position, own(2)) * findings.get(position - 1, SCALE);
-            probability = self.estimator.interpolate(share, findings.get(position - 1, backoff(1)), probability);
+            let share = weights_at.get(position, own(2)) * weights_at.get(position - 1, SCALE);
+            probability = self.estimator.interpolate(share, weights_at.get(position - 1, backoff(1)), probability);
         }
         for order in 3..=longest {
             let second = position + 2 - order;
-            let (share, backoff) = (findings.get(second, own(order)), findings.get(second, backoff(order - 1)));
+            let (share, backoff) = (weights_at.get(second, own(order)), weights_at.get(second, backoff(order - 1)));
             probability = self.estimator.interpolate(share, backoff, probability);
         }
         probability

@@ -8,13 +8,14 @@ use itertools::Itertools;
 
 use super::Projection;
 use super::rolesets::{ROLESETS, Roleset};
+use crate::support::assets::english_asset;
 use crate::support::unit::{self, Member};
 
 const MAX_OTHER_VERBS: usize = 4;
 
 /// The senses of each FrameNet frame, the commonest first.
 static SENSES: LazyLock<HashMap<&str, Vec<&Roleset>>> = LazyLock::new(|| {
-    let rows = include_str!("../../../assets/rolesets.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
+    let rows = english_asset!(text "rolesets.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
     let counts = rows.map(|(_, name, _, _, _, count)| (name, count.parse().unwrap_or(0u32))).into_grouping_map().sum();
     let linked = ROLESETS.iter().filter(|roleset| !roleset.frame.is_empty());
     let by_count = linked.sorted_by_cached_key(|roleset| Reverse(counts.get(roleset.name)));

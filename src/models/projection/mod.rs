@@ -10,6 +10,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::support::assets::require_english;
 use crate::support::error::{Error, Result};
 use crate::support::unit::{self, Member, View};
 use frame_map::FrameMap;
@@ -46,7 +47,10 @@ impl Projection {
     /// Frame names and connectives matter to `fc` and `ec` alone.
     pub fn new(view: View, names: FrameNames, connectives: bool, lowercase: bool) -> Result<Self> {
         let frames = match (names, has_frames(view)) {
-            (FrameNames::FrameNet, true) => FrameMap::shipped(),
+            (FrameNames::FrameNet, true) => {
+                require_english("mapping senses to FrameNet's frames, which --no-framenet turns off,")?;
+                FrameMap::shipped()
+            }
             (FrameNames::Custom(path), true) => FrameMap::read(path)?,
             (FrameNames::Custom(_), false) => {
                 return Err(Error::Usage(format!("--frame-map is for the views fc and ec; {view} has no frames")));
@@ -74,7 +78,8 @@ impl Projection {
         self.frames == other.frames
     }
 
-    /// The model's token for `unit`, or `None` if the model drops it. A token is its own projection.
+    /// The model's token for `unit`, or `None` if the model drops it. Applying it to a token changes nothing, so a
+    /// query may be written in either.
     pub fn apply<'a>(&self, unit: &'a str) -> Option<Cow<'a, str>> {
         if has_frames(self.view) {
             if unit::is_frame(unit) {

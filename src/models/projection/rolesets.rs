@@ -4,6 +4,8 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
+use crate::support::assets::english_asset;
+
 pub(super) struct Roleset {
     pub name: &'static str,
     /// Empty if it has none.
@@ -13,6 +15,6 @@ pub(super) struct Roleset {
 
 /// Sorted by name.
 pub(super) static ROLESETS: LazyLock<Vec<Roleset>> = LazyLock::new(|| {
-    let rows = include_str!("../../../assets/framenet.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
+    let rows = english_asset!(text "framenet.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
     rows.map(|(name, frame, gloss)| Roleset { name, frame, gloss }).collect()
 });

@@ -8,14 +8,14 @@ use crate::models::lexicon::{FIRST_ID, Lexicon, Sequences, TOKENS, UNKNOWN_ID};
 use crate::storage::Caching;
 use crate::support::error::{Error, Result};
 
-/// How the ids of two vocabularies meet. In their union, a unit has its id in the first, or else its id in the second
-/// after all those.
+/// The ids of a mixture. A unit that the first model knows keeps its id there. Any other has its id in the second model,
+/// plus the number of the first model's ids.
 pub(crate) struct Union {
     /// By the first's id, the second's.
     in_second: Vec<u32>,
     /// By the second's id, whether the first knows the unit.
     is_shared: Vec<bool>,
-    /// The units that the first has ids for. Ids that are out of use get no share of the second's `<unk>`.
+    /// By the first's id, whether it is in use. Ids that are out of use get no share of the second's `<unk>`.
     is_used: Vec<bool>,
     /// For each model, how many units only the other knows.
     lacking: [u64; 2],

@@ -13,8 +13,8 @@ pub(crate) use vocabulary::Vocabulary;
 use crate::models::lexicon::{END_ID, START_ID, Sequences};
 use crate::support::error::{Error, Result};
 
-/// A place to fill. Either side may be empty or end at `<s>` or `</s>`. With nothing on the right, the fillers are
-/// the next unit's distribution.
+/// The place of a missing unit, given as the ids on its two sides. A unit that could stand there is a *filler*. Either side
+/// may be empty, or reach to `<s>` or `</s>`. With nothing on the right, the gap is simply the next unit.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Gap<'a> {
     pub left: &'a [u32],

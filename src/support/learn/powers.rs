@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-/// A probability with the transforms that let a linear classifier bend around it (Peng and Roth 2016).
-/// Each runs from 0 to 1.
+/// A probability p and three functions of it. Given all four as features, a linear classifier can respond to p in a way
+/// that is not linear (Peng and Roth 2016). Each runs from 0 to 1.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Powers {

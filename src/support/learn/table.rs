@@ -52,13 +52,13 @@ impl Bucket {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Table {
+pub(super) struct WeightTable {
     /// At most half full.
     buckets: Vec<Bucket>,
     cells: Vec<Cell>,
 }
 
-impl Table {
+impl WeightTable {
     /// `rows` gives distinct keys, each with how many of `cells` are its own. They are fewer than [`MAX_CELLS`].
     pub fn new(rows: impl ExactSizeIterator<Item = (Key, u8)>, mut cells: impl Iterator<Item = Cell>) -> Self {
         let mut table = Self { buckets: vec![Bucket::default(); rows.len() * 2 / BUCKET_SLOTS + 1], cells: Vec::new() };

@@ -110,7 +110,7 @@ fn damaged_and_newer_bytes_are_told_apart() {
 
 #[test]
 fn the_table_agrees_with_a_plain_map_even_when_keys_crowd_its_last_bucket() {
-    use table::{Cell, Table};
+    use table::{Cell, WeightTable};
     let mut random = fastrand::Rng::with_seed(1);
     for (count, least_key) in [(0, 0), (1, 0), (500, 0), (100, u32::MAX - 300)] {
         let mut map = std::collections::BTreeMap::new();
@@ -119,7 +119,8 @@ fn the_table_agrees_with_a_plain_map_even_when_keys_crowd_its_last_bucket() {
                 (0..random.u8(1..4)).map(|_| Cell { class: random.u8(..), steps: random.i16(..) }).collect();
             map.insert(random.u32(least_key..), row);
         }
-        let table = Table::new(map.iter().map(|(&key, row)| (key, row.len() as u8)), map.values().flatten().copied());
+        let table =
+            WeightTable::new(map.iter().map(|(&key, row)| (key, row.len() as u8)), map.values().flatten().copied());
         let keys: Vec<_> = map.keys().flat_map(|&key| [key, key ^ 1]).chain([0]).collect();
         let mut expected: Vec<_> = keys.iter().filter_map(|key| map.get(key)).flatten().copied().collect();
         let (mut one_by_one, mut together) = (Vec::new(), Vec::new());

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::features::Key;
-use super::table::{Cell, MAX_CELLS, Table};
+use super::table::{Cell, MAX_CELLS, WeightTable};
 use super::{Features, MAX_CLASSES};
+use crate::support::assets::require_english;
 use crate::{Error, Result};
 
 /// The first byte of saved weights.
@@ -17,7 +18,7 @@ const FORMAT: u8 = 1;
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Weights {
     step: f32,
-    table: Table,
+    table: WeightTable,
 }
 
 impl Weights {
@@ -31,7 +32,7 @@ impl Weights {
             let cause = format!("a classifier holds at most {MAX_CELLS} weights; train it on less data");
             return Err(Error::Unsupported(cause));
         }
-        Ok(Self { step, table: Table::new(rows, cells) })
+        Ok(Self { step, table: WeightTable::new(rows, cells) })
     }
 
     /// A ranker's score for one candidate. Scores add up, so features that candidates share can be scored once.
@@ -137,7 +138,7 @@ fn unzigzag(code: u16) -> i16 {
 }
 
 /// Weights that are compiled in, and unpacked when first used:
-/// `static WEIGHTS: Asset = Asset::new(include_bytes!(…))`.
+/// `static WEIGHTS: Asset = Asset::new(english_asset!(bytes …))`.
 pub(crate) struct Asset {
     bytes: &'static [u8],
     weights: OnceLock<Option<Weights>>,
@@ -149,6 +150,7 @@ impl Asset {
     }
 
     pub fn get(&self) -> Result<&Weights> {
+        require_english("annotating English")?;
         let weights = self.weights.get_or_init(|| Weights::from_bytes(self.bytes).ok());
         weights.as_ref().ok_or_else(|| Error::Damaged("the weights built into this program cannot be read".into()))
     }

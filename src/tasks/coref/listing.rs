@@ -33,7 +33,7 @@ pub struct CorefFeatures {
     /// The probability of the later frame's unit, after the earlier frame's and the connective.
     #[serde(flatten)]
     pub powers: Powers,
-    /// Whether that is only the probability of `<unk>`.
+    /// Whether the model does not know the later unit, so that the probability is that of `<unk>`.
     pub unknown: bool,
 }
 
@@ -46,7 +46,7 @@ pub struct MentionFeatures {
     pub span: Range<usize>,
     /// Those tokens, between spaces.
     pub text: String,
-    /// Its frame and role, in PropBank senses.
+    /// The event that it takes part in and its role there, such as `arrest.01#ARG1`.
     pub unit: String,
     /// The unit's vector, if the model has one.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -12,8 +12,9 @@ use crate::english::{InputOptions, Layers};
 use crate::support::error::{Error, Result};
 
 impl Resolver {
-    /// Resolves the documents at `paths` without their chains, and scores the result against those chains.
-    /// Mentions are found, not given; spans must be exact; and a singleton is no entity.
+    /// Measures the resolver on documents that are annotated with coreference. It finds the mentions and their chains by
+    /// itself, and the result is scored against the annotation. A mention counts only if its span is exact, and chains of
+    /// one mention are left out.
     pub fn evaluate(&self, paths: &[impl AsRef<Path>], input: &InputOptions) -> Result<CorefScores> {
         let layers = Layers { roles: self.is_extended(), connectives: self.is_extended(), entities: false };
         let resolve = |mut document: Document, syntax: Syntax| {
@@ -29,7 +30,7 @@ impl Resolver {
     }
 }
 
-/// How to score chains.
+/// How to score coreference chains. A *chain* is all the mentions of one entity.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct CorefScoreOptions {
@@ -37,7 +38,8 @@ pub struct CorefScoreOptions {
     pub singletons: bool,
 }
 
-/// Scores the chains of the documents at `response` against those at `key`, which are the same texts in the same order.
+/// Scores any system's coreference chains, in the documents at `response`, against the right ones at `key`. Both must
+/// hold the same texts in the same order.
 pub fn score_coref(
     key: impl AsRef<Path>,
     response: impl AsRef<Path>,

@@ -22,7 +22,8 @@ use crate::tasks::features::require_probabilities_of;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ResolverOptions {
-    /// The store's model of the `ec` view that gives further features. None by default.
+    /// The name of a stored model of the `ec` view. How likely it finds one mention's event after another's becomes a
+    /// further feature. None by default.
     pub entities: Option<String>,
     /// Takes only probabilities from that model, and not its vectors too.
     pub no_vectors: bool,

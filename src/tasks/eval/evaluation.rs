@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use super::items::{ItemWriter, read_items};
-use super::{Case, Drawing, EvalTask, Outcome, Ranks, Subject, Tally, TestSet, warn_of_stored};
+use super::{Case, EvalTask, GapSampling, Outcome, Ranks, Tally, TestSet, TestedModel, warn_of_stored};
 use crate::corpus::{InputFormat, Source};
 use crate::english::InputOptions;
 use crate::models::StoreAccess;
@@ -15,17 +15,17 @@ use crate::storage::Scope;
 use crate::support::error::{Error, Result};
 use crate::tasks::extraction::extract_through;
 
-/// How to evaluate.
+/// How to evaluate. In the cloze test a unit is taken out of a test sequence, leaving a *gap*, and the model must guess it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct EvalOptions {
-    /// With a sequence's units, it decides the gaps. By default, 1.
+    /// The seed that chooses the gaps; 1 by default. A sequence gets the same gaps for every model and in every test set.
     pub seed: u64,
     /// What is asked about each gap.
     pub task: EvalTask,
     /// How many different gaps each sequence gives, if it is long enough. By default, 1.
     pub gaps: usize,
-    /// The most gaps in all, spread evenly over the sequences. 0 leaves only perplexity.
+    /// The most gaps in all, spread evenly over the sequences. With 0, only perplexity is measured.
     pub max_gaps: Option<u64>,
     /// A file to write, with a JSON object for each gap.
     pub per_item: Option<PathBuf>,
@@ -52,7 +52,7 @@ pub struct ClozeScores {
     pub mrr: Option<f64>,
     /// The share of true units ranked 30th or better. `None` for [`EvalTask::Choice`].
     pub recall_at_30: Option<f64>,
-    /// The share of true units ranked first, with ties settled by lot.
+    /// The share of true units ranked first. One that shares first place with n − 1 others counts as 1/n.
     pub accuracy: Option<f64>,
     /// How many gaps there were.
     pub cloze_items: u64,
@@ -69,9 +69,9 @@ impl ClozeScores {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Evaluation {
-    /// Over the units, `<unk>` among them, without `</s>`. `None` if the model has no probabilities.
+    /// The perplexity of the units, counting `<unk>` but not `</s>`; lower is better. `None` if the model has no probabilities.
     pub perplexity: Option<f64>,
-    /// With each `</s>` too, as KenLM counts it.
+    /// The perplexity counting each sequence's `</s>` too, as KenLM does.
     pub perplexity_with_end: Option<f64>,
     /// How many sequences were read.
     pub sequences: u64,
@@ -79,10 +79,10 @@ pub struct Evaluation {
     pub tokens: u64,
     /// How many of those are `<unk>` to it.
     pub unknown: u64,
-    /// On all gaps.
+    /// The cloze scores on all gaps.
     #[serde(flatten)]
     pub cloze: ClozeScores,
-    /// On the gaps whose true unit is a frame. The view `tokens` has none.
+    /// The cloze scores on the gaps whose true unit is an event, and not a connective or a period. The view `tokens` has none.
     pub frames: ClozeScores,
 }
 
@@ -98,19 +98,22 @@ pub(crate) fn evaluate(
     let items = options.items.as_deref().map(|path| replayed(model, path)).transpose()?;
     let documents = (items.is_none() || !paths.is_empty()).then(|| test_set(model, store, paths, &options.input));
     let documents = documents.transpose()?;
-    let mut tally_of = |set: &TestSet, drawing: Option<&Drawing>| {
+    let mut tally_of = |set: &TestSet, sampling: Option<&GapSampling>| {
         let mut tally = Tally::default();
-        run_test(model, set, drawing, |outcome| {
+        run_test(model, set, sampling, |outcome| {
             tally.count(&outcome);
             writer.as_mut().map_or(Ok(()), |writer| writer.write(&outcome))
         })?;
         Ok::<_, Error>(tally)
     };
     let EvalOptions { seed, task, gaps, max_gaps, .. } = *options;
-    let drawing =
-        if items.is_some() { Drawing::NOTHING } else { Drawing { seed, task, per_sequence: gaps, most: max_gaps } };
+    let sampling = if items.is_some() {
+        GapSampling::NOTHING
+    } else {
+        GapSampling { seed, task, per_sequence: gaps, most: max_gaps }
+    };
     let replayed = items.as_ref().map(|(set, _)| tally_of(set, None)).transpose()?;
-    let drawn = documents.map(|set| tally_of(&set, Some(&drawing))).transpose()?;
+    let drawn = documents.map(|set| tally_of(&set, Some(&sampling))).transpose()?;
     writer.map(ItemWriter::finish).transpose()?;
     let (likelihood, ranks) =
         (drawn.or(replayed).unwrap_or_default().likelihood, replayed.or(drawn).unwrap_or_default());
@@ -126,16 +129,16 @@ pub(crate) fn evaluate(
     })
 }
 
-/// Hands `visit` the outcome of each sequence of the set. Without a `drawing`, the gaps are those that the set came with.
+/// Hands `visit` the outcome of each sequence of the set. Without a `sampling`, the gaps are those that the set came with.
 pub(crate) fn run_test(
     model: &OpenModel,
     set: &TestSet,
-    drawing: Option<&Drawing>,
+    sampling: Option<&GapSampling>,
     visit: impl FnMut(Outcome) -> Result<()> + Send,
 ) -> Result<()> {
     let (lexicon, scorer) = (model.vocabulary(), model.scorer());
-    let subject = Subject { lexicon, scorer, bytes: model.room().bytes, monitor: model.monitor() };
-    model.run(false, || subject.take(set, drawing, visit))
+    let subject = TestedModel { lexicon, scorer, bytes: model.room().bytes, monitor: model.monitor() };
+    model.run(false, || subject.take(set, sampling, visit))
 }
 
 /// The items of a file, and whether they are multiple-choice.

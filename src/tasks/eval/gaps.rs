@@ -9,7 +9,7 @@ use crate::support::named::by_name;
 
 /// The true unit and four others.
 const CHOICES: usize = 5;
-/// How many units stand for the test set's frequencies.
+/// The size of the sample of test units from which wrong choices are drawn.
 const POOL_UNITS: u64 = 16_384;
 /// A test set of very few different units may never give five of them.
 const MAX_ATTEMPTS: usize = 200;
@@ -42,7 +42,7 @@ by_name!(EvalTask, "task");
 
 /// How gaps are drawn.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Drawing {
+pub(crate) struct GapSampling {
     pub seed: u64,
     pub task: EvalTask,
     /// How many different gaps a sequence gives, if it is long enough.
@@ -52,71 +52,71 @@ pub(crate) struct Drawing {
 }
 
 /// A sequence's own random numbers. They are hashes, so that no release of a generator can move the gaps.
-struct Dice {
+struct SequenceRng {
     sequence: u64,
-    throws: u64,
+    draws: u64,
 }
 
-impl Dice {
+impl SequenceRng {
     fn new(case: &Case, seed: u64) -> Self {
-        Self { sequence: xxh3_64_with_seed(case.text.as_bytes(), seed), throws: 0 }
+        Self { sequence: xxh3_64_with_seed(case.text.as_bytes(), seed), draws: 0 }
     }
 
     fn below(&mut self, bound: usize) -> usize {
-        self.throws += 1;
-        (xxh3_64_with_seed(&self.throws.to_le_bytes(), self.sequence) % bound as u64) as usize
+        self.draws += 1;
+        (xxh3_64_with_seed(&self.draws.to_le_bytes(), self.sequence) % bound as u64) as usize
     }
 }
 
-/// What falls to the one at `index` when `wanted` are dealt evenly among `all`.
+/// How many items the sequence at `index` gets when `wanted` items are spread evenly over `all` sequences.
 fn share(index: u64, all: u64, wanted: u64) -> usize {
     let dealt = |to: u64| u128::from(to) * u128::from(wanted) / u128::from(all);
     (dealt(index + 1) - dealt(index)) as usize
 }
 
 /// Draws the gaps of one test set.
-pub(super) struct Drawer {
-    drawing: Drawing,
+pub(super) struct GapSampler {
+    sampling: GapSampling,
     sequences: u64,
     /// Units that are drawn just as targets are.
     pool: Vec<String>,
 }
 
-impl Drawing {
+impl GapSampling {
     /// Leaves out the cloze.
     pub const NOTHING: Self = Self { seed: 0, task: EvalTask::Cloze, per_sequence: 0, most: None };
 
-    pub(super) fn prepare(&self, set: &TestSet) -> Result<Drawer> {
+    pub(super) fn prepare(&self, set: &TestSet) -> Result<GapSampler> {
         let mut pool = Vec::new();
         if self.task == EvalTask::Choice {
             for (index, case) in (0..).zip(set.cases()) {
                 let case = case?;
-                let (units, mut dice) = (case.units().collect_vec(), Dice::new(&case, !self.seed ^ index));
+                let (units, mut rng) = (case.units().collect_vec(), SequenceRng::new(&case, !self.seed ^ index));
                 let wanted = share(index, set.sequences(), POOL_UNITS);
-                pool.extend((0..wanted).map(|_| units[dice.below(units.len())].to_owned()));
+                pool.extend((0..wanted).map(|_| units[rng.below(units.len())].to_owned()));
             }
         }
-        Ok(Drawer { drawing: *self, sequences: set.sequences(), pool })
+        Ok(GapSampler { sampling: *self, sequences: set.sequences(), pool })
     }
 }
 
-impl Drawer {
+impl GapSampler {
     pub fn questions(&self, index: u64, case: &Case) -> Vec<Question> {
-        let Drawing { seed, task, per_sequence, most } = self.drawing;
+        let GapSampling { seed, task, per_sequence, most } = self.sampling;
         let wanted = most.map_or(per_sequence, |most| per_sequence.min(share(index, self.sequences, most)));
         if wanted == 0 {
             return Vec::new();
         }
-        let (length, mut dice) = (case.units().count(), Dice::new(case, seed));
+        let (length, mut rng) = (case.units().count(), SequenceRng::new(case, seed));
         let wanted = wanted.min(length);
         match task {
             EvalTask::Cloze => {
-                let gaps = std::iter::repeat_with(|| dice.below(length)).unique().take(wanted);
+                let gaps = std::iter::repeat_with(|| rng.below(length)).unique().take(wanted);
                 gaps.map(|gap| Question { gap, choices: None }).collect()
             }
             EvalTask::Choice => {
                 let units = case.units().collect_vec();
-                let questions = (0..MAX_ATTEMPTS * wanted).filter_map(|_| self.choice(&units, &mut dice));
+                let questions = (0..MAX_ATTEMPTS * wanted).filter_map(|_| self.choice(&units, &mut rng));
                 questions.unique_by(|question| question.gap).take(wanted).collect()
             }
         }
@@ -124,9 +124,9 @@ impl Drawer {
 
     /// When two of the five coincide, the gap is drawn again with the rest. Redrawing the others alone would make a
     /// frequent unit likelier to be the true one than a wrong one.
-    fn choice(&self, units: &[&str], dice: &mut Dice) -> Option<Question> {
-        let gap = dice.below(units.len());
-        let others = (1..CHOICES).map(|_| self.pool[dice.below(self.pool.len())].as_str());
+    fn choice(&self, units: &[&str], rng: &mut SequenceRng) -> Option<Question> {
+        let gap = rng.below(units.len());
+        let others = (1..CHOICES).map(|_| self.pool[rng.below(self.pool.len())].as_str());
         let choices = others.chain([units[gap]]).sorted_unstable().dedup().map(String::from).collect_vec();
         (choices.len() == CHOICES).then_some(Question { gap, choices: Some(choices) })
     }

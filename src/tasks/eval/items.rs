@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Outcome;
+use super::rank::Rank;
 use super::test_set::{Case, Question, TestSet};
 use crate::corpus::{Lines, NOT_UTF8, PackedWriter, Packing, is_text, normalise};
 use crate::support::error::{AtPath, Error, Result};
@@ -57,7 +58,7 @@ impl<'a> ItemWriter<'a> {
                 sequence: Some(self.sequences),
                 gap: question.gap,
                 target: Some(case.target(question)),
-                rank: answer.standing.map(|standing| standing.rank()),
+                rank: answer.rank.map(Rank::mean),
                 choices: question.choices.clone(),
                 units: case.units().collect(),
             };

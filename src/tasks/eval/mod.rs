@@ -12,8 +12,8 @@ use std::ops::Range;
 
 pub use evaluation::{ClozeScores, EvalOptions, Evaluation};
 pub(crate) use evaluation::{evaluate, run_test};
-pub(crate) use gaps::Drawing;
 pub use gaps::EvalTask;
+pub(crate) use gaps::GapSampling;
 pub(crate) use overlap::warn_of_stored;
 pub(crate) use tally::{Likelihood, Ranks, Tally};
 pub(crate) use test_set::{Case, TestSet};
@@ -24,7 +24,7 @@ use crate::support::budget::map_parts;
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
 use crate::support::unit::{self, View};
-use rank::{Problem, Standing};
+use rank::{Rank, RankedGap};
 
 /// What a unit of a batch takes at worst, beside what its model takes: its text, and looking it up.
 const BATCH_BYTES_PER_TOKEN: usize = 200;
@@ -32,7 +32,7 @@ const BATCH_BYTES_PER_TOKEN: usize = 200;
 const MAX_BATCH_GAPS: usize = 2048;
 
 /// A model under test.
-pub(crate) struct Subject<'a> {
+pub(crate) struct TestedModel<'a> {
     pub lexicon: Vocabulary<'a>,
     pub scorer: &'a dyn Scorer,
     /// The memory that the test may take.
@@ -55,25 +55,25 @@ pub(crate) struct Outcome<'a> {
 pub(crate) struct Answer {
     pub is_frame: bool,
     /// `None` if the target is outside the vocabulary.
-    pub standing: Option<Standing>,
+    pub rank: Option<Rank>,
 }
 
-impl Subject<'_> {
+impl TestedModel<'_> {
     /// Hands `visit` the outcome of each sequence, in order, using the threads of the pool that it is called in.
-    /// Without a `drawing`, the gaps are those that the set came with.
+    /// Without a `sampling`, the gaps are those that the set came with.
     pub fn take(
         &self,
         set: &TestSet,
-        drawing: Option<&Drawing>,
+        sampling: Option<&GapSampling>,
         mut visit: impl FnMut(Outcome) -> Result<()>,
     ) -> Result<()> {
-        let drawer = drawing.map(|drawing| drawing.prepare(set)).transpose()?;
+        let sampler = sampling.map(|sampling| sampling.prepare(set)).transpose()?;
         let most_tokens = self.bytes / 2 / (self.scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
         let (mut batch, mut tokens, mut gaps) = (Vec::new(), 0, 0);
         for (index, case) in (0..).zip(set.cases()) {
             let mut case = case?;
-            if let Some(drawer) = &drawer {
-                case.questions = drawer.questions(index, &case);
+            if let Some(sampler) = &sampler {
+                case.questions = sampler.questions(index, &case);
             }
             tokens += case.bytes() / BATCH_BYTES_PER_TOKEN + case.units().count() + 2;
             gaps += case.questions.len();
@@ -124,23 +124,24 @@ impl Subject<'_> {
                 let (target, place) = units[question.gap];
                 if let Some(at) = place.filter(|&at| ids[at] != UNKNOWN_ID) {
                     let gap = Gap { left: &ids[..at], right: &ids[at + 1..] };
-                    let rivals = question.choices.as_ref().map(|choices| self.rivals(choices, target)).transpose()?;
-                    problems.push(Problem { answer: answers.len(), gap, target: ids[at], rivals });
+                    let distractors =
+                        question.choices.as_ref().map(|choices| self.distractors(choices, target)).transpose()?;
+                    problems.push(RankedGap { answer: answers.len(), gap, target: ids[at], distractors });
                 }
                 let is_frame = projection.view() != View::Tokens && unit::is_frame(target);
-                answers.push(Answer { is_frame, standing: None });
+                answers.push(Answer { is_frame, rank: None });
             }
         }
         let held_bytes = self.bytes / 2 / crate::support::budget::threads_here();
-        let rank = |part: Range<usize>| rank::standings(self.scorer, &problems[part], held_bytes, self.monitor);
-        for (problem, standing) in problems.iter().zip(map_parts(problems.len(), 1, rank)?.into_iter().flatten()) {
-            answers[problem.answer].standing = standing;
+        let rank = |part: Range<usize>| rank::ranks(self.scorer, &problems[part], held_bytes, self.monitor);
+        for (problem, rank) in problems.iter().zip(map_parts(problems.len(), 1, rank)?.into_iter().flatten()) {
+            answers[problem.answer].rank = rank;
         }
         Ok(answers)
     }
 
     /// The ids of the wrong choices that the model knows.
-    fn rivals(&self, choices: &[String], target: &str) -> Result<Vec<u32>> {
+    fn distractors(&self, choices: &[String], target: &str) -> Result<Vec<u32>> {
         let wrong: Vec<&str> = choices.iter().map(String::as_str).filter(|&choice| choice != target).collect();
         Ok(self.lexicon.ids(&wrong)?.into_iter().flatten().filter(|&id| id != UNKNOWN_ID).collect())
     }

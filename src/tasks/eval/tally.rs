@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::rank::Rank;
 use super::{Answer, Outcome};
 
 const RECALL_RANK: f64 = 30.0;
@@ -57,8 +58,8 @@ impl Likelihood {
 
 impl Ranks {
     fn of(answer: &Answer) -> Self {
-        let rank = answer.standing.map_or(f64::INFINITY, |standing| standing.rank());
-        let firsts = answer.standing.map_or(0.0, |standing| standing.first());
+        let rank = answer.rank.map_or(f64::INFINITY, Rank::mean);
+        let firsts = answer.rank.map_or(0.0, Rank::first);
         Self { items: 1, reciprocals: 1.0 / rank, recalled: f64::from(rank <= RECALL_RANK), firsts }
     }
 

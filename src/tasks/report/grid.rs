@@ -10,7 +10,7 @@ pub(crate) const VIEWS: [View; 2] = [View::Fc, View::Ec];
 
 /// A column of the paper's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Family {
+pub(crate) enum Method {
     Pmi,
     Unigram,
     Bigram,
@@ -20,7 +20,7 @@ pub(crate) enum Family {
     Lbl,
 }
 
-impl Family {
+impl Method {
     pub const ALL: [Self; 7] =
         [Self::Pmi, Self::Unigram, Self::Bigram, Self::Trigram, Self::Cbow, Self::Skipgram, Self::Lbl];
     /// Those that the ablations are run on.
@@ -55,50 +55,50 @@ impl Variant {
 
 /// A model that is trained.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Member {
+pub(crate) struct GridModel {
     pub view: View,
     pub variant: Variant,
-    pub family: Family,
+    pub method: Method,
 }
 
-impl Member {
+impl GridModel {
     pub fn all(view: View) -> impl Iterator<Item = Self> {
-        let families = |variant| if variant == Variant::Full { &Family::ALL[..] } else { &Family::ABLATED };
-        let members = move |variant| families(variant).iter().map(move |&family| Self { view, variant, family });
+        let methods = |variant| if variant == Variant::Full { &Method::ALL[..] } else { &Method::ABLATED };
+        let members = move |variant| methods(variant).iter().map(move |&method| Self { view, variant, method });
         Variant::ALL.into_iter().flat_map(members)
     }
 
     /// Its name in the store.
     pub fn name(self) -> String {
-        let family = ["pmi", "unigram", "bigram", "trigram", "cbow", "skipgram", "lbl"][self.family as usize];
+        let method = ["pmi", "unigram", "bigram", "trigram", "cbow", "skipgram", "lbl"][self.method as usize];
         let variant = ["", "-no-framenet", "-no-connectives"][self.variant as usize];
-        format!("report-{}-{family}{variant}", self.view)
+        format!("report-{}-{method}{variant}", self.view)
     }
 
     /// The trigram that sees the same units.
     pub fn trigram(self) -> Self {
-        Self { family: Family::Trigram, ..self }
+        Self { method: Method::Trigram, ..self }
     }
 }
 
 /// A row of the tables: a model, alone or mixed with its trigram.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct System {
-    pub member: Member,
+    pub member: GridModel,
     pub is_mixed: bool,
 }
 
 impl System {
     pub fn all(view: View) -> impl Iterator<Item = Self> {
         let systems = |member| [false, true].map(|is_mixed| Self { member, is_mixed });
-        Member::all(view).flat_map(systems).filter(|system| !system.is_mixed || system.member.family.is_neural())
+        GridModel::all(view).flat_map(systems).filter(|system| !system.is_mixed || system.member.method.is_neural())
     }
 }
 
 impl fmt::Display for System {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Member { family, variant, .. } = self.member;
-        write!(f, "{}{}{}", family.label(), if self.is_mixed { "+TRI" } else { "" }, variant.suffix())
+        let GridModel { method, variant, .. } = self.member;
+        write!(f, "{}{}{}", method.label(), if self.is_mixed { "+TRI" } else { "" }, variant.suffix())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The results as one page that needs no other file and runs no script.
 
-use super::grid::{Family, Variant};
+use super::grid::{Method, Variant};
 use super::html::{Html, element, table};
 use super::paper;
 use super::results::{Estimate, Finding, Results, Row, TestResults, ViewResults, Vocabulary};
@@ -191,20 +191,20 @@ fn grid(rows: &[&Row], marks_best: bool) -> Html {
     table(&headings, rows.iter().map(label).zip(cells))
 }
 
-/// The families side by side: alone, mixed, and in the paper.
+/// The methods side by side: alone, mixed, and in the paper.
 fn comparison(test: &TestResults, column: &Column, title: &str) -> Result<String> {
-    let row = |family, is_mixed| test.row(family, Variant::Full, is_mixed);
-    let ours = |family, is_mixed| Some((column.figure)(row(family, is_mixed)?)?.value);
-    let theirs = |family| [false, true].into_iter().find_map(|is_mixed| column.paper?(row(family, is_mixed)?));
-    let families = Vec::from_iter(Family::ALL.into_iter().filter(|&family| ours(family, false).is_some()));
-    let series = |name: &str, value: &dyn Fn(Family) -> Option<f64>| Series {
+    let row = |method, is_mixed| test.row(method, Variant::Full, is_mixed);
+    let ours = |method, is_mixed| Some((column.figure)(row(method, is_mixed)?)?.value);
+    let theirs = |method| [false, true].into_iter().find_map(|is_mixed| column.paper?(row(method, is_mixed)?));
+    let methods = Vec::from_iter(Method::ALL.into_iter().filter(|&method| ours(method, false).is_some()));
+    let series = |name: &str, value: &dyn Fn(Method) -> Option<f64>| Series {
         name: name.into(),
-        values: families.iter().map(|&family| value(family).unwrap_or(f64::NAN)).collect(),
+        values: methods.iter().map(|&method| value(method).unwrap_or(f64::NAN)).collect(),
     };
-    let mut bars = vec![series("alone", &|family| ours(family, false)), series("+TRI", &|family| ours(family, true))];
+    let mut bars = vec![series("alone", &|method| ours(method, false)), series("+TRI", &|method| ours(method, true))];
     bars.push(series("paper", &theirs));
     bars.retain(|series| series.values.iter().any(|value| value.is_finite()));
-    let labels = Vec::from_iter(families.iter().map(|family| family.label()));
+    let labels = Vec::from_iter(methods.iter().map(|method| method.label()));
     Chart { title, x_label: "", y_label: "" }.bars(&labels, &bars)
 }
 

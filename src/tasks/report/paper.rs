@@ -2,10 +2,10 @@
 
 use serde::Serialize;
 
-use super::grid::{Family, Member, System, Variant};
+use super::grid::{GridModel, Method, System, Variant};
 use crate::support::unit::View;
 
-/// For `fc` and `ec`, in the order of [`Family::ALL`]. PMI has no perplexity.
+/// For `fc` and `ec`, in the order of [`Method::ALL`]. PMI has no perplexity.
 const PERPLEXITY: [[f64; 6]; 2] =
     [[952.1, 178.3, 119.2, 115.4, 114.1, 108.5], [914.7, 154.4, 114.9, 111.8, 113.8, 109.7]];
 const MRR: [[f64; 7]; 2] =
@@ -22,18 +22,18 @@ pub(crate) struct Published {
 }
 
 /// The paper smooths its neural models with the trigram, so their perplexities stand beside our mixtures.
-pub(super) fn published(System { member: Member { view, variant, family }, is_mixed }: System) -> Published {
-    let (row, column) = (usize::from(view == View::Ec), family as usize);
+pub(super) fn published(System { member: GridModel { view, variant, method }, is_mixed }: System) -> Published {
+    let (row, column) = (usize::from(view == View::Ec), method as usize);
     let mrr = |mrr| Published { mrr: Some(mrr).filter(|_| !is_mixed), ..Published::default() };
-    match (view, variant, family) {
+    match (view, variant, method) {
         (_, Variant::Full, _) => Published {
-            perplexity: column.checked_sub(1).filter(|_| is_mixed == family.is_neural()).map(|at| PERPLEXITY[row][at]),
+            perplexity: column.checked_sub(1).filter(|_| is_mixed == method.is_neural()).map(|at| PERPLEXITY[row][at]),
             recall_at_30: (!is_mixed).then_some(RECALL[row][column]),
             ..mrr(MRR[row][column])
         },
-        (View::Ec, Variant::NoConnectives, Family::Unigram) => mrr(0.191),
-        (View::Ec, Variant::NoConnectives, Family::Trigram) => mrr(0.212),
-        (View::Ec, Variant::NoConnectives, Family::Lbl) => mrr(0.227),
+        (View::Ec, Variant::NoConnectives, Method::Unigram) => mrr(0.191),
+        (View::Ec, Variant::NoConnectives, Method::Trigram) => mrr(0.212),
+        (View::Ec, Variant::NoConnectives, Method::Lbl) => mrr(0.227),
         _ => Published::default(),
     }
 }

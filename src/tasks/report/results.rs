@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::bootstrap::{Groups, Resampled};
-use super::grid::{Family, Member, System, Variant};
+use super::grid::{GridModel, Method, System, Variant};
 use super::paper::{Published, published};
 use crate::support::unit::{self, View};
 use crate::tasks::eval::{Ranks, Tally, TestSet};
@@ -16,7 +16,7 @@ const COMMONEST_FRAMES: usize = 8;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Estimate {
-    /// On the test set as it is.
+    /// The figure itself, measured on the whole test set.
     pub value: f64,
     /// The interval's lower end; `None` for a test set of one sequence.
     pub low: Option<f64>,
@@ -28,19 +28,19 @@ pub struct Estimate {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
-    /// The view.
+    /// The view that both models were trained on.
     pub view: View,
     /// The test set's label.
     pub test: String,
     /// `perplexity`, `mrr`, `recall_at_30`, `frames.mrr` or `frames.recall_at_30`.
     pub measure: String,
-    /// Such as `LBL+TRI`.
+    /// The model that is compared, such as `LBL+TRI` for the log-bilinear model mixed with the trigram.
     pub system: String,
-    /// Such as `TRI`.
+    /// The model that it is compared with, such as `TRI`.
     pub baseline: String,
-    /// The system's figure over the baseline's, less 1.
+    /// The relative change from the baseline's figure: 0.05 means that the system's is 5% higher.
     pub change: Estimate,
-    /// The same in the paper, on its held-out documents.
+    /// The same change as Peng and Roth 2016 report it, where they do.
     pub paper: Option<f64>,
 }
 
@@ -49,12 +49,12 @@ pub(crate) struct Results {
     pub semlm: &'static str,
     /// A hash of the corpus, the test sets and the settings.
     pub study: String,
-    pub settings: Settings,
+    pub settings: StudySettings,
     pub views: BTreeMap<View, ViewResults>,
 }
 
 #[derive(Clone, Copy, Serialize)]
-pub(crate) struct Settings {
+pub(crate) struct StudySettings {
     pub holdout: f64,
     /// The share of all documents, among the held-out ones, that weights were fitted on.
     pub development: f64,
@@ -182,7 +182,7 @@ impl Row {
             model: member.name(),
             mix: system.is_mixed.then(|| member.trigram().name()),
             weight,
-            perplexity: resampled.estimate(PERPLEXITY.of).filter(|_| member.family != Family::Pmi),
+            perplexity: resampled.estimate(PERPLEXITY.of).filter(|_| member.method != Method::Pmi),
             tokens: resampled.whole.likelihood.tokens,
             unknown: resampled.whole.likelihood.unknown,
             all: cloze(|tally| &tally.all),
@@ -223,9 +223,9 @@ impl TestResults {
         results
     }
 
-    pub fn row(&self, family: Family, variant: Variant, is_mixed: bool) -> Option<&Row> {
-        let is_wanted = |System { member: Member { family: f, variant: v, .. }, is_mixed: m }| {
-            (f, v, m) == (family, variant, is_mixed)
+    pub fn row(&self, method: Method, variant: Variant, is_mixed: bool) -> Option<&Row> {
+        let is_wanted = |System { member: GridModel { method: f, variant: v, .. }, is_mixed: m }| {
+            (f, v, m) == (method, variant, is_mixed)
         };
         self.rows.iter().find(|row| is_wanted(row.system))
     }
@@ -233,12 +233,12 @@ impl TestResults {
     /// The mixed LBL against the trigram, the best against the unigram, and each ablation against the whole.
     fn compare(&self) -> Vec<Option<Finding>> {
         let (lbl, unigram) =
-            (self.row(Family::Lbl, Variant::Full, true), self.row(Family::Unigram, Variant::Full, false));
-        let trigram = self.row(Family::Trigram, Variant::Full, false);
+            (self.row(Method::Lbl, Variant::Full, true), self.row(Method::Unigram, Variant::Full, false));
+        let trigram = self.row(Method::Trigram, Variant::Full, false);
         let paper_perplexity = lbl.and_then(|row| row.paper.perplexity);
         let mut findings = vec![self.finding(&PERPLEXITY, lbl, trigram, paper_perplexity)];
         let rivals = || {
-            self.rows.iter().filter(|row| row.variant == Variant::Full && row.system.member.family != Family::Unigram)
+            self.rows.iter().filter(|row| row.variant == Variant::Full && row.system.member.method != Method::Unigram)
         };
         for measure in [MRR, RECALL, FRAME_MRR, FRAME_RECALL] {
             let figures = rivals().filter_map(|row| Some(((measure.of)(&row.resampled.whole)?, row)));
@@ -246,7 +246,7 @@ impl TestResults {
             let paper_best = rivals().filter_map(|row| (measure.in_paper)(&row.paper)).reduce(f64::max);
             findings.push(self.finding(&measure, best, unigram, paper_best));
         }
-        let ablated = [Variant::NoFramenet, Variant::NoConnectives].map(|variant| self.row(Family::Lbl, variant, true));
+        let ablated = [Variant::NoFramenet, Variant::NoConnectives].map(|variant| self.row(Method::Lbl, variant, true));
         findings.extend(ablated.map(|row| self.finding(&FRAME_MRR, row, lbl, None)));
         findings
     }

@@ -11,9 +11,9 @@ use super::bootstrap::RESAMPLES;
 use super::cache::{Cache, write_whole};
 use super::grid::VIEWS;
 use super::page::page;
-use super::results::{Finding, Results, Settings};
+use super::results::{Finding, Results, StudySettings};
 use super::split::{DEVELOPMENT_SHARE, held_out};
-use super::study::{Materials, Study};
+use super::study::{Study, TestSets};
 use crate::english::InputOptions;
 use crate::models::StoreAccess;
 use crate::models::lifecycle::TrainOptions;
@@ -32,15 +32,16 @@ const HELD_OUT: &str = "held-out";
 pub struct ReportOptions {
     /// The share of documents that no model sees, from 0 to below 1. By default, 0.1.
     pub holdout: f64,
-    /// Documents to fit the mixing weights on. Without any, three tenths of the held-out ones are set apart for it.
+    /// Development documents, on which the weight of the trigram in each mixture is chosen. Without any, three tenths of
+    /// the held-out documents are set apart for that.
     pub dev: Vec<PathBuf>,
     /// Further test sets: each path under a label. Paths with one label make one set.
     pub tests: Vec<(String, PathBuf)>,
-    /// Decides the gaps and the resamples. By default, 1.
+    /// The seed that chooses the gaps, and the resamples behind the confidence intervals. By default, 1.
     pub seed: u64,
     /// The most gaps that a test set gives; a small set gives several for each sequence. By default, 10,000.
     pub max_gaps: u64,
-    /// Rarer units become `<unk>`.
+    /// Units that occur fewer times than this become `<unk>`.
     pub min_count: Option<u64>,
     /// The width of the neural models' vectors.
     pub dim: Option<usize>,
@@ -48,7 +49,7 @@ pub struct ReportOptions {
     pub window: Option<usize>,
     /// How many times the neural models read the corpus.
     pub epochs: Option<usize>,
-    /// Replaces the files and models of a report on other data or with other options.
+    /// Replaces the files and models of an earlier report that had other data or options. By default those are an error.
     pub force: bool,
     /// How to read `dev` and `tests`. The store's own budget and monitor are used in place of those in here.
     pub input: InputOptions,
@@ -89,10 +90,10 @@ pub struct Report {
 pub(crate) fn report(store: &dyn StoreAccess, folder: &Path, options: &ReportOptions) -> Result<Report> {
     options.check()?;
     let development = if options.dev.is_empty() { DEVELOPMENT_SHARE } else { 0.0 };
-    let materials = materials(store, options, development)?;
+    let all_sets = choose_sets(store, options, development)?;
     let ReportOptions { holdout, seed, max_gaps, min_count, dim, window, epochs, .. } = *options;
-    let settings = Settings { holdout, development: holdout * development, seed, max_gaps, resamples: RESAMPLES };
-    let fingerprints = materials.iter().map(Materials::fingerprint).collect::<Result<Vec<_>>>()?;
+    let settings = StudySettings { holdout, development: holdout * development, seed, max_gaps, resamples: RESAMPLES };
+    let fingerprints = all_sets.iter().map(TestSets::fingerprint).collect::<Result<Vec<_>>>()?;
     let study = format!("{:016x}", xxh3_64(&encode(&(settings, min_count, dim, window, epochs, fingerprints))?));
     let mut report =
         Report { page: folder.join("index.html"), results: folder.join("results.json"), findings: Vec::new() };
@@ -100,8 +101,8 @@ pub(crate) fn report(store: &dyn StoreAccess, folder: &Path, options: &ReportOpt
         report.require_own(&study)?;
     }
     let (cache, mut views) = (Cache::create(folder)?, BTreeMap::new());
-    for materials in &materials {
-        views.insert(materials.view, Study { store, options, materials, cache: &cache }.run()?);
+    for test_sets in &all_sets {
+        views.insert(test_sets.view, Study { store, options, test_sets, cache: &cache }.run()?);
     }
     let results = Results { semlm: env!("CARGO_PKG_VERSION"), study, settings, views };
     write_whole(&report.results, format!("{:#}\n", serde_json::json!(results)).as_bytes())?;
@@ -111,7 +112,7 @@ pub(crate) fn report(store: &dyn StoreAccess, folder: &Path, options: &ReportOpt
 }
 
 /// The development and test sets of each view that can be studied.
-fn materials(store: &dyn StoreAccess, options: &ReportOptions, development: f64) -> Result<Vec<Materials>> {
+fn choose_sets(store: &dyn StoreAccess, options: &ReportOptions, development: f64) -> Result<Vec<TestSets>> {
     let db = store.reader(Scope::Everything)?;
     let corpus = db.corpus()?;
     let views = VIEWS.into_iter().filter(|&view| corpus.view(view).sequences > 0).collect_vec();
@@ -122,29 +123,29 @@ fn materials(store: &dyn StoreAccess, options: &ReportOptions, development: f64)
     let mut all = Vec::new();
     for &view in &views {
         let [dev, test] = held_out(&db, view, options.holdout, development, &std::env::temp_dir())?;
-        all.push(Materials { view, head: corpus.view(view).head, dev, tests: vec![(HELD_OUT.into(), test)] });
+        all.push(TestSets { view, head: corpus.view(view).head, dev, tests: vec![(HELD_OUT.into(), test)] });
     }
     let labels = options.tests.iter().map(|(label, _)| label).unique();
     let paths_of =
         |label: &String| options.tests.iter().filter(|test| test.0 == *label).map(|test| test.1.clone()).collect_vec();
     let dev = (!options.dev.is_empty()).then(|| (None, options.dev.clone()));
     for (label, paths) in labels.map(|label| (Some(label), paths_of(label))).chain(dev) {
-        for (set, materials) in read_sets(store, &views, &paths, &options.input)?.into_iter().zip(&mut all) {
-            warn_of_stored(&db, materials.view, options.holdout, &set, store.monitor())?;
+        for (set, test_sets) in read_sets(store, &views, &paths, &options.input)?.into_iter().zip(&mut all) {
+            warn_of_stored(&db, test_sets.view, options.holdout, &set, store.monitor())?;
             match label {
-                Some(label) => materials.tests.push((label.clone(), set)),
-                None => materials.dev = set,
+                Some(label) => test_sets.tests.push((label.clone(), set)),
+                None => test_sets.dev = set,
             }
         }
     }
-    for Materials { view, tests, .. } in &mut all {
+    for TestSets { view, tests, .. } in &mut all {
         for (label, _) in tests.extract_if(.., |(_, set)| set.sequences() == 0) {
             if label != HELD_OUT || options.holdout > 0.0 {
                 store.monitor().warn(format!("the test set {label} has no {view} sequences, and is left out"));
             }
         }
     }
-    all.retain(|materials| !materials.tests.is_empty());
+    all.retain(|test_sets| !test_sets.tests.is_empty());
     if all.is_empty() {
         let cause = "there is nothing to test on; raise --holdout, ingest more documents, or give --test LABEL=PATH";
         return Err(Error::Unsupported(cause.into()));

@@ -5,7 +5,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::ReportOptions;
 use super::bootstrap::Groups;
 use super::cache::Cache;
-use super::grid::{Family, Member, System, Variant};
+use super::grid::{GridModel, Method, System, Variant};
 use super::mixing::{MAX_FITTING_TOKENS, fit_weight};
 use super::results::{Loss, Measured, TestResults, ViewResults, Vocabulary};
 use crate::models::StoreAccess;
@@ -15,7 +15,7 @@ use crate::models::query::OpenModel;
 use crate::storage::{Position, Scope, encode};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
-use crate::tasks::eval::{Drawing, EvalTask, Tally, TestSet, run_test};
+use crate::tasks::eval::{EvalTask, GapSampling, Tally, TestSet, run_test};
 
 /// The trigram's share when there is nothing to fit it on.
 const EVEN_WEIGHT: f64 = 0.5;
@@ -23,7 +23,7 @@ const EVEN_WEIGHT: f64 = 0.5;
 const LBL_WINDOW: usize = 256;
 
 /// What a view's models are measured on.
-pub(super) struct Materials {
+pub(super) struct TestSets {
     pub view: View,
     /// How far the corpus had come.
     pub head: Position,
@@ -31,7 +31,7 @@ pub(super) struct Materials {
     pub tests: Vec<(String, TestSet)>,
 }
 
-impl Materials {
+impl TestSets {
     pub fn fingerprint(&self) -> Result<u64> {
         let tests = Vec::from_iter(self.tests.iter().map(|(label, set)| (label, set.fingerprint())));
         Ok(xxh3_64(&encode(&(self.view, self.head, self.dev.fingerprint(), tests))?))
@@ -41,20 +41,20 @@ impl Materials {
 pub(super) struct Study<'a> {
     pub store: &'a dyn StoreAccess,
     pub options: &'a ReportOptions,
-    pub materials: &'a Materials,
+    pub test_sets: &'a TestSets,
     pub cache: &'a Cache,
 }
 
 impl Study<'_> {
     pub fn run(&self) -> Result<ViewResults> {
-        let Materials { view, dev, tests, .. } = self.materials;
+        let TestSets { view, dev, tests, .. } = self.test_sets;
         let (mut vocabularies, mut losses) = (Vec::new(), Vec::new());
-        for member in Member::all(*view) {
+        for member in GridModel::all(*view) {
             self.train(member)?;
-            if member.family.is_neural() {
+            if member.method.is_neural() {
                 let epochs = self.model(member)?.losses().to_vec();
                 losses.push(Loss { system: System { member, is_mixed: false }, epochs });
-            } else if member.family == Family::Unigram {
+            } else if member.method == Method::Unigram {
                 vocabularies.push(self.vocabulary(member)?);
             }
         }
@@ -75,15 +75,15 @@ impl Study<'_> {
         Ok(ViewResults { development_sequences: dev.sequences(), vocabularies, losses, tests })
     }
 
-    fn training(&self, Member { view, variant, family }: Member) -> TrainOptions {
-        let (kind, order) = match family {
-            Family::Pmi => (ModelKind::Pmi, None),
-            Family::Unigram => (ModelKind::Ngram, Some(1)),
-            Family::Bigram => (ModelKind::Ngram, Some(2)),
-            Family::Trigram => (ModelKind::Ngram, Some(3)),
-            Family::Cbow => (ModelKind::Cbow, None),
-            Family::Skipgram => (ModelKind::Skipgram, None),
-            Family::Lbl => (ModelKind::Lbl, None),
+    fn training(&self, GridModel { view, variant, method }: GridModel) -> TrainOptions {
+        let (kind, order) = match method {
+            Method::Pmi => (ModelKind::Pmi, None),
+            Method::Unigram => (ModelKind::Ngram, Some(1)),
+            Method::Bigram => (ModelKind::Ngram, Some(2)),
+            Method::Trigram => (ModelKind::Ngram, Some(3)),
+            Method::Cbow => (ModelKind::Cbow, None),
+            Method::Skipgram => (ModelKind::Skipgram, None),
+            Method::Lbl => (ModelKind::Lbl, None),
         };
         TrainOptions {
             view: Some(view),
@@ -92,16 +92,16 @@ impl Study<'_> {
             no_framenet: variant == Variant::NoFramenet,
             no_connectives: variant == Variant::NoConnectives,
             min_count: self.options.min_count,
-            dim: self.options.dim.filter(|_| family.is_neural()),
-            window: (family == Family::Lbl).then(|| self.options.window.unwrap_or(LBL_WINDOW)),
-            epochs: self.options.epochs.filter(|_| family.is_neural()),
+            dim: self.options.dim.filter(|_| method.is_neural()),
+            window: (method == Method::Lbl).then(|| self.options.window.unwrap_or(LBL_WINDOW)),
+            epochs: self.options.epochs.filter(|_| method.is_neural()),
             holdout: Some(self.options.holdout),
             ..TrainOptions::default()
         }
     }
 
     /// Brings a model up to date.
-    fn train(&self, member: Member) -> Result<()> {
+    fn train(&self, member: GridModel) -> Result<()> {
         let (name, mut training) = (member.name(), self.training(member));
         if let Some(generation) = self.store.reader(Scope::Catalog)?.generation(&name)? {
             let info = self.model(member)?.info().clone();
@@ -120,7 +120,7 @@ impl Study<'_> {
         train(self.store, &name, &training).map(drop)
     }
 
-    fn vocabulary(&self, member: Member) -> Result<Vocabulary> {
+    fn vocabulary(&self, member: GridModel) -> Result<Vocabulary> {
         let model = self.model(member)?;
         let mut vocabulary = Vocabulary::new(member.variant, &model.lexicon().state);
         model.for_each_unit("", |token, _| {
@@ -131,18 +131,18 @@ impl Study<'_> {
     }
 
     /// A hash that changes when the model or its trigram does.
-    fn fingerprint(&self, member: Member) -> Result<u64> {
+    fn fingerprint(&self, member: GridModel) -> Result<u64> {
         let db = self.store.reader(Scope::Catalog)?;
         let generations = [require_model(&db, &member.name())?, require_model(&db, &member.trigram().name())?];
         Ok(xxh3_64(&encode(&generations)?))
     }
 
     /// The trigram's share of the mixture that fits the development sequences best.
-    fn weight(&self, member: Member) -> Result<f64> {
-        let dev = &self.materials.dev;
-        let log10s = |member: Member| {
+    fn weight(&self, member: GridModel) -> Result<f64> {
+        let dev = &self.test_sets.dev;
+        let log10s = |member: GridModel| {
             let mut log10s = Vec::new();
-            run_test(&self.model(member)?, dev, Some(&Drawing::NOTHING), |outcome| {
+            run_test(&self.model(member)?, dev, Some(&GapSampling::NOTHING), |outcome| {
                 log10s.extend(outcome.log10s.iter().take(MAX_FITTING_TOKENS - log10s.len()).map(|&log10| log10 as f32));
                 Ok(())
             })?;
@@ -154,24 +154,24 @@ impl Study<'_> {
         })
     }
 
-    fn model(&self, member: Member) -> Result<OpenModel> {
+    fn model(&self, member: GridModel) -> Result<OpenModel> {
         OpenModel::newest(self.store, &member.name())
     }
 
     /// The model alone, or mixed with its trigram at this weight.
-    fn open(&self, member: Member, weight: Option<f64>) -> Result<OpenModel> {
+    fn open(&self, member: GridModel, weight: Option<f64>) -> Result<OpenModel> {
         let Some(weight) = weight else { return self.model(member) };
         let [own, trigram] = OpenModel::newest_pair(self.store, [&member.name(), &member.trigram().name()])?;
         own.mixed(&trigram, weight, self.store.query_budget())
     }
 
-    fn measure(&self, member: Member, weight: Option<f64>, set: &TestSet) -> Result<Vec<Tally>> {
+    fn measure(&self, member: GridModel, weight: Option<f64>, set: &TestSet) -> Result<Vec<Tally>> {
         let ReportOptions { seed, max_gaps, .. } = *self.options;
         let per_sequence = max_gaps.div_ceil(set.sequences()) as usize;
-        let drawing = Drawing { seed, task: EvalTask::Cloze, per_sequence, most: Some(max_gaps) };
+        let sampling = GapSampling { seed, task: EvalTask::Cloze, per_sequence, most: Some(max_gaps) };
         self.cache.get(&("tallies", self.fingerprint(member)?, weight, set.fingerprint(), seed, max_gaps), || {
             let mut groups = Groups::new(set);
-            run_test(&self.open(member, weight)?, set, Some(&drawing), |outcome| {
+            run_test(&self.open(member, weight)?, set, Some(&sampling), |outcome| {
                 groups.count(&outcome);
                 Ok(())
             })?;

@@ -15,7 +15,8 @@ const COMPANIONS: u32 = BAGS + 10;
 
 /// The strength of each group of features. The stronger one is, the sooner it is learned.
 pub(super) struct Emphasis {
-    /// Whether features also count outside their scope. What tells one connective's senses apart misleads on another's.
+    /// Whether each feature is also added on its own, beside its combination with the scope. That is off for explicit
+    /// relations, where a cue that tells one connective's senses apart misleads for another.
     is_shared: bool,
     scope: f32,
     bags: f32,

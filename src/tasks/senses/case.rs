@@ -4,7 +4,7 @@ use super::arguments::Emphasis;
 use super::context::{Argument, Link, Text};
 use super::frames::FrameContext;
 use super::neighbours::Neighbours;
-use super::vectors::{Item, Table};
+use super::vectors::{Item, VectorCache};
 use super::{Sources, arguments, connective};
 use crate::Result;
 use crate::corpus::relations::{Discourse, Relation};
@@ -33,14 +33,14 @@ pub(super) struct Passage {
 }
 
 /// The vectors that the [`Item`]s of some cases refer to.
-pub(super) struct Tables<'a> {
-    pub words: Table<'a>,
-    pub events: Table<'a>,
+pub(super) struct VectorCaches<'a> {
+    pub words: VectorCache<'a>,
+    pub events: VectorCache<'a>,
 }
 
-impl<'a> Tables<'a> {
+impl<'a> VectorCaches<'a> {
     pub fn new(sources: Sources<'a>) -> Self {
-        Self { words: Table::new(sources.words), events: Table::new(sources.events) }
+        Self { words: VectorCache::new(sources.words), events: VectorCache::new(sources.events) }
     }
 }
 
@@ -93,7 +93,7 @@ impl<'a> Describer<'a> {
     }
 
     /// An explicit relation is described with its connective removed from the text.
-    pub fn implicit(&self, index: usize, tables: &mut Tables<'_>) -> Result<Case> {
+    pub fn implicit(&self, index: usize, tables: &mut VectorCaches<'_>) -> Result<Case> {
         let link = &self.links[index];
         let mut case = Case { is_borrowed: link.is_explicit, ..Case::default() };
         if let Some(context) = &self.frame_contexts[index] {
@@ -120,7 +120,7 @@ impl<'a> Describer<'a> {
         self.neighbours.describe(&self.text, &self.links, index, scope, emphasis.neighbours, features);
     }
 
-    fn passage(&self, argument: &Argument, tables: &mut Tables<'_>) -> Result<Passage> {
+    fn passage(&self, argument: &Argument, tables: &mut VectorCaches<'_>) -> Result<Passage> {
         let (document, syntax) = (&self.discourse.document, self.text.syntax);
         let mut word = |token: usize| tables.words.item(&document.tokens[token].form);
         let words = argument.tokens.iter().copied().filter(|&token| syntax[token].pos != Pos::Punct);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::case::{Describer, Tables};
+use super::case::{Describer, VectorCaches};
 use super::implicit::{Implicit, Labelled};
 use super::inventory::{Inventory, is_conll2016};
 use super::linear::{self, Linear};
@@ -25,7 +25,7 @@ impl Classifiers {
     /// The sense of each relation.
     pub fn predict(&self, discourse: &Discourse, sources: Sources<'_>) -> Result<Vec<&str>> {
         let syntax = Syntax::new(&discourse.document);
-        let (describer, mut tables) = (Describer::new(discourse, &syntax, sources)?, Tables::new(sources));
+        let (describer, mut tables) = (Describer::new(discourse, &syntax, sources)?, VectorCaches::new(sources));
         let (mut senses, mut waiting, mut cases) = (vec![""; discourse.relations.len()], Vec::new(), Vec::new());
         for (index, relation) in discourse.relations.iter().enumerate() {
             match self.explicit.as_ref().filter(|_| relation.is_explicit || self.implicit.is_none()) {
@@ -54,7 +54,7 @@ const IMPLICIT_FEATURE_BYTES: usize = 64;
 pub(super) struct Examples<'a> {
     sources: Sources<'a>,
     options: &'a SenseOptions,
-    tables: Tables<'a>,
+    tables: VectorCaches<'a>,
     explicit: Vec<(Features, Vec<String>)>,
     implicit: Vec<Labelled>,
     dev: Vec<Labelled>,
@@ -63,7 +63,7 @@ pub(super) struct Examples<'a> {
 
 impl<'a> Examples<'a> {
     pub fn new(sources: Sources<'a>, options: &'a SenseOptions) -> Self {
-        let tables = Tables::new(sources);
+        let tables = VectorCaches::new(sources);
         Self { sources, options, tables, explicit: Vec::new(), implicit: Vec::new(), dev: Vec::new(), feature_bytes: 0 }
     }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Tables};
+use super::case::{Case, VectorCaches};
 use super::inventory::{Inventory, at_level};
 use super::linear::{self, Linear};
 use super::network::{Example, Input, Network};
@@ -43,7 +43,7 @@ enum Member {
 }
 
 impl Implicit {
-    pub fn predict(&self, cases: &[&Case], tables: &Tables<'_>) -> Vec<&str> {
+    pub fn predict(&self, cases: &[&Case], tables: &VectorCaches<'_>) -> Vec<&str> {
         let members = self.members.iter().map(|(member, weight)| (member, *weight));
         choices(&self.inventory, members, cases, tables)
     }
@@ -52,7 +52,7 @@ impl Implicit {
     pub fn train(
         train: &[Labelled],
         dev: &[Labelled],
-        tables: &Tables<'_>,
+        tables: &VectorCaches<'_>,
         options: &SenseOptions,
         monitor: &Monitor,
     ) -> Result<(Self, Vec<CurvePoint>)> {
@@ -90,7 +90,7 @@ impl Implicit {
 }
 
 impl Member {
-    fn probabilities(&self, inventory: &Inventory, cases: &[&Case], tables: &Tables<'_>) -> Vec<Vec<f32>> {
+    fn probabilities(&self, inventory: &Inventory, cases: &[&Case], tables: &VectorCaches<'_>) -> Vec<Vec<f32>> {
         let through = |encoder: &Encoder, network| {
             neural::probabilities(network, &inputs(encoder, cases.iter().copied()), tables)
         };
@@ -117,7 +117,7 @@ fn choices<'a, 'b>(
     inventory: &'a Inventory,
     members: impl Iterator<Item = (&'b Member, f32)>,
     cases: &[&Case],
-    tables: &Tables<'_>,
+    tables: &VectorCaches<'_>,
 ) -> Vec<&'a str> {
     let mut sums = vec![vec![0.0; inventory.len()]; cases.len()];
     for (member, weight) in members {
@@ -139,7 +139,7 @@ struct Learner<'a> {
     /// Without the borrowed ones.
     train: Vec<&'a Labelled>,
     dev: Vec<&'a Labelled>,
-    tables: &'a Tables<'a>,
+    tables: &'a VectorCaches<'a>,
     options: &'a SenseOptions,
     monitor: &'a Monitor,
 }

@@ -32,7 +32,8 @@ pub struct DiscourseFeatures {
     pub before: FrameFeatures,
     /// The nearest frame after.
     pub after: FrameFeatures,
-    /// The probability between those frames of the explicit connective, or else of each that the model knows.
+    /// How likely connectives are between those two frames. For an explicit relation it has only that relation's connective,
+    /// and otherwise every connective that the model knows.
     pub connectives: BTreeMap<String, Powers>,
 }
 
@@ -40,7 +41,7 @@ pub struct DiscourseFeatures {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FrameFeatures {
-    /// In PropBank senses.
+    /// The frame as a unit with PropBank's senses, such as `arrest.01`.
     pub unit: String,
     /// Its vector, if the model has one.
     #[serde(skip_serializing_if = "Option::is_none")]

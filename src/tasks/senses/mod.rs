@@ -5,6 +5,8 @@ mod case;
 mod classifiers;
 mod connective;
 mod context;
+#[cfg(feature = "report")]
+mod curves;
 mod frames;
 mod implicit;
 mod inventory;

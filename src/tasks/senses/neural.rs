@@ -5,7 +5,7 @@ use itertools::Itertools;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::case::{Case, Passage, Tables};
+use super::case::{Case, Passage, VectorCaches};
 use super::network::{BATCH, Example, Input, Network, Row, Shape};
 use super::vectors::Item;
 use crate::Result;
@@ -82,7 +82,7 @@ impl Encoder {
         }
     }
 
-    pub fn shape(&self, tables: &Tables<'_>, classes: usize) -> Shape {
+    pub fn shape(&self, tables: &VectorCaches<'_>, classes: usize) -> Shape {
         let widths = [tables.words.width(), tables.events.width(), None].map(|width| width.unwrap_or(LEARNED_WIDTH));
         let per_argument = |tables: &[usize], towers: [usize; 2]| {
             towers.into_iter().flat_map(|tower| tables.iter().map(move |&table| (table, tower))).collect_vec()
@@ -141,12 +141,12 @@ fn features(design: Design, case: &Case) -> impl Iterator<Item = (u64, f32)> {
     if design == Design::Pooled { &case.features } else { &case.frames }.iter()
 }
 
-pub(super) fn fixed<'a>(tables: &'a Tables<'_>) -> [ArrayView2<'a, f32>; 2] {
+pub(super) fn fixed<'a>(tables: &'a VectorCaches<'_>) -> [ArrayView2<'a, f32>; 2] {
     [tables.words.view(), tables.events.view()]
 }
 
 /// A row of probabilities for each input.
-pub(super) fn probabilities(network: &Network, inputs: &[Input], tables: &Tables<'_>) -> Vec<Vec<f32>> {
+pub(super) fn probabilities(network: &Network, inputs: &[Input], tables: &VectorCaches<'_>) -> Vec<Vec<f32>> {
     let rows = |batch: Array2<f32>| batch.rows().into_iter().map(|row| row.to_vec()).collect_vec();
     inputs
         .chunks(8 * BATCH)
@@ -159,7 +159,7 @@ pub(super) fn fit(
     encoder: &Encoder,
     mut network: Network,
     mut examples: Vec<Example<'_>>,
-    tables: &Tables<'_>,
+    tables: &VectorCaches<'_>,
     (epochs, rng): (usize, &mut Rng),
     mut after_epoch: impl FnMut(&Network) -> Result<()>,
 ) -> Result<Network> {

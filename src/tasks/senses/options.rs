@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use crate::corpus::relations::RelationFormat;
 use crate::support::named::by_name;
 
-/// How the senses of implicit relations are learned.
+/// How the senses of implicit relations are learned. A relation is *implicit* if no connective, such as *because*, marks it.
+/// Its *arguments* are the two stretches of text that it relates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImplicitMethod {
@@ -53,7 +54,7 @@ by_name!(ImplicitMethod, "method");
 pub struct SenseOptions {
     /// The format of the relations, where their files' names do not tell it.
     pub format: Option<RelationFormat>,
-    /// Relations to measure on. The paper's networks keep the epoch that does best on them.
+    /// Development relations to measure on. `Paper` and `Words` keep the epoch that does best on them.
     pub dev: Vec<PathBuf>,
     /// The name of a stored model with word vectors.
     pub words: Option<String>,
@@ -61,15 +62,16 @@ pub struct SenseOptions {
     pub events: Option<String>,
     /// The name of a stored model of the `fc` view, whose probabilities and vectors become features.
     pub frames: Option<String>,
-    /// Takes only probabilities from that model, and not its vectors too.
+    /// Takes only probabilities from the `frames` model, and not its vectors too.
     pub no_frame_vectors: bool,
     /// How implicit senses are learned.
     pub implicit: ImplicitMethod,
-    /// Describes an explicit relation by the paper's features of its connective, and not by its arguments too.
+    /// Classifies an explicit relation by its connective alone, as Pacheco et al. 2016 do. By default its arguments count too.
     pub connective_only: bool,
     /// Leaves out the implicit senses that under 2% of the relations have.
     pub drop_rare: bool,
-    /// Keeps the ensemble and its members from also learning from explicit relations with their connectives removed.
+    /// Trains the implicit classifier on implicit relations only. By default `Ensemble`, `Linear` and `Pooled` also learn
+    /// from explicit relations whose connectives have been removed.
     pub own_examples_only: bool,
     /// Passes of the implicit classifier over the relations, instead of the method's own number.
     pub epochs: Option<usize>,

@@ -4,8 +4,6 @@ use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::SenseEvaluation;
-use crate::Result;
-use crate::tasks::plot::{Chart, Series};
 
 /// What the sense classifiers learned from, and how well.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -33,19 +31,6 @@ pub struct CurvePoint {
     pub train: f64,
     /// On the development relations, if there are any.
     pub dev: Option<f64>,
-}
-
-impl SenseTraining {
-    /// The learning curves as an SVG image.
-    pub fn plot(&self) -> Result<String> {
-        let curve = |name: &str, accuracy: fn(&CurvePoint) -> Option<f64>| {
-            let points = self.curves.iter().filter_map(|point| Some((point.epoch as f64, 100.0 * accuracy(point)?)));
-            Series { name: name.into(), values: points.collect() }
-        };
-        let mut curves = vec![curve("train", |point| Some(point.train)), curve("dev", |point| point.dev)];
-        curves.retain(|curve| !curve.values.is_empty());
-        Chart { title: "Learning implicit senses", x_label: "epoch", y_label: "accuracy at level 2 (%)" }.lines(&curves)
-    }
 }
 
 /// A relation with its predicted sense. It serialises as a line of CoNLL-2016's system output.

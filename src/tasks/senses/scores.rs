@@ -29,7 +29,7 @@ pub struct SenseScores {
     pub count: u64,
     /// For each sense that is gold or was predicted.
     pub by_sense: BTreeMap<String, SenseScore>,
-    /// How many relations had each gold sense, and under it each predicted one.
+    /// The confusion matrix: `confusion[gold][predicted]` is how many relations with that gold sense got that prediction.
     pub confusion: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
@@ -43,7 +43,7 @@ pub struct SenseScore {
     pub recall: f64,
     /// Their harmonic mean.
     pub f1: f64,
-    /// How many relations have it. One with several senses counts under the one predicted, or else under its first.
+    /// How many relations have it as their gold sense. One with several senses counts under the one predicted, or else under its first.
     pub count: u64,
 }
 

@@ -43,8 +43,8 @@ impl Classifier for StoredSenses {
 pub struct RelationOptions {
     /// By default a file's name tells its format.
     pub format: Option<RelationFormat>,
-    /// Scoring compares senses down to this level, from 1 to 3. By default CoNLL-2016 data is scored on its 15 senses,
-    /// and other data at level 2.
+    /// How many parts of a sense must be right, from 1 to 3: at level 2, `Contingency.Cause.Result` counts as
+    /// `Contingency.Cause`. By default CoNLL-2016 data is scored on its 15 senses, and other data at level 2.
     pub level: Option<u8>,
 }
 

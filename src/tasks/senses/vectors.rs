@@ -20,18 +20,18 @@ pub(crate) trait Vectors: Sync {
 pub(super) struct Item {
     /// The hash of its lower case.
     pub key: u64,
-    /// Its row of a [`Table`], if the model knows it.
+    /// Its row of a [`VectorCache`], if the model knows it.
     pub row: Option<u32>,
 }
 
 /// Looks each unit up once. Vectors have length 1, so that every model's are on one scale.
-pub(super) struct Table<'a> {
+pub(super) struct VectorCache<'a> {
     model: Option<&'a dyn Vectors>,
     rows: HashMap<String, Option<u32>>,
     values: Vec<f32>,
 }
 
-impl<'a> Table<'a> {
+impl<'a> VectorCache<'a> {
     pub fn new(model: Option<&'a dyn Vectors>) -> Self {
         Self { model, rows: HashMap::default(), values: Vec::new() }
     }

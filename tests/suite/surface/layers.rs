@@ -35,18 +35,22 @@ impl Visit<'_> for Paths {
     }
 }
 
-fn paths_in(items: &[syn::Item]) -> Vec<ItemPath> {
+fn paths_in(items: &[syn::Item]) -> BTreeSet<ItemPath> {
     let mut paths = Paths::default();
     items.iter().for_each(|item| paths.visit_item(item));
-    paths.0
+    paths.0.into_iter().collect()
 }
 
-/// Each module with each module that it uses. An item counts both where it is imported from and where it is defined, so
+/// Each module with each module that it uses.
+type Dependencies = BTreeSet<(ItemPath, ItemPath)>;
+
+/// An item counts both where it is imported from and where it is defined, so
 /// that no re-export hides a dependency.
-fn dependencies(source: &Source) -> BTreeSet<(ItemPath, ItemPath)> {
+fn dependencies(source: &Source) -> Dependencies {
     let mut pairs = BTreeSet::new();
     for (module, items) in source.0.iter().filter(|(module, _)| !module.is_empty()) {
-        for path in paths_in(items) {
+        // A name on its own is local, or has an import, which is among the paths too.
+        for path in paths_in(items).into_iter().filter(|path| path.len() > 1) {
             let as_module = |length: usize| source.resolve(module, &[&path[..length], &["self".into()]].concat());
             let steps = (1..=path.len()).filter_map(as_module).chain(source.resolve(module, &path));
             for mut used in steps {
@@ -60,18 +64,18 @@ fn dependencies(source: &Source) -> BTreeSet<(ItemPath, ItemPath)> {
     pairs
 }
 
-fn upward_imports(source: &Source, depths: &BTreeMap<&str, usize>) -> Vec<String> {
+fn upward_imports(dependencies: &Dependencies, depths: &BTreeMap<&str, usize>) -> Vec<String> {
     let depth = |module: &str| *depths.get(module).unwrap_or_else(|| panic!("docs/architecture.md lacks `{module}`"));
-    let pairs = dependencies(source).into_iter().filter(|(_, used)| !used.is_empty());
+    let pairs = dependencies.iter().filter(|(_, used)| !used.is_empty());
     let upward = pairs.filter(|(user, used)| depth(&used[0]) < depth(&user[0]));
     upward.map(|(user, used)| format!("{} uses {}", user.join("::"), used.join("::"))).collect()
 }
 
 /// For each folder that depends on itself through its sibling folders and files, a shortest such circle.
-fn circles(source: &Source) -> Vec<String> {
+fn circles(source: &Source, dependencies: &Dependencies) -> Vec<String> {
     let mut siblings = BTreeMap::<ItemPath, BTreeSet<ItemPath>>::new();
-    for (user, used) in dependencies(source) {
-        if let Some(fork) = user.iter().zip(&used).position(|(a, b)| a != b) {
+    for (user, used) in dependencies {
+        if let Some(fork) = user.iter().zip(used).position(|(a, b)| a != b) {
             siblings.entry(user[..=fork].into()).or_default().insert(used[..=fork].into());
         }
     }
@@ -86,7 +90,8 @@ fn circles(source: &Source) -> Vec<String> {
 #[test]
 fn imports_go_downward_and_never_in_a_circle() {
     let source = Source::read();
-    assert_eq!([upward_imports(&source, &depths()), circles(&source)].concat(), [""; 0]);
+    let used = dependencies(&source);
+    assert_eq!([upward_imports(&used, &depths()), circles(&source, &used)].concat(), [""; 0]);
 }
 
 #[test]
@@ -111,6 +116,7 @@ fn an_upward_import_and_a_circle_are_found_behind_re_exports() {
         (path.split_terminator('/').map(String::from).collect(), syn::parse_file(text).unwrap().items)
     };
     let source = Source(files.map(parse).into());
-    assert_eq!(upward_imports(&source, &[("top", 1), ("low", 2)].into()), ["low::a::inner uses top"]);
-    assert_eq!(circles(&source), ["low::a → low::helper → low::a"]);
+    let used = dependencies(&source);
+    assert_eq!(upward_imports(&used, &[("top", 1), ("low", 2)].into()), ["low::a::inner uses top"]);
+    assert_eq!(circles(&source, &used), ["low::a → low::helper → low::a"]);
 }

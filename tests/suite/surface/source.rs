@@ -39,9 +39,13 @@ impl Source {
             "self" => self.resolve(module, rest),
             "super" => self.resolve(&module[..module.len() - 1], rest),
             _ if !rest.is_empty() && self.0.contains_key(&own) => self.resolve(&own, rest),
-            _ if items.iter().any(|item| name_of(item).as_ref() == Some(name)) => Some(own),
+            _ if items.iter().any(|item| ident_of(item).is_some_and(|ident| ident == name)) => Some(own),
             _ => {
-                let (_, target) = items.iter().flat_map(imports).find(|(local, _)| local == name)?;
+                let (_, target) = items
+                    .iter()
+                    .filter(|item| brings_in(item, name))
+                    .flat_map(imports)
+                    .find(|(local, _)| local == name)?;
                 // `use ndarray_npy::ndarray_npy` would lead to itself.
                 (target[0] != *name).then(|| self.resolve(module, &[&target, rest].concat()))?
             }
@@ -56,7 +60,11 @@ pub fn has(attributes: &[Attribute], name: &str, content: &str) -> bool {
 }
 
 pub fn name_of(item: &Item) -> Option<String> {
-    let name = match item {
+    ident_of(item).map(syn::Ident::to_string)
+}
+
+fn ident_of(item: &Item) -> Option<&syn::Ident> {
+    Some(match item {
         Item::Const(item) => &item.ident,
         Item::Enum(item) => &item.ident,
         Item::Fn(item) => &item.sig.ident,
@@ -65,12 +73,25 @@ pub fn name_of(item: &Item) -> Option<String> {
         Item::Trait(item) => &item.ident,
         Item::Type(item) => &item.ident,
         _ => return None,
-    };
-    Some(name.to_string())
+    })
 }
 
 pub fn names(path: &syn::Path) -> ItemPath {
     path.segments.iter().map(|segment| segment.ident.to_string()).collect()
+}
+
+/// Whether this is a `use` that brings in `name`. It is much cheaper than [`imports`], which builds every path.
+fn brings_in(item: &Item, name: &str) -> bool {
+    fn ends_in(tree: &UseTree, name: &str) -> bool {
+        match tree {
+            UseTree::Path(step) => ends_in(&step.tree, name),
+            UseTree::Name(last) => last.ident == name,
+            UseTree::Rename(last) => last.rename == name,
+            UseTree::Glob(_) => false,
+            UseTree::Group(group) => group.items.iter().any(|tree| ends_in(tree, name)),
+        }
+    }
+    matches!(item, Item::Use(item) if ends_in(&item.tree, name))
 }
 
 /// Each name that a `use` brings in, with its path.

@@ -47,7 +47,7 @@ impl<'a> Record<'a> {
 /// Records by slot. A slot is the unit's id when all records fit in memory, and otherwise its place in a chunk.
 ///
 /// A thread holds one lock at a time, for one pass over a vector, so there are no deadlocks and few waits.
-pub(super) struct Table<'a> {
+pub(super) struct Parameters<'a> {
     records: Vec<Mutex<Record<'a>>>,
     /// Where the records start, for prefetching without a lock.
     address: usize,
@@ -59,8 +59,8 @@ pub(super) struct Table<'a> {
     pub totals: Totals,
 }
 
-impl<'a> Table<'a> {
-    /// A bound on the bytes that a slot takes beside its record, while the table is built too.
+impl<'a> Parameters<'a> {
+    /// A bound on the bytes that a slot takes beside its record, also while these are being set up.
     pub const SLOT_BYTES: usize = size_of::<Mutex<Record>>() + 64;
 
     /// `noise_weight` is given each slot and its count.
