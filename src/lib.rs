@@ -83,7 +83,7 @@ mod storage;
 mod support;
 mod tasks;
 
-pub use api::language::{AnnotatedDocument, ExtractOptions, annotate, extract};
+pub use api::language::{AnnotateOptions, AnnotatedDocument, ExtractOptions, annotate, annotate_with, extract};
 pub use api::{
     Compacted, DocumentInfo, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo, SnapshotOptions, Store,
     StoreInfo, Verified, ViewInfo,

@@ -9,7 +9,7 @@ model.predict("rob.01 but _ .")
 from typing import TYPE_CHECKING
 
 from ._arguments import IngestOptions, InputOptions
-from ._extract import extract
+from ._extract import annotate, extract
 from ._native import __version__
 from ._store import Ingested, Store
 from .errors import (
@@ -65,5 +65,6 @@ __all__ = [
     "UsageError",
     "VersionError",
     "__version__",
+    "annotate",
     "extract",
 ]

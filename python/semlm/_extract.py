@@ -1,4 +1,4 @@
-"""Sequences from documents, without a store."""
+"""Annotations and sequences from documents, without a store."""
 
 from typing import Unpack
 
@@ -22,3 +22,19 @@ def extract(
     units = {"framenet": framenet, "frame_map": frame_map, "no_connectives": not connectives, "lowercase": lowercase}
     budget = {"memory": size(memory), "threads": threads}
     return _native.extract(listed(paths), {"view": view, **units, **budget, **input_options(options)})
+
+
+def annotate(
+    paths: Paths,
+    *,
+    strict: bool = False,
+    memory: int | str | None = None,
+    threads: int | None = None,
+    **options: Unpack[InputOptions],
+) -> list[tuple[str, str]]:
+    """The name of each document at `paths`, and its CoNLL-U with senses, roles, coreference and connectives.
+
+    Senses and roles are written from column 11 on. With `strict` they go into MISC, so that a row has ten columns.
+    """
+    budget = {"memory": size(memory), "threads": threads}
+    return _native.annotate(listed(paths), {"strict": strict, **budget, **input_options(options)})

@@ -5,10 +5,11 @@ from typing import Any, Self, final
 from ._arguments import StrPath
 from ._store import Ingested
 
-__all__ = ["Model", "Store", "__version__", "extract", "main"]
+__all__ = ["Model", "Store", "__version__", "annotate", "extract", "main"]
 __version__: str
 
 def main(arguments: list[str]) -> int: ...
+def annotate(paths: list[str], given: dict[str, Any]) -> list[tuple[str, str]]: ...
 def extract(paths: list[str], given: dict[str, Any]) -> list[tuple[str, list[str]]]: ...
 
 @final

@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use semlm::{Budget, ExtractOptions};
+use semlm::{AnnotateOptions, Budget, ExtractOptions};
 
 use convert::{Options, collect, set};
 
@@ -32,11 +32,24 @@ fn extract(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<
     Ok(sequences.into_iter().map(|sequence| (sequence.document, sequence.units)).collect())
 }
 
+#[pyfunction]
+fn annotate(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<Vec<(String, String)>> {
+    let (mut input, mut options) = (given.input()?, AnnotateOptions::default());
+    input.budget = given.limits()?.apply(Budget::for_queries());
+    set!(options, given: strict);
+    let documents = work::run(py, |monitor| {
+        input.monitor = monitor;
+        collect(|each| semlm::annotate_with(&paths, &input, &options, each))
+    })?;
+    Ok(documents.into_iter().map(|annotated| (annotated.document, annotated.conllu)).collect())
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<store::Store>()?;
     module.add_class::<model::Model>()?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
+    module.add_function(wrap_pyfunction!(annotate, module)?)?;
     module.add_function(wrap_pyfunction!(extract, module)?)
 }

@@ -146,3 +146,12 @@ def test_the_command_agrees_with_the_package(store):
     printed = command("eval", store.path, "trigram", "test.seq", "--json").stdout
     assert json.loads(printed) == store.model("trigram").evaluate("test.seq")
     assert [command(*words).returncode for words in (["info", "nowhere"], ["nonsense"])] == [1, 2]
+
+
+@pytest.mark.parametrize(("strict", "columns"), [(False, 13), (True, 10)])
+def test_annotated_documents_read_back(strict, columns):
+    [(name, conllu)] = semlm.annotate("samples/robbery.conllu", strict=strict)
+    assert name == "robbery"
+    assert {len(row.split("\t")) for row in conllu.splitlines() if row[:1].isdigit()} == {columns}
+    Path("again.conllu").write_text(conllu)
+    assert semlm.extract("again.conllu", "ec") == [("robbery", ["rob.01#ARG1", "but", "arrest.01#ARG1"])]

@@ -162,7 +162,7 @@ impl Store {
             date: *date,
             replace: *replace,
             format: input.format,
-            read: input.read_options(),
+            read: input.read_options_for(if options.views.is_empty() { View::ALL } else { &options.views }),
             skip_bad: input.skip_bad,
             budget: self.writing_budget(),
             monitor: self.monitor.clone(),

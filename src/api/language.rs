@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::corpus::AsConllu;
 use crate::corpus::document::Document;
+use crate::corpus::{AsConllu, RolePlacement};
 use crate::english::{InputOptions, Layers};
 use crate::models::projection::{FrameNames, Projection};
 use crate::support::error::Result;
@@ -70,7 +70,17 @@ pub struct AnnotatedDocument {
     /// The document's id, or else its file's name.
     pub document: String,
     /// CoNLL-U, with the roleset in column 11, then a role column for each predicate, and `Entity=` and `Conn=` in MISC.
+    /// Under [`AnnotateOptions::strict`], the senses and roles are in MISC too.
     pub conllu: String,
+}
+
+/// How [`annotate_with`] writes documents.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct AnnotateOptions {
+    /// Writes exactly ten columns, which other readers of CoNLL-U require. A predicate's sense and roles go into its MISC
+    /// column, as in `PBRoleset=rob.01|PBArgs=ARG1:1,ARG0:6`, where the numbers are the IDs of the arguments' heads.
+    pub strict: bool,
 }
 
 /// Hands `each` the documents at `paths`, in order, with the layers that they lack added. Supplied tokens are kept.
@@ -87,10 +97,21 @@ pub fn annotate(
     input: &InputOptions,
     each: impl FnMut(AnnotatedDocument) -> Result<()>,
 ) -> Result<()> {
-    let annotator = input.annotator();
+    annotate_with(paths, input, &AnnotateOptions::default(), each)
+}
+
+/// As [`annotate()`], with a choice of how the CoNLL-U is written.
+pub fn annotate_with(
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    options: &AnnotateOptions,
+    each: impl FnMut(AnnotatedDocument) -> Result<()>,
+) -> Result<()> {
+    let (annotator, roles) =
+        (input.annotator(), if options.strict { RolePlacement::Misc } else { RolePlacement::Columns });
     let work = |mut document: Document| {
         annotator.annotate(&mut document, Layers::ALL)?;
-        Ok(AnnotatedDocument { conllu: AsConllu(&document).to_string(), document: document.name })
+        Ok(AnnotatedDocument { conllu: AsConllu(&document, roles).to_string(), document: document.name })
     };
-    input.each_document(input.sources(paths), &annotator, work, each)
+    input.each_document(input.sources(paths), &input.read_options(), &annotator, work, each)
 }

@@ -162,7 +162,8 @@ impl Model {
         eval::evaluate(&self.open, &self.origin.store, paths, options)
     }
 
-    /// Writes the model to a file, which appears only when it is whole. A name that ends in `.gz` or `.zst` is compressed.
+    /// Writes the model to a file, which appears only when it is whole. A name that ends in `.gz`, `.zst`, `.bz2` or
+    /// `.xz` is compressed.
     pub fn export(&self, file: impl AsRef<Path>, format: ModelFormat, options: &ExportOptions) -> Result<()> {
         self.open.export(file, format, options)
     }

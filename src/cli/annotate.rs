@@ -7,7 +7,7 @@ use clap::Args;
 use super::Context;
 use super::input::InputFlags;
 use super::values::ModelInStore;
-use crate::Result;
+use crate::{AnnotateOptions, Result};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm annotate samples/story.txt > story.conllu")]
@@ -18,6 +18,9 @@ pub(super) struct Arguments {
     /// Find chains with this stored resolver, in place of the built-in one
     #[arg(long, value_name = "STORE:NAME")]
     coref: Option<ModelInStore>,
+    /// Write exactly ten columns, for other readers of CoNLL-U: senses and roles go into MISC
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     input: InputFlags,
 }
@@ -29,7 +32,7 @@ impl Arguments {
             input.resolver = context.store_to_read(store)?.resolver(name)?;
         }
         let terminal = &mut context.terminal;
-        crate::annotate(&self.paths, &input, |document| {
+        crate::annotate_with(&self.paths, &input, &AnnotateOptions { strict: self.strict }, |document| {
             if terminal.json { terminal.emit(&document, || "") } else { terminal.write(document.conllu.as_bytes()) }
         })
     }

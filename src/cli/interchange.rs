@@ -18,7 +18,7 @@ pub(super) struct Export {
     store: PathBuf,
     /// The model's name
     name: String,
-    /// The file to write, compressed if it ends in .gz or .zst, or - for standard output
+    /// The file to write, compressed if it ends in .gz, .zst, .bz2 or .xz, or - for standard output
     file: PathBuf,
     /// arpa (for ngram), counts (for ngram and pmi), or for vectors word2vec, word2vec-binary, glove or npy
     #[arg(long)]

@@ -7,11 +7,14 @@ use clap::Args;
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::batches::Limits;
 use super::terminal::Terminal;
 use super::{Context, batches};
+use crate::corpus::Packing;
 use crate::models::query::Reading;
+use crate::support::budget::MIB;
 use crate::support::unit::GAP;
-use crate::{Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions, View};
+use crate::{Budget, Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions, View};
 
 /// Longer lists of fillers are printed as they are ranked, not held.
 const MAX_HELD_FILLERS: usize = 1000;
@@ -34,12 +37,21 @@ pub(super) struct ModelArguments {
 
 impl ModelArguments {
     pub fn open(&self, context: &Context) -> Result<Model> {
-        let store = context.store_to_read(&self.store)?;
+        self.open_within(context, context.query_budget())
+    }
+
+    fn open_within(&self, context: &Context, budget: Budget) -> Result<Model> {
+        let store = context.store_to_read(&self.store)?.with_budget(budget);
         match &self.mix {
             Some(other) => store.mixed_model(&self.name, other, self.weight),
             None => store.model(&self.name),
         }
     }
+}
+
+/// The longest line that a budget allows. Reading English takes many times the size of its text.
+fn longest_line(budget: Budget, is_english: bool) -> usize {
+    budget.memory() / if is_english { 32 } else { 4 }
 }
 
 /// Each line's units: as written, or read from English.
@@ -84,10 +96,15 @@ pub(super) struct ScoreArguments {
 
 impl ScoreArguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let model = self.model.open(context)?;
+        let (file, budget) = (self.file.as_deref().unwrap_or(Path::new("-")), context.query_budget());
+        let window = budget.memory() / 2;
+        let budget = if Packing::of(file).has_window() { budget.with_memory(budget.memory() - window) } else { budget };
+        let model = self.model.open_within(context, budget)?;
         let options = ScoreOptions { no_start: self.no_start, no_end: self.no_end, per_token: self.per_token };
-        let batch_bytes = context.query_budget().memory() / 16;
-        batches::for_each(self.file.as_deref().unwrap_or(Path::new("-")), batch_bytes, |lines| {
+        // A model without probabilities says so at once, even if no line ever comes.
+        model.score_batch(&[""; 0], &options)?;
+        let limits = Limits { batch: budget.memory() / 16, line: longest_line(budget, self.text), window };
+        batches::for_each(file, limits, |lines| {
             let print = |score: Score| context.terminal.emit(&score, || plain_score(&score));
             if self.text {
                 model.for_each_score(&units(&model, lines, true, false)?, &options, print)?;
@@ -132,6 +149,7 @@ pub(super) struct PredictArguments {
 impl PredictArguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let model = self.model.open(context)?;
+        let limits = Limits { batch: 2 * MIB, line: longest_line(context.query_budget(), self.text), window: 0 };
         let terminal = &mut context.terminal;
         if self.frames && model.view() == View::Tokens {
             terminal.monitor.warn("the view tokens has no frames; leave out --frames");
@@ -148,11 +166,12 @@ impl PredictArguments {
             }
             return Ok(());
         }
-        batches::for_each(Path::new("-"), 1 << 20, |lines| {
+        batches::for_each(Path::new("-"), limits, |lines| {
             for (index, queries) in lines.chunks(QUERIES_AT_ONCE).enumerate() {
                 self.answer(&model, queries, terminal).map_err(|error| error.lines_later(index * QUERIES_AT_ONCE))?;
+                terminal.flush()?;
             }
-            terminal.flush()
+            Ok(())
         })
     }
 
@@ -186,7 +205,7 @@ struct Heading<'a> {
 /// Prints one query's fillers as they come.
 struct List<'a> {
     terminal: &'a mut Terminal,
-    /// Until it is printed, which waits for the query to prove sound.
+    /// Held back until the first filler, so that a query that fails prints nothing.
     heading: Option<Heading<'a>>,
     is_one_of_many: bool,
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 
 use super::numbered::{Fault, fault};
 use crate::corpus::document::Mention;
@@ -23,8 +23,30 @@ struct Entity {
 }
 
 impl Brackets {
-    /// Reads the brackets on `tokens`, which is one token, or none for an empty node.
-    pub fn read(&mut self, mut brackets: &str, tokens: Range<usize>, line: u64) -> Result<(), Fault> {
+    /// Reads the brackets on the word at `position`.
+    pub fn read(&mut self, brackets: &str, position: usize, line: u64) -> Result<(), Fault> {
+        self.read_on(brackets, position..position + 1, None, line)
+    }
+
+    /// Reads the brackets on an empty node before the word at `position`. A mention that holds no word is kept only if
+    /// `node` gives a number that identifies this node, and then has the span `node..node`.
+    pub fn read_empty_node(
+        &mut self,
+        brackets: &str,
+        position: usize,
+        node: Option<usize>,
+        line: u64,
+    ) -> Result<(), Fault> {
+        self.read_on(brackets, position..position, node, line)
+    }
+
+    fn read_on(
+        &mut self,
+        mut brackets: &str,
+        tokens: Range<usize>,
+        node: Option<usize>,
+        line: u64,
+    ) -> Result<(), Fault> {
         while !brackets.is_empty() {
             let (opens, rest) = brackets.strip_prefix('(').map_or((false, brackets), |rest| (true, rest));
             let (label, rest) = rest.split_at(rest.find(['(', ')', '|']).unwrap_or(rest.len()));
@@ -46,7 +68,7 @@ impl Brackets {
                 let Some((start, _)) = entity.open.pop() else {
                     return fault(line, format!("a mention of entity {id} closes but never opened; add its ({id}"));
                 };
-                entity.close(start..tokens.end, part);
+                entity.close(start..tokens.end, part, node);
             }
         }
         Ok(())
@@ -75,7 +97,7 @@ impl Brackets {
 }
 
 impl Entity {
-    fn close(&mut self, mut span: Range<usize>, part: Option<(&str, &str)>) {
+    fn close(&mut self, mut span: Range<usize>, part: Option<(&str, &str)>, node: Option<usize>) {
         match part {
             Some((index, count)) if index != count => {
                 self.interrupted.extend((index == "1").then_some(span.start));
@@ -84,13 +106,22 @@ impl Entity {
             Some(_) => span.start = self.interrupted.pop().unwrap_or(span.start),
             None => {}
         }
-        if !span.is_empty() {
-            self.mentions.push(Mention { span });
-        }
+        let span = if span.is_empty() { node.map(|node| node..node) } else { Some(span) };
+        self.mentions.extend(span.map(|span| Mention { span }));
     }
 }
 
-/// The entity's id, and which part of how many this is: `e3[1/2]-person`. GUM also writes `person-3-Lord_Byron`.
+/// The chains of two mentions or more. Corpora sometimes put one span in two chains, which would count its events twice;
+/// it stays in the first alone, as in the CoNLL scorer.
+pub(crate) fn distinct_chains(chains: &[Vec<Mention>]) -> Vec<Vec<Mention>> {
+    let mut seen = HashSet::new();
+    let linked = chains.iter().filter(|chain| chain.len() > 1);
+    let distinct = linked.map(|chain| Vec::from_iter(chain.iter().filter(|&mention| seen.insert(mention)).cloned()));
+    distinct.filter(|chain| chain.len() > 1).collect()
+}
+
+/// Splits `e3[1/2]-person` into the entity's id, `e3`, and the part of a discontinuous mention that this is, 1 of 2. In
+/// GUM's `person-3-Lord_Byron` the id comes second.
 fn split_label(label: &str) -> (&str, Option<(&str, &str)>) {
     let mut fields = label.split('-');
     let first = fields.next().unwrap_or(label);

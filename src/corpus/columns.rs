@@ -2,13 +2,22 @@
 
 use std::iter;
 
+use super::ReadOptions;
 use super::numbered::{Fault, NumberedLines, fault};
 use crate::corpus::document::{Document, Token};
 use crate::support::error::Result;
 use crate::support::limits::{MAX_DOCUMENT_TOKENS, MAX_SENTENCE_TOKENS, MAX_TOKEN_BYTES};
 
 /// Builds one document of a column format.
-pub(super) trait Builder: Default {
+pub(super) trait Builder {
+    /// What a comment can declare about the columns, for the rest of the file.
+    type Layout: Default;
+
+    fn new(layout: &Self::Layout, options: &ReadOptions) -> Self;
+    /// If this comment declares the columns, adopts that layout and returns it for the documents that follow.
+    fn declared_layout(&mut self, _comment: &str) -> Option<Self::Layout> {
+        None
+    }
     /// If this comment starts a document, its id, which may be empty.
     fn document_id(comment: &str) -> Option<String>;
     fn comment(&mut self, _comment: &str) {}
@@ -18,26 +27,35 @@ pub(super) trait Builder: Default {
     fn finish(self) -> Result<Document, Fault>;
 }
 
-pub(super) fn documents<B: Builder>(mut lines: NumberedLines, file: String) -> impl Iterator<Item = Result<Document>> {
-    let mut state = State { file, unnamed: 0, skipping: false };
-    iter::from_fn(move || state.next_document::<B>(&mut lines).transpose())
+pub(super) fn documents<B: Builder>(
+    mut lines: NumberedLines,
+    file: String,
+    options: ReadOptions,
+) -> impl Iterator<Item = Result<Document>> {
+    let mut reader = DocumentReader::<B> { file, options, layout: Default::default(), unnamed: 0, skipping: false };
+    iter::from_fn(move || reader.next_document(&mut lines).transpose())
 }
 
-struct State {
+struct DocumentReader<B: Builder> {
     file: String,
+    options: ReadOptions,
+    layout: B::Layout,
     /// How many documents had no id.
     unnamed: usize,
     /// Whether the lines at hand are the rest of a malformed document.
     skipping: bool,
 }
 
-impl State {
-    fn next_document<B: Builder>(&mut self, lines: &mut NumberedLines) -> Result<Option<Document>> {
-        let (mut builder, mut id, mut has_rows) = (B::default(), String::new(), false);
+impl<B: Builder> DocumentReader<B> {
+    fn next_document(&mut self, lines: &mut NumberedLines) -> Result<Option<Document>> {
+        let (mut builder, mut id, mut has_rows) = (B::new(&self.layout, &self.options), String::new(), false);
         while let Some(line) = lines.next_line()? {
             let step = match line.text() {
                 Ok(text) if text.starts_with('#') => {
                     let comment = text[1..].trim_start();
+                    if let Some(layout) = builder.declared_layout(comment) {
+                        self.layout = layout;
+                    }
                     match B::document_id(comment) {
                         Some(_) if has_rows => {
                             lines.put_back();

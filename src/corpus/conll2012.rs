@@ -9,20 +9,22 @@ use super::brackets::Brackets;
 use super::columns::{Builder, after_keyword, check_length, push_token, sentence_start};
 use super::constituents::Constituents;
 use super::numbered::{Fault, fault};
+use super::options::{Layer, LayerFaults, ReadOptions};
 use crate::corpus::document::{Argument, Document, Predicate, Token};
 
 const FIRST_ROLE_COLUMN: usize = 11;
 
 #[derive(Default)]
 pub(super) struct Conll2012 {
+    faults: LayerFaults,
     document: Document,
     brackets: Brackets,
     sentence: Sentence,
-    /// The type of the name that is open.
+    /// The type of the named entity that has opened and not yet closed.
     name: Option<String>,
     lacks_a_tree: bool,
-    /// Whether rows have the three columns that come without sentence breaks.
-    is_unbroken: bool,
+    /// Whether rows have only three columns. Such files have no blank lines between sentences.
+    has_three_columns: bool,
 }
 
 #[derive(Default)]
@@ -41,6 +43,12 @@ struct RoleColumn {
 }
 
 impl Builder for Conll2012 {
+    type Layout = ();
+
+    fn new((): &(), options: &ReadOptions) -> Self {
+        Self { faults: LayerFaults::new(options.used), ..Self::default() }
+    }
+
     /// `begin document (NAME); part 000`. Parts are annotated apart, so each is a document, under the one name.
     fn document_id(comment: &str) -> Option<String> {
         let rest = after_keyword(after_keyword(comment, "begin")?.trim_start(), "document")?;
@@ -50,7 +58,7 @@ impl Builder for Conll2012 {
 
     fn row(&mut self, row: &str, line: u64) -> Result<(), Fault> {
         let mut cells: Vec<_> = row.split_ascii_whitespace().collect();
-        // OntoGUM has lost a few words.
+        // A few rows of OntoGUM have an empty word.
         if cells.len() == 2 && row.contains("\t\t") {
             cells.insert(1, "_");
         }
@@ -61,7 +69,7 @@ impl Builder for Conll2012 {
         let is_number = |cell: &str| cell.parse::<u64>().is_ok();
         let (token, coreference) = match cells[..] {
             [index, word, coreference] if is_number(index) => {
-                self.is_unbroken = true;
+                self.has_three_columns = true;
                 self.lacks_a_tree = true;
                 (Token { form: word.into(), ..Token::default() }, coreference)
             }
@@ -77,8 +85,8 @@ impl Builder for Conll2012 {
                 return fault(line, format!("these {} columns are not CoNLL-2012's: {advice}", cells.len()));
             }
         };
-        self.brackets.read(value(coreference), position..position + 1, line)?;
-        let ends_sentence = self.is_unbroken && matches!(token.form.as_str(), "." | "!" | "?");
+        self.faults.attempt(Layer::Entities, || self.brackets.read(value(coreference), position, line))?;
+        let ends_sentence = self.has_three_columns && matches!(token.form.as_str(), "." | "!" | "?");
         push_token(&mut self.document, token, line)?;
         if ends_sentence { self.end_sentence() } else { Ok(()) }
     }
@@ -90,25 +98,11 @@ impl Builder for Conll2012 {
         }
         let Sentence { first_line, constituents, mut predicates, role_columns } = std::mem::take(&mut self.sentence);
         self.name = None;
-        let has_tree = constituents.attach(&mut self.document.tokens, range.clone(), first_line)?;
-        self.lacks_a_tree |= !has_tree;
-        if predicates.len() != role_columns.len() {
-            let (predicates, columns) = (predicates.len(), role_columns.len());
-            let advice = "write a role column for each word with a sense";
-            return fault(
-                first_line,
-                format!("the sentence has {predicates} predicates and {columns} role columns; {advice}"),
-            );
-        }
-        for (predicate, column) in predicates.iter_mut().zip(role_columns) {
-            if let Some((role, _, line)) = column.open.first() {
-                return fault(*line, format!("({role}* opens but never closes; add its *)"));
-            }
-            for (role, span) in column.spans.into_iter().filter(|(role, _)| role != "V") {
-                predicate.arguments.push(Argument::new(&role, self.document.head_of(&span), Some(span)));
-            }
-            predicate.arguments.sort_by_key(|argument| argument.head);
-        }
+        let Self { faults, document, .. } = self;
+        let has_tree =
+            faults.attempt(Layer::Trees, || constituents.attach(&mut document.tokens, range.clone(), first_line))?;
+        self.lacks_a_tree |= has_tree != Some(true);
+        faults.attempt(Layer::Roles, || add_arguments(&mut predicates, role_columns, document, first_line))?;
         if !predicates.is_empty() {
             self.document.predicates.get_or_insert_default().append(&mut predicates);
         }
@@ -117,7 +111,7 @@ impl Builder for Conll2012 {
     }
 
     fn finish(self) -> Result<Document, Fault> {
-        let Self { mut document, brackets, .. } = self;
+        let Self { mut document, mut faults, brackets, .. } = self;
         // Only predicates have lemmas here, so without roles the parser has to supply them.
         document.parsed = !self.lacks_a_tree && document.predicates.is_some();
         if document.parsed {
@@ -125,8 +119,9 @@ impl Builder for Conll2012 {
                 token.lemma = token.form.to_lowercase();
             }
         }
+        document.predicates.take_if(|_| faults.is_dropped(Layer::Roles));
         if !brackets.is_empty() {
-            document.entities = Some(brackets.finish()?);
+            document.entities = faults.attempt(Layer::Entities, || brackets.finish())?;
         }
         Ok(document)
     }
@@ -136,17 +131,17 @@ impl Conll2012 {
     /// Reads a row without its last column.
     fn read_token(&mut self, cells: &[&str], position: usize, line: u64) -> Result<Token, Fault> {
         let (word, tag, lemma, sense) = (cells[3], value(cells[4]), value(cells[6]), value(cells[7]));
-        self.sentence.constituents.read(value(cells[5]), position, line)?;
+        self.faults.attempt(Layer::Trees, || self.sentence.constituents.read(value(cells[5]), position, line))?;
         if !sense.is_empty() {
             // PropBank's own release has the whole roleset where OntoNotes has its number.
             let roleset = if sense.contains('.') { sense.into() } else { format!("{lemma}.{sense}") };
-            check_length(&roleset, line)?;
+            self.faults.attempt(Layer::Roles, || check_length(&roleset, line))?;
             self.sentence.predicates.push(Predicate { token: position, roleset, arguments: Vec::new() });
         }
         for (index, cell) in cells[FIRST_ROLE_COLUMN..].iter().enumerate().filter(|(_, cell)| cell.contains('*')) {
             let columns = &mut self.sentence.role_columns;
             columns.resize_with(columns.len().max(index + 1), RoleColumn::default);
-            columns[index].read(cell, position, line)?;
+            self.faults.attempt(Layer::Roles, || columns[index].read(cell, position, line))?;
         }
         // OntoNotes writes the punctuation of speech as `/.`.
         let form = if matches!(word, "/." | "/?" | "/-") { &word[1..] } else { word };
@@ -165,6 +160,30 @@ impl Conll2012 {
         self.name.take_if(|_| cell.ends_with(')'));
         tag
     }
+}
+
+/// Gives each predicate of a finished sentence the arguments in its column.
+fn add_arguments(
+    predicates: &mut [Predicate],
+    columns: Vec<RoleColumn>,
+    document: &Document,
+    line: u64,
+) -> Result<(), Fault> {
+    if predicates.len() != columns.len() {
+        let (predicates, columns) = (predicates.len(), columns.len());
+        let advice = "write a role column for each word with a sense";
+        return fault(line, format!("the sentence has {predicates} predicates and {columns} role columns; {advice}"));
+    }
+    for (predicate, column) in predicates.iter_mut().zip(columns) {
+        if let Some((role, _, line)) = column.open.first() {
+            return fault(*line, format!("({role}* opens but never closes; add its *)"));
+        }
+        for (role, span) in column.spans.into_iter().filter(|(role, _)| role != "V") {
+            predicate.arguments.push(Argument::new(&role, document.head_of(&span), Some(span)));
+        }
+        predicate.arguments.sort_by_key(|argument| argument.head);
+    }
+    Ok(())
 }
 
 impl RoleColumn {

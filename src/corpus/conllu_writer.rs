@@ -6,14 +6,24 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::conllu_roles::misc_fields;
 use crate::corpus::document::{Document, Predicate, Token};
 
 /// Displays a document as CoNLL-U.
-pub(crate) struct AsConllu<'a>(pub &'a Document);
+pub(crate) struct AsConllu<'a>(pub &'a Document, pub RolePlacement);
+
+/// Where senses and roles are written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum RolePlacement {
+    /// From column 11 on, as in Universal Propositions 1.0.
+    Columns,
+    /// In MISC, which leaves the ten columns that other readers of CoNLL-U require.
+    Misc,
+}
 
 impl Display for AsConllu<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let document = self.0;
+        let (document, is_strict) = (self.0, self.1 == RolePlacement::Misc);
         if document.tokens.is_empty() {
             return Ok(());
         }
@@ -22,7 +32,14 @@ impl Display for AsConllu<'_> {
         if document.entities.is_some() {
             writeln!(f, "# global.Entity = eid")?;
         }
-        let marks = [connective_tags(document), entity_brackets(document)];
+        let (mut connectives, entities) = (connective_tags(document), entity_brackets(document));
+        // These two marks tell a layer that is empty from one that is missing, which would be annotated on reading.
+        if is_strict && document.predicates.is_some() {
+            writeln!(f, "# global.PBRoleset = PropBank")?;
+        }
+        if is_strict && document.connectives.as_ref().is_some_and(Vec::is_empty) {
+            connectives[0] = "Conn=O".into();
+        }
         let mut predicates = document.predicates.as_deref().unwrap_or_default();
         for (sentence, number) in document.sentences.iter().zip(1..) {
             writeln!(f, "# sent_id = {}-{number}", name.replace(' ', "_"))?;
@@ -30,14 +47,16 @@ impl Display for AsConllu<'_> {
             let own;
             (own, predicates) = predicates.split_at(predicates.partition_point(|p| p.token < sentence.end));
             for position in sentence.clone() {
+                let predicate = own.iter().find(|predicate| is_strict && predicate.token == position);
+                let roles = predicate.map(|predicate| misc_fields(predicate, sentence)).unwrap_or_default();
                 write_token(
                     f,
                     &document.tokens[position],
                     position,
                     sentence,
-                    marks.each_ref().map(|m| &*m[position]),
+                    [&connectives[position], &entities[position], &roles],
                 )?;
-                if document.predicates.is_some() {
+                if !is_strict && document.predicates.is_some() {
                     write_roles(f, own, position)?;
                 }
                 writeln!(f)?;
@@ -62,15 +81,15 @@ fn write_token(
     token: &Token,
     position: usize,
     sentence: &Range<usize>,
-    marks: [&str; 2],
+    layers: [&str; 3],
 ) -> fmt::Result {
     let id = |position: usize| position - sentence.start + 1;
     let [form, lemma, upos, xpos, feats, deprel] =
         [&token.form, &token.lemma, &token.upos, &token.xpos, &token.feats, &token.deprel].map(|text| cell(text));
     let name = if token.ner.is_empty() { String::new() } else { format!("NER={}", token.ner) };
-    // These refer to entities by the input's ids, which are not kept.
+    // Bridge and SplitAnte name entities by the input's ids, and entities are numbered anew here.
     let kept = token.misc.split('|').filter(|field| !field.starts_with("Bridge=") && !field.starts_with("SplitAnte="));
-    let misc = marks.into_iter().chain([&*name]).chain(kept).filter(|field| !field.is_empty()).join("|");
+    let misc = layers.into_iter().chain([&*name]).chain(kept).filter(|field| !field.is_empty()).join("|");
     let (id, head) = (id(position), token.head.map_or(0, id));
     write!(f, "{id}\t{form}\t{lemma}\t{upos}\t{xpos}\t{feats}\t{head}\t{deprel}\t_\t{}", cell(&misc))
 }

@@ -26,7 +26,7 @@ pub(super) fn documents(
     iter::from_fn(move || next().transpose())
 }
 
-fn record(line: &Line, file: &str, ReadOptions { id_field, text_field }: &ReadOptions) -> Result<Document, Fault> {
+fn record(line: &Line, file: &str, ReadOptions { id_field, text_field, .. }: &ReadOptions) -> Result<Document, Fault> {
     let number = line.number;
     let object: Map<String, Value> = serde_json::from_str(line.text()?).or_else(|cause| {
         let cause = cause.to_string().replace("line 1 ", "");

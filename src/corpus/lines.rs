@@ -11,7 +11,7 @@ use crate::support::unit::{END, START};
 const READ_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; convert the file, for example with iconv -t UTF-8, or if it is \
-    compressed, end its name in .gz or .zst";
+    compressed, end its name in .gz, .zst, .bz2 or .xz";
 pub(crate) const CR_ALONE: &str = "lines end in CR alone; convert the file, for example with tr '\\r' '\\n'";
 
 /// One line of input.
@@ -122,6 +122,11 @@ impl<R: Read> Lines<R> {
     /// The current line without the whitespace at its ends.
     pub fn bytes(&self) -> &[u8] {
         self.buffer[self.current.clone()].trim_ascii()
+    }
+
+    /// The current line as it was read, without its line feed.
+    pub fn untrimmed(&self) -> &[u8] {
+        &self.buffer[self.current.clone()]
     }
 
     /// The current line as [`Line::text`]. It is tidied in place, so ask once.

@@ -5,12 +5,15 @@ mod columns;
 mod conll2012;
 mod conllu;
 mod conllu_connectives;
+mod conllu_layout;
+mod conllu_roles;
 mod conllu_writer;
 mod constituents;
 pub(crate) mod document;
 mod jsonl;
 mod lines;
 mod numbered;
+mod options;
 mod packing;
 mod prose;
 pub(crate) mod relations;
@@ -22,26 +25,15 @@ use std::path::Path;
 
 use crate::corpus::document::Document;
 use crate::support::error::{Error, Result};
-pub(crate) use conllu_writer::AsConllu;
+pub(crate) use brackets::distinct_chains;
+pub(crate) use conllu_writer::{AsConllu, RolePlacement};
 pub(crate) use lines::{CR_ALONE, LinePosition, Lines, NOT_UTF8, is_text, normalise};
 use numbered::NumberedLines;
+pub(crate) use options::{Layer, LayerSet, ReadOptions};
 pub(crate) use packing::{PackedWriter, Packing};
 pub(crate) use prose::paragraphs;
 pub use source::InputFormat;
 pub(crate) use source::{Source, discover};
-
-/// Which fields of a JSONL record hold its name and its prose.
-#[derive(Clone, Debug)]
-pub(crate) struct ReadOptions {
-    pub id_field: String,
-    pub text_field: String,
-}
-
-impl Default for ReadOptions {
-    fn default() -> Self {
-        Self { id_field: "id".into(), text_field: "text".into() }
-    }
-}
 
 /// A stream of documents. After a malformed one it goes on with the next.
 pub(crate) type Documents<'a> = Box<dyn Iterator<Item = Result<Document>> + Send + 'a>;
@@ -61,8 +53,8 @@ pub(crate) fn documents_after<'a>(
     let lines = NumberedLines::new(Box::new(reader), source.label(), lines_passed);
     let name = source.name.clone();
     match source.format {
-        InputFormat::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines, name)),
-        InputFormat::Conll2012 => Box::new(columns::documents::<conll2012::Conll2012>(lines, name)),
+        InputFormat::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines, name, options.clone())),
+        InputFormat::Conll2012 => Box::new(columns::documents::<conll2012::Conll2012>(lines, name, options.clone())),
         InputFormat::Text => Box::new(prose::documents(lines, name)),
         InputFormat::Jsonl => Box::new(jsonl::documents(lines, name, options.clone())),
         InputFormat::Sequences => {
@@ -95,7 +87,7 @@ pub(crate) fn read_path(path: &Path, format: Option<InputFormat>, options: &Read
 /// The documents in a string.
 #[cfg(test)]
 pub(crate) fn read_str(content: impl AsRef<[u8]>, format: InputFormat) -> Vec<Result<Document>> {
-    let source = Source { path: Some("test".into()), name: "test".into(), format, modified: None };
+    let source = Source { name: "test".into(), format, ..Source::plain(Path::new("test")) };
     documents(content.as_ref(), &source, &ReadOptions::default()).collect()
 }
 

@@ -9,10 +9,13 @@ use std::time::SystemTime;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Packing;
+use crate::support::budget::MIB;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::named::{alternatives, by_name};
 
 const STDIN: &str = "standard input";
+/// The largest window that `zstd -d` takes by default.
+const DEFAULT_WINDOW_BYTES: usize = 128 * MIB;
 
 /// How an input file is laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,7 +23,7 @@ const STDIN: &str = "standard input";
 pub enum InputFormat {
     /// A sequence a line, its units split on ASCII whitespace (`.seq`).
     Sequences,
-    /// CoNLL-U, with any of role columns, `Entity=`, `Conn=` and `PDTB=` (`.conllu`).
+    /// CoNLL-U, with any of role columns, `Entity=`, `Conn=` and `PDTB=` (`.conllu`), or CoNLL-U Plus (`.conllup`).
     Conllu,
     /// The columns of OntoNotes and LitBank (`.conll`, `*_conll`).
     Conll2012,
@@ -48,14 +51,14 @@ impl InputFormat {
     /// The format that a file's name implies, looking past compression and log rotation: `app.seq.2.gz`.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let name = name.strip_suffix(".gz").or(name.strip_suffix(".zst")).unwrap_or(&name);
+        let name = Packing::strip_extension(&name);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '-' | '_'));
         if name.ends_with("_conll") {
             return Some(Self::Conll2012);
         }
         match name.rsplit_once('.')?.1 {
             "seq" => Some(Self::Sequences),
-            "conllu" => Some(Self::Conllu),
+            "conllu" | "conllup" => Some(Self::Conllu),
             "conll" => Some(Self::Conll2012),
             "txt" | "md" => Some(Self::Text),
             "jsonl" => Some(Self::Jsonl),
@@ -75,6 +78,8 @@ pub(crate) struct Source {
     pub name: String,
     pub format: InputFormat,
     pub modified: Option<SystemTime>,
+    /// The most memory that decompressing it may take.
+    pub window_bytes: usize,
 }
 
 impl Source {
@@ -85,7 +90,13 @@ impl Source {
             name: String::new(),
             format: InputFormat::Text,
             modified: None,
+            window_bytes: DEFAULT_WINDOW_BYTES,
         }
+    }
+
+    /// This source, to be refused if decompressing it takes more than `window_bytes` of memory.
+    pub fn within(self, window_bytes: usize) -> Self {
+        Self { window_bytes, ..self }
     }
 
     /// What messages call it.
@@ -93,7 +104,7 @@ impl Source {
         self.path.as_ref().map_or_else(|| STDIN.into(), |path| path.display().to_string())
     }
 
-    /// Its bytes, unpacked if its name ends in `.gz` or `.zst`.
+    /// Its bytes, decompressed if its name ends in `.gz`, `.zst`, `.bz2` or `.xz`.
     pub fn open(&self) -> Result<Box<dyn BufRead + Send>> {
         let Some(path) = &self.path else { return Ok(buffered(io::stdin())) };
         self.unpack(File::open(path).at(path)?)
@@ -101,7 +112,15 @@ impl Source {
 
     /// As [`open`](Self::open), for a caller that has opened the file.
     pub fn unpack(&self, file: File) -> Result<Box<dyn BufRead + Send>> {
-        Ok(buffered(self.packing().reader(file).at(self.label())?))
+        Ok(buffered(self.packing().reader(file, self.window_bytes).at(self.label())?))
+    }
+
+    /// Reads a compressed file to its end, and fails if a checksum does. A pipe is left alone: it can be read only once.
+    pub fn verify_checksums(&self) -> Result<()> {
+        if self.is_packed() && self.path.as_deref().is_some_and(Path::is_file) {
+            io::copy(&mut self.open()?, &mut io::sink()).at(self.label())?;
+        }
+        Ok(())
     }
 
     pub fn is_packed(&self) -> bool {
@@ -114,7 +133,7 @@ impl Source {
 
     fn file(path: &Path, name: &Path, format: InputFormat) -> Result<Self> {
         let modified = fs::metadata(path).at(path)?.modified().ok();
-        Ok(Self { path: Some(path.into()), name: name.to_string_lossy().into(), format, modified })
+        Ok(Self { path: Some(path.into()), name: name.to_string_lossy().into(), format, modified, ..Self::plain(path) })
     }
 }
 
@@ -156,7 +175,7 @@ fn single(path: &Path, format: Option<InputFormat>) -> Result<Source> {
     let advice = format!("give --format: {}", alternatives(InputFormat::ALL));
     if path == Path::new("-") {
         let format = format.ok_or_else(|| Error::Usage(format!("{STDIN} has no extension to go by; {advice}")))?;
-        return Ok(Source { path: None, name: "stdin".into(), format, modified: None });
+        return Ok(Source { name: "stdin".into(), format, ..Source::plain(path) });
     }
     fs::metadata(path).at(path)?;
     let unknown = || Error::input(path.display(), None, format!("its extension names no format; {advice}"));

@@ -195,7 +195,7 @@ fn input_past_a_limit_is_refused() {
     assert!(outcomes(sentence, InputFormat::Conllu)[0].starts_with("test:5001: the sentence has over"));
 
     let long_line = std::io::repeat(b'a').take(MAX_LINE_BYTES as u64 + 1).chain(&b"\n{\"text\": \"a\"}\n["[..]);
-    let source = Source { path: None, name: "stdin".into(), format: InputFormat::Jsonl, modified: None };
+    let source = Source { name: "stdin".into(), format: InputFormat::Jsonl, ..Source::plain(Path::new("-")) };
     let found: Vec<_> = documents(std::io::BufReader::new(long_line), &source, &ReadOptions::default()).collect();
     let [Err(first), Ok(_), Err(third)] = &found[..] else { panic!("{found:?}") };
     assert!(first.to_string().starts_with("standard input:1: the line is over 64 MiB"));
@@ -208,7 +208,61 @@ fn what_is_written_is_read_back() {
                 3 1 Conn=B-conn|ConnBack=2|Entity=(3(2) run.02 _ V, 4 1 Conn=I-conn|Entity=3)1)|SpaceAfter=No _ _ _";
     let documents = read(conllu(rows), InputFormat::Conllu);
     assert_eq!(documents[0].connectives.as_ref().unwrap()[0].tokens, [0, 2, 3]);
-    assert_eq!(read(AsConllu(&documents[0]).to_string(), InputFormat::Conllu), documents);
+    for roles in [RolePlacement::Columns, RolePlacement::Misc] {
+        assert_eq!(read(AsConllu(&documents[0], roles).to_string(), InputFormat::Conllu), documents);
+    }
+}
+
+#[test]
+fn ten_columns_carry_spans_odd_names_and_empty_layers() {
+    let mut document = read(SAMPLES[1].1, InputFormat::Conll2012).remove(0);
+    let predicate = &mut document.predicates.as_mut().unwrap()[0];
+    assert!(predicate.arguments[0].span.is_some());
+    (predicate.roleset, predicate.arguments[0].role) = ("a|b=%7C.01".into(), "X,Y:Z".into());
+    let empty =
+        Document { predicates: Some(vec![]), entities: Some(vec![]), connectives: Some(vec![]), ..document.clone() };
+    for document in [document, empty] {
+        let text = AsConllu(&document, RolePlacement::Misc).to_string();
+        assert!(text.lines().all(|line| line.is_empty() || line.starts_with('#') || line.split('\t').count() == 10));
+        assert_eq!(read(text, InputFormat::Conllu), [document]);
+    }
+}
+
+#[test]
+fn conllu_plus_is_read_by_its_header() {
+    let plain =
+        read("1\tAda\t_\tPROPN\t_\t_\t2\tnsubj\t_\t_\n2\tsang\t_\tVERB\t_\t_\t0\troot\t_\t_\n", InputFormat::Conllu);
+    for (columns, rows) in [
+        ("ID FORM UPOS HEAD DEPREL MY:MWE", "1 Ada PROPN 2 nsubj *\n2 sang VERB 0 root 1:phrasal\n"),
+        ("my:note deprel head upos form", "x nsubj 2 PROPN Ada\ny root 0 VERB sang\n"),
+    ] {
+        let rows = rows.replace(' ', "\t");
+        let found =
+            read(format!("# global.columns = {columns}\n{rows}\n# newdoc id = test\n{rows}"), InputFormat::Conllu);
+        assert_eq!(found, [plain[0].clone(), plain[0].clone()], "{columns}");
+    }
+    let short = outcomes("# global.columns = ID FORM HEAD\n1\tAda\n", InputFormat::Conllu);
+    assert!(short[0].starts_with("test:2: global.columns names 3 columns"), "{short:?}");
+}
+
+#[test]
+fn universal_propositions_give_the_same_roles_in_either_version() {
+    let ten = "# global.columns = ID FORM LEMMA UPOS XPOS FEATS HEAD DEPREL DEPS MISC";
+    let rows = "1 2 _ _ A0, 2 0 _ go.01 V, 3 2 _ _ AM-TMP";
+    let first = read(conllu(rows), InputFormat::Conllu);
+    for own in ["", "PB:ROLESET PB:ARGS"] {
+        assert_eq!(read(conllu(&format!("{ten} {own}, {rows}")), InputFormat::Conllu), first);
+    }
+    let second = |lists: &str| {
+        conllu(&format!("{ten} UP:PRED UP:ARGHEADS UP:ARGSPANS, 1 2 _ _ _ _, 2 0 _ go.01 {lists}, 3 2 _ _ _ _"))
+    };
+    assert_eq!(read(second("AM-TMP:3|A0:1 _"), InputFormat::Conllu), first);
+    let spanned = read(second("A1:3 A1:2-3"), InputFormat::Conllu).remove(0);
+    assert_eq!(spanned.predicates.unwrap()[0].arguments[0].span, Some(1..3));
+    assert!(outcomes(second("A0:4 _"), InputFormat::Conllu)[0].starts_with("test:3: an argument lies past"));
+    assert!(outcomes(second("A0 _"), InputFormat::Conllu)[0].starts_with("test:3: \"A0\" is no argument"));
+    let published = "# global.columns = ID UP:PRED UP:ARGHEADS UP:ARGSPANS\n1\t_\t_\t_\n";
+    assert!(outcomes(published, InputFormat::Conllu)[0].starts_with("test:2: this is Universal Propositions 2.0"));
 }
 
 /// Whatever a reader accepts, the layers above it must take too.
@@ -224,7 +278,15 @@ fn read_and_use(content: &[u8], format: InputFormat) {
             assert!(!sequence.is_empty());
             assert!(sequence.iter().all(|unit| unit.split_ascii_whitespace().eq([unit])), "{sequence:?}");
         }
-        AsConllu(&document).to_string();
+        for roles in [RolePlacement::Columns, RolePlacement::Misc] {
+            AsConllu(&document, roles).to_string();
+        }
+    }
+    let source = Source { format, ..Source::plain(Path::new("test")) };
+    for document in
+        documents(content, &source, &ReadOptions { used: LayerSet::default(), ..Default::default() }).flatten()
+    {
+        views::extract(&document, None, &[View::Tokens]);
     }
 }
 

@@ -3,13 +3,16 @@
 use std::iter;
 use std::path::{Path, PathBuf};
 
-use super::Annotator;
+use itertools::Itertools;
+
 use super::resolver::Resolver;
+use super::{Annotator, Layers};
 use crate::corpus::document::Document;
-use crate::corpus::{self, InputFormat, ReadOptions, Source};
+use crate::corpus::{self, InputFormat, Layer, LayerSet, ReadOptions, Source};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::unit::View;
 
 /// How to read documents, and what annotating them may use.
 ///
@@ -41,7 +44,7 @@ pub struct InputOptions {
 
 impl Default for InputOptions {
     fn default() -> Self {
-        let ReadOptions { id_field, text_field } = ReadOptions::default();
+        let ReadOptions { id_field, text_field, .. } = ReadOptions::default();
         let (budget, monitor) = (Budget::for_queries(), Monitor::default());
         Self {
             format: None,
@@ -62,7 +65,16 @@ impl InputOptions {
     }
 
     pub(crate) fn read_options(&self) -> ReadOptions {
-        ReadOptions { id_field: self.id_field.clone(), text_field: self.text_field.clone() }
+        ReadOptions { id_field: self.id_field.clone(), text_field: self.text_field.clone(), ..ReadOptions::default() }
+    }
+
+    /// Options for a caller that makes only these views, and so need not fail on a layer that they do not use.
+    pub(crate) fn read_options_for(&self, views: &[View]) -> ReadOptions {
+        let used = Layers::of(views).map_or(LayerSet::default(), |layers| {
+            let used = LayerSet::ALL.with(Layer::Roles, layers.roles).with(Layer::Connectives, layers.connectives);
+            used.with(Layer::Entities, layers.entities)
+        });
+        ReadOptions { used, ..self.read_options() }
     }
 
     /// Under `skip_bad`, turns the error of malformed input into a warning and `None`.
@@ -79,7 +91,9 @@ impl InputOptions {
     /// The files that `paths` stand for. Each path must stand for one at least.
     pub(crate) fn sources(&self, paths: &[impl AsRef<Path>]) -> impl Iterator<Item = Result<Source>> + Send {
         let found = |path: &Path| {
-            let mut sources = corpus::discover(path, self.format);
+            // Documents in flight take little of the budget, which leaves half of it for decompressing them.
+            let window_bytes = self.budget.memory() / 2;
+            let mut sources = corpus::discover(path, self.format).map_ok(move |source| source.within(window_bytes));
             let nothing = "this folder has no file with a known extension; give --format to read every file";
             iter::once(sources.next().unwrap_or_else(|| Err(Error::input(path.display(), None, nothing))))
                 .chain(sources)
@@ -91,12 +105,12 @@ impl InputOptions {
     pub(crate) fn each_document<T: Send>(
         &self,
         sources: impl Iterator<Item = Result<Source>> + Send,
+        options: &ReadOptions,
         annotator: &Annotator,
         work: impl Fn(Document) -> Result<T> + Sync,
         mut each: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let options = self.read_options();
-        let documents = sources.flat_map(|source| corpus::documents_of(source, &options));
+        let documents = sources.flat_map(|source| corpus::documents_of(source, options));
         let mut done = 0;
         annotator.for_each(documents.map(|document| Ok(((), document?))), work, |outcome| {
             self.tolerate(outcome)?.map_or(Ok(()), |((), output)| each(output))?;

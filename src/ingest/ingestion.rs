@@ -91,6 +91,8 @@ impl Ingestion<'_> {
     }
 
     pub fn add_sources(&mut self, sources: impl Iterator<Item = Result<Source>> + Send) -> Result<()> {
+        let window_bytes = self.plan.budget.memory() / 2;
+        let sources = sources.map(move |source| source.map(|source| source.within(window_bytes)));
         let has_lines = |source: &Source| matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl);
         let most_files = if self.plan.keep.is_some() { MAX_HELD_SEEN_FILES } else { usize::MAX };
         let mut sources = sources.peekable();

@@ -65,12 +65,15 @@ pub(crate) fn extract_through_each(
         }
         Ok(projected)
     };
+    let options = input.read_options_for(&views);
     let is_sequences =
         |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == InputFormat::Sequences);
     let mut sources = input.sources(paths).peekable();
     while sources.peek().is_some() {
         let documents = sources.peeking_take_while(|source| !is_sequences(source));
-        input.each_document(documents, &annotator, work, |sequences| sequences.into_iter().try_for_each(&mut each))?;
+        input.each_document(documents, &options, &annotator, work, |sequences| {
+            sequences.into_iter().try_for_each(&mut each)
+        })?;
         while let Some(source) = sources.next_if(is_sequences) {
             project_lines(&projections[0], &source?, input, |sequence| each((0, sequence)))?;
         }

@@ -50,5 +50,7 @@ pub(super) fn each_with_frames(
         let syntax = annotator.annotate(&mut document, Layers { entities: false, ..Layers::ALL })?;
         Ok((document, syntax))
     };
-    input.each_document(input.sources(paths), &annotator, work, |(document, syntax)| each(&document, &syntax))
+    input.each_document(input.sources(paths), &input.read_options(), &annotator, work, |(document, syntax)| {
+        each(&document, &syntax)
+    })
 }

@@ -1,6 +1,8 @@
 //! Tests through the public API and the real binary.
 
+mod columns;
 mod commands;
+mod compression;
 mod connectives;
 mod coref;
 mod crashes;
@@ -19,6 +21,7 @@ mod naive_kneser_ney;
 mod ngram_files;
 mod ngrams;
 mod pmi;
+mod query_input;
 mod report;
 mod roles;
 mod schema;

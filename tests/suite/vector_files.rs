@@ -62,13 +62,40 @@ fn very_long_vectors_still_give_probabilities() {
 }
 
 #[test]
+fn rows_that_gensim_passes_over_are_left_out_with_a_warning() {
+    let sandbox = Sandbox::new();
+    let rows = "7 2\ncat 1 0\n</s> 0 2\n 5 5\ncat 0 1\ndog\x0c 6 6\n</s> 7 7\ndog 3 4\nbeyond 8 8\n";
+    sandbox.write("v.txt", rows);
+    let warnings = sandbox.warnings("import store m v.txt --format word2vec");
+    for wanted in [
+        "v.txt:4: no query can hold the token \"\"",
+        "v.txt:5: the token \"cat\" occurs again",
+        "v.txt:6: no query can hold",
+        "v.txt:7: the token \"</s>\" occurs again",
+        "v.txt: its header declares 7 vectors",
+    ] {
+        assert_contains(&warnings, wanted);
+    }
+    assert_eq!(sandbox.run("export store m - --format glove"), "</s> 0.0 2.0\ncat 1.0 0.0\ndog 3.0 4.0\n");
+    sandbox.run("verify store");
+}
+
+#[test]
+fn repeats_are_found_among_more_tokens_than_fit_in_memory() {
+    let sandbox = Sandbox::new();
+    let row = |number: usize| format!("{:060} {number}.0\n", number * 7919 % 20_000);
+    sandbox.write("v.txt", String::from_iter((0..30_000).map(row)));
+    let warnings = sandbox.warnings("import store m v.txt --format glove --memory 4M");
+    assert_eq!(warnings.lines().count(), 11, "{warnings}");
+    assert_contains(&warnings, "10000 vectors are left out in all");
+    assert!(sandbox.run("export store m - --format glove") == String::from_iter((0..20_000).map(row)));
+}
+
+#[test]
 fn a_faulty_file_is_named_and_leaves_no_store() {
     let sandbox = Sandbox::new();
-    sandbox.write("twice.txt", "a 1\n\nb 2\na 3\nc 4\n");
-    assert_contains(
-        &sandbox.error("import store m twice.txt --format glove"),
-        "twice.txt:4: the token \"a\" occurs twice",
-    );
+    sandbox.write("long.txt", format!("a 1\n\n{} 2\n", "b".repeat(5000)));
+    assert_contains(&sandbox.error("import store m long.txt --format glove"), "long.txt:3: a token is longer");
     sandbox.write("short.txt", &SAMPLE[..SAMPLE.len() - 5]);
     assert_contains(&sandbox.error("import store m short.txt --format word2vec"), "short.txt:5:");
     assert!(!sandbox.path("store").exists());

@@ -143,9 +143,14 @@ fn each_parse(source: &Source, visit: &mut dyn FnMut(String, Parse) -> Result<()
         reader.consume('\u{feff}'.len_utf8());
     }
     let mut visited = Ok(());
-    let parsed = serde_json::Deserializer::from_reader(reader).deserialize_map(Parses(visit, &mut visited));
+    let mut json = serde_json::Deserializer::from_reader(reader);
+    // A compressed file's checksum comes after the closing brace.
+    let parsed = json.deserialize_map(Parses(visit, &mut visited)).and_then(|()| json.end());
     visited?;
     parsed.map_err(|error| {
+        if error.is_io() {
+            return Error::io(source.label(), error.into());
+        }
         Error::input(source.label(), error.line() as u64, format!("{}; give CoNLL-2016's parses.json", cause(&error)))
     })
 }

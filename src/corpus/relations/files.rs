@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use crate::corpus::numbered::NumberedLines;
-use crate::corpus::{InputFormat, Source, discover};
+use crate::corpus::{InputFormat, Packing, Source, discover};
 use crate::support::error::{Error, Result};
 use crate::support::named::{alternatives, by_name};
 
@@ -45,12 +45,12 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub fn find(paths: &[PathBuf], format: Option<RelationFormat>) -> Result<Self> {
+    pub fn find(paths: &[PathBuf], format: Option<RelationFormat>, window_bytes: usize) -> Result<Self> {
         let mut files = Self { relations: Vec::new(), by_name: HashMap::default() };
         for path in paths {
             let is_folder = path.is_dir();
             for source in discover(path, Some(InputFormat::Conllu)) {
-                let source = source?;
+                let source = source?.within(window_bytes);
                 let name = plain_name(&source).to_ascii_lowercase();
                 let implied = match name.as_str() {
                     "relations.json" => Some(RelationFormat::Conll2016),
@@ -99,8 +99,9 @@ pub(super) fn plain_name(source: &Source) -> String {
 /// The file at `relative` from the folder of `source`, compressed or not, with its extensions in either case.
 pub(super) fn beside(source: &Source, relative: &str) -> Option<Source> {
     let (folder, (stem, extension)) = (source.path.as_ref()?.parent()?, relative.rsplit_once('.')?);
-    let endings = ["", ".gz", ".zst"].map(|packing| format!("{extension}{packing}"));
-    let endings = endings.into_iter().flat_map(|ending| [ending.to_ascii_uppercase(), ending]);
+    let endings = [""].into_iter().chain(Packing::EXTENSIONS.map(|(ending, _)| ending));
+    let endings =
+        endings.map(|ending| format!("{extension}{ending}")).flat_map(|ending| [ending.to_ascii_uppercase(), ending]);
     let path = endings.map(|ending| folder.join(format!("{stem}.{ending}"))).find(|path| path.is_file())?;
     Some(Source { path: Some(path), ..source.clone() })
 }

@@ -15,7 +15,9 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::corpus::document::Document;
+use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
+use crate::support::learn;
 use crate::support::monitor::Monitor;
 use files::Files;
 pub use files::RelationFormat;
@@ -39,9 +41,9 @@ pub(crate) struct Relation {
     pub is_explicit: bool,
     /// Ascending. Empty for an implicit relation, and where the input does not say.
     pub connective: Vec<usize>,
-    /// Each is ascending, disjoint and not empty.
+    /// The tokens of Arg1 and Arg2, each as one or more ascending spans that do not overlap.
     pub arguments: [Vec<Range<usize>>; 2],
-    /// Any of them is right. Empty when the relation is yet to be labelled.
+    /// A prediction is right if it is any of these. Empty when the relation is yet to be labelled.
     pub senses: Vec<String>,
 }
 
@@ -52,10 +54,12 @@ type Visit<'a> = &'a mut dyn FnMut(Discourse) -> Result<()>;
 pub(crate) fn read(
     paths: &[PathBuf],
     format: Option<RelationFormat>,
+    budget: Budget,
     monitor: &Monitor,
     visit: Visit<'_>,
 ) -> Result<()> {
-    let files = Files::find(paths, format)?;
+    // A file and its companion may be decompressed at the same time, and share half of the budget.
+    let files = Files::find(paths, format, budget.memory() / 4)?;
     let (mut seen, mut repeated) = (HashSet::default(), 0);
     let mut once = |discourse: Discourse| {
         monitor.check()?;
@@ -63,9 +67,7 @@ pub(crate) fn read(
             return Ok(());
         }
         let Document { name, tokens, .. } = &discourse.document;
-        let words = tokens
-            .iter()
-            .fold(0, |words, token| crate::support::learn::combine(words, crate::support::learn::hash(&token.form)));
+        let words = tokens.iter().fold(0, |words, token| learn::combine(words, learn::hash(&token.form)));
         if seen.insert((name.clone(), words)) {
             return visit(discourse);
         }
@@ -103,7 +105,7 @@ impl Relation {
         }
         self.connective = self.connective.into_iter().sorted_unstable().dedup().collect();
         self.arguments = self.arguments.map(joined);
-        self.senses = self.senses.iter().filter_map(|sense| spelled(sense)).unique().collect();
+        self.senses = self.senses.iter().filter_map(|sense| in_pdtb_case(sense)).unique().collect();
         Ok(self)
     }
 }
@@ -116,7 +118,7 @@ fn joined(spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
 }
 
 /// A sense in the PDTB's letter case, so that a classifier trained on one format serves the others.
-fn spelled(sense: &str) -> Option<String> {
+fn in_pdtb_case(sense: &str) -> Option<String> {
     let capitalised = |level: &str| {
         let mut letters = level.trim().chars();
         letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect::<String>()

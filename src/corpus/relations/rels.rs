@@ -37,7 +37,7 @@ struct Word {
 
 /// Documents take their tokens and trees from the CoNLL-U file of the same name, or else their tokens from the table.
 pub(super) fn read(source: &Source, files: &Files, monitor: &Monitor, visit: Visit<'_>) -> Result<()> {
-    let mut table = read_table(source)?;
+    let mut table = read_table(source, monitor)?;
     let name = plain_name(source);
     let name = format!("{}.conllu", name.rsplit_once('.').map_or(&*name, |(stem, _)| stem));
     if let Some(parses) = files.companion(source, &name, "../../../dep") {
@@ -59,8 +59,9 @@ pub(super) fn read(source: &Source, files: &Files, monitor: &Monitor, visit: Vis
     table.into_iter().try_for_each(|rows| visit(from_words(source, rows)?))
 }
 
-fn read_table(source: &Source) -> Result<Vec<Rows>> {
+fn read_table(source: &Source, monitor: &Monitor) -> Result<Vec<Rows>> {
     let (mut header, mut table, mut places) = (Vec::new(), Vec::<Rows>::new(), HashMap::default());
+    let (mut untyped, mut first_untyped) = (0u64, None);
     each_line(source, |line, number| {
         let cells = line.split('\t').map(str::trim).collect_vec();
         let is_header = cells.iter().any(|cell| cell.eq_ignore_ascii_case("unit1_toks"));
@@ -74,9 +75,32 @@ fn read_table(source: &Source) -> Result<Vec<Rows>> {
         if place == table.len() {
             table.push(Rows { name: name.into(), ..Rows::default() });
         }
+        if row.kind() == Kind::Unknown {
+            untyped += 1;
+            first_untyped.get_or_insert(number);
+        }
         row.add_to(&mut table[place], number)
     })?;
+    if let Some(line) = first_untyped {
+        let label = source.label();
+        monitor.warn(if header.iter().any(|name| name == "rel_type") {
+            format!("{label}:{line}: rel_type is neither explicit nor implicit in {untyped} rows, which are taken as implicit")
+        } else {
+            let advice = "add that column, with explicit or implicit in each row";
+            format!("{label} has no column rel_type, so all its {untyped} rows are taken as implicit; {advice}")
+        });
+    }
     Ok(table)
+}
+
+/// What the column `rel_type` says of a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Explicit,
+    Implicit,
+    /// One of the PDTB's other types, which the classifiers do not cover.
+    Other,
+    Unknown,
 }
 
 struct Row<'a> {
@@ -88,6 +112,15 @@ impl<'a> Row<'a> {
     fn get(&self, column: &str) -> Option<&'a str> {
         let cell = self.cells.get(self.header.iter().position(|name| name == column)?)?;
         Some(*cell).filter(|cell| !cell.is_empty())
+    }
+
+    fn kind(&self) -> Kind {
+        match self.get("rel_type").unwrap_or_default().to_ascii_lowercase().as_str() {
+            "explicit" => Kind::Explicit,
+            "implicit" => Kind::Implicit,
+            "altlex" | "altlexc" | "entrel" | "hypophora" | "norel" => Kind::Other,
+            _ => Kind::Unknown,
+        }
     }
 
     fn required(&self, column: &str) -> Result<&'a str, String> {
@@ -128,9 +161,9 @@ impl<'a> Row<'a> {
                 word.closes_sentence |= is_sentence && index + 1 == count;
             }
         }
-        let is_explicit = match self.get("rel_type").unwrap_or_default().to_ascii_lowercase().as_str() {
-            "altlex" | "altlexc" | "entrel" | "hypophora" | "norel" => return Ok(()),
-            kind => kind == "explicit",
+        let is_explicit = match self.kind() {
+            Kind::Other => return Ok(()),
+            kind => kind == Kind::Explicit,
         };
         // DISRPT 2025's `label` is one of 17 that all its corpora share, and no longer a PDTB sense.
         let sense = self.get("orig_label").filter(|sense| *sense != "_").or(self.get("label"));

@@ -46,7 +46,7 @@ fn read_at(path: &str, files: &[(&str, &str)]) -> Result<(Vec<Discourse>, String
         }
     });
     let mut all = Vec::new();
-    read(&[folder.path().join(path)], None, &monitor, &mut |discourse| {
+    read(&[folder.path().join(path)], None, Budget::for_queries(), &monitor, &mut |discourse| {
         all.push(discourse);
         Ok(())
     })?;
@@ -93,6 +93,19 @@ fn a_table_takes_parses_from_beside_it_or_words_from_itself() {
         assert_eq!(discourse.document.sentences, [0..5, 5..6]);
     }
     assert!(parsed.document.parsed && !alone.document.parsed);
+}
+
+#[test]
+fn rows_of_no_known_type_are_implicit_with_a_warning() {
+    assert_eq!(read_at("d.rels", &[("d.rels", RELS)]).unwrap().1, "");
+    for (table, wanted) in [
+        (RELS.replace("rel_type", "note"), "d.rels has no column rel_type, so all its 4 rows are taken as implicit"),
+        (RELS.replace("\texplicit", "\t_"), "d.rels:2: rel_type is neither explicit nor implicit in 2 rows"),
+    ] {
+        let (all, warnings) = read_at("d.rels", &[("d.rels", &table)]).unwrap();
+        assert!(all[0].relations.iter().all(|relation| !relation.is_explicit));
+        assert!(warnings.contains(wanted), "{warnings}");
+    }
 }
 
 #[test]
@@ -163,5 +176,8 @@ fn faults_name_their_file_and_line() {
     }
     let cut = read_at("", &[("relations.json", RELATIONS), ("parses.json", &PARSES[..200])]).unwrap_err().to_string();
     assert!(cut.contains("parses.json:3: EOF"), "{cut}");
+    let twice =
+        read_at("", &[("relations.json", RELATIONS), ("parses.json", &PARSES.repeat(2))]).unwrap_err().to_string();
+    assert!(twice.contains("parses.json:5: trailing characters"), "{twice}");
     assert!(read_at("", &[("relations.json", RELATIONS)]).unwrap_err().to_string().contains("not beside it"));
 }

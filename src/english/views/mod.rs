@@ -10,6 +10,7 @@ mod tokens;
 
 use std::cell::LazyCell;
 
+use crate::corpus::distinct_chains;
 use crate::corpus::document::Document;
 use crate::english::syntax::Syntax;
 use crate::support::unit::View;
@@ -36,7 +37,8 @@ pub(crate) fn extract(document: &Document, syntax: Option<&Syntax>, views: &[Vie
     let built = LazyCell::new(|| Syntax::new(document));
     let syntax = || syntax.unwrap_or_else(|| &built);
     let chains = LazyCell::new(|| Chains::new(document, syntax(), &[]));
-    let entities = || document.entities.iter().flatten().filter(|mentions| mentions.len() > 1);
+    let entities = LazyCell::new(|| distinct_chains(document.entities.as_deref().unwrap_or_default()));
+    let entities = || entities.iter();
     let extract = |view| match view {
         View::Fc => Some(chains.frame_chain()).into_iter().filter(|chain| !chain.is_empty()).collect(),
         View::Ec => entities().map(|mentions| chains.entity_chain(mentions)).filter_map(Chain::if_long).collect(),

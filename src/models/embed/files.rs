@@ -7,14 +7,13 @@ use super::stored::{Importer, VectorModel};
 use crate::corpus::Source;
 use crate::models::family::{Export, Import, Imported, ModelSettings, StoredModel};
 use crate::models::interchange::needs_two_files;
-use crate::models::interchange::vectors::{Input, VectorFormat, VectorReader, VectorWriter, vocabulary_path};
-use crate::models::lexicon::{self, FIRST_ID};
+use crate::models::interchange::vectors::{
+    Input, VectorFormat, VectorReader, VectorWriter, for_each_distinct, vocabulary_path,
+};
+use crate::models::lexicon;
 use crate::models::scoring::Embeddings;
 use crate::storage::encode;
 use crate::support::error::{AtPath, Error, Result};
-use crate::support::spool::Spool;
-
-const ROWS_PER_REPORT: u64 = 1024;
 
 /// Starts reading `input`, which is the file at `path`, or else standard input.
 fn open_vectors<'a>(input: Input<'a>, path: Option<&Path>, format: VectorFormat) -> Result<VectorReader<'a>> {
@@ -42,23 +41,11 @@ pub(super) fn import(
     let (hyperparameters, settings) = configure(reader.dim);
     let (mut tokens, mut vectors) =
         (lexicon::Importer::new(projection.clone(), &room), Importer::new(db, hyperparameters));
-    // A repeated token shows only once all are sorted, so each id's place in the file is kept.
-    let (mut places, mut rows) = (Spool::new(&room.folder), 0);
-    while reader.advance()? {
-        let id = tokens.push(&reader.token, 0, |cause| reader.fault(cause))?;
-        vectors.push(id, &reader.vector)?;
-        if id >= FIRST_ID {
-            places.write(&[reader.place()])?;
-        }
-        rows += 1;
-        if rows % ROWS_PER_REPORT == 0 {
-            monitor.progress("reading vectors", rows, reader.declared, "")?;
-        }
-    }
-    let mut lexicon = tokens.finish(db, |id, cause| {
-        let (mut at, mut place) = (u64::from(id - FIRST_ID) * size_of::<u64>() as u64, [0u64]);
-        places.read(&mut at, &mut place).err().unwrap_or_else(|| reader.fault_at(place[0], &cause))
+    let blame = |cause: String| Error::input(source.label(), None, cause);
+    for_each_distinct(&mut reader, &room, monitor, |token, vector| {
+        vectors.push(tokens.push(token, 0, blame)?, vector)
     })?;
+    let mut lexicon = tokens.finish(db, |_, cause| blame(cause))?;
     let (state, tables) = vectors.finish()?;
     lexicon.tables.extend(tables);
     Ok(Imported { settings, lexicon, state: encode(&state)? })

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::ModelInfo;
-use crate::corpus::Source;
+use crate::corpus::{Packing, Source};
 use crate::models::family::{Import, Imported, StoredModel, check_name};
 use crate::models::interchange::ModelFormat;
 use crate::models::projection::{FrameNames, Projection};
@@ -47,7 +47,8 @@ pub(crate) fn import(
     let (view, frames) =
         (options.view.unwrap_or(View::Tokens), FrameNames::new(options.framenet, options.frame_map.as_deref()));
     let projection = Projection::new(view, frames, !options.no_connectives, options.lowercase)?;
-    let source = &Source::plain(file);
+    let window_bytes = if Packing::of(file).has_window() { store.writing_budget().memory() / 4 } else { 0 };
+    let source = &Source::plain(file).within(window_bytes);
     let input = source.open()?;
 
     let (writer, budget, monitor) = (open_writer()?, store.writing_budget(), store.monitor());
@@ -56,7 +57,7 @@ pub(crate) fn import(
         let store = db.path().display();
         return Err(Error::Exists(format!("{store} has a model called {name}; add --force to replace it")));
     }
-    let room = Room::new(&db.staging(), budget.memory() / 4 * 3);
+    let room = Room::new(&db.staging(), budget.memory() / 4 * 3 - window_bytes);
     let import = Import { format, source, input, projection: &projection, db, room, monitor };
     let Imported { settings, mut lexicon, state } = budget.parallel(|| family.import(import))?;
     lexicon.state.projection = projection;

@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::arpa_text::{ArpaText, Row};
+use super::arpa_text::{ArpaText, Row, fields};
 use crate::models::lexicon::{Anchors, END_ID, FIRST_ID, Importer, Lexicon, START_ID, UNKNOWN_ID};
 use crate::models::ngram::{BackoffBuilder, MAX_LOG10, NgramState, Weights};
 use crate::models::projection::Projection;
@@ -15,7 +15,7 @@ use crate::support::unit::{END, START, UNKNOWN, View};
 
 /// Stands for `<unk>` in a file that has no such unit, as in KenLM.
 const UPPER_UNKNOWN: &str = "<UNK>";
-/// What a unit of a batch takes at worst beside its text, when no two are the same.
+/// The memory that looking up one unit takes, beside its text, in a batch where no two units are the same.
 const BYTES_PER_UNIT: usize = 200;
 
 /// Writes a model's tables into `db`. `length` is that of the text in bytes, if it is known. The vocabulary keeps
@@ -39,7 +39,9 @@ pub(crate) fn read_arpa(
             if order == highest {
                 row.weights.backoff = 0.0;
             }
-            batch.push(row, unknown);
+            if can_be_queried(row.units) {
+                batch.push(row, unknown);
+            }
             done += 1;
             if batch.text.len() + batch.rows.len() * order * BYTES_PER_UNIT > room.bytes / 3 {
                 std::mem::take(&mut batch).add_to(&mut builder, &lexicon, label)?;
@@ -49,10 +51,17 @@ pub(crate) fn read_arpa(
         })?;
         batch.add_to(&mut builder, &lexicon, label)?;
     }
-    text.expect("\\end\\")?;
+    if let Some(line) = text.finish()? {
+        monitor.warn(format!("{label}:{line}: the text after \\end\\ is left out"));
+    }
     let repeated = |first, second| Error::input(label, second, format!("line {first} has this n-gram too; keep one"));
     let state = builder.finish(&mut lexicon, monitor, repeated)?;
     Ok((lexicon, state))
+}
+
+/// Queries are split at form feeds, here as in KenLM's `query`, so an n-gram that holds one is never looked up.
+fn can_be_queried(units: &str) -> bool {
+    memchr::memchr2(0, b'\x0c', units.as_bytes()).is_none()
 }
 
 /// Returns the vocabulary, and how the file spells `<unk>`.
@@ -65,7 +74,7 @@ fn read_unigrams(
     monitor: &Monitor,
 ) -> Result<(Lexicon, &'static str)> {
     let mut importer = Importer::new(Projection::plain(View::Tokens), room);
-    // The line of each id from the first ordinary one.
+    // Each ordinary unit's line, by id, for the message about a repeated one.
     let mut lines = Spool::new(&room.folder);
     let (mut is_listed, is_highest) = ([false; FIRST_ID as usize], text.sizes.len() == 1);
     let mut add = |unit: &str, weights: Weights, line: u64, is_listed: &mut [bool]| {
@@ -77,14 +86,24 @@ fn read_unigrams(
         monitor.check()?;
         builder.push(&[id], if is_highest { Weights { backoff: 0.0, ..weights } } else { weights }, line)
     };
-    let mut upper = None;
+    let (mut upper, mut left_out, mut first_left_out) = (None, 0u64, None);
     text.for_each_row(1, |Row { line, units, weights }| {
+        if !can_be_queried(units) {
+            left_out += 1;
+            first_left_out.get_or_insert(line);
+            return Ok(());
+        }
         if units == UPPER_UNKNOWN && upper.is_none() {
             upper = Some((weights, line));
             return Ok(());
         }
         add(units, weights, line, &mut is_listed)
     })?;
+    if let Some(line) = first_left_out {
+        monitor.warn(format!(
+            "{label}:{line}: no query can hold a unit with a form feed or NUL in it, so such units ({left_out}) and their n-grams are left out"
+        ));
+    }
     let unknown = if upper.is_some() && !is_listed[UNKNOWN_ID as usize] { UPPER_UNKNOWN } else { UNKNOWN };
     if let Some((weights, line)) = upper {
         add(if unknown == UPPER_UNKNOWN { UNKNOWN } else { UPPER_UNKNOWN }, weights, line, &mut is_listed)?;
@@ -115,7 +134,7 @@ struct Batch {
 
 impl Batch {
     fn push(&mut self, Row { line, units, weights }: Row, unknown: &str) {
-        let (start, mut units) = (self.text.len(), units.split_ascii_whitespace().enumerate().peekable());
+        let (start, mut units) = (self.text.len(), fields(units).enumerate().peekable());
         while let Some((at, unit)) = units.next() {
             // No sequence can hold an n-gram such as IRSTLM's `<s> <s>`.
             if (unit == START && at > 0) || (unit == END && units.peek().is_some()) {

@@ -14,7 +14,7 @@ const ROUNDING: f64 = 1e-5;
 /// An n-gram's line.
 pub(super) struct Row<'a> {
     pub line: u64,
-    /// Its units, between whitespace.
+    /// Its units, with [`is_separator`] between them.
     pub units: &'a str,
     pub weights: Weights,
 }
@@ -33,14 +33,20 @@ impl<R: Read> ArpaText<R> {
     pub fn open(reader: R, label: &str, length: Option<u64>) -> Result<Self> {
         let mut text =
             Self { lines: Lines::new(reader, label), label: label.into(), has_line: false, sizes: Vec::new() };
-        // Anything may come before the header.
+        // Any text may come before the header, but the first word tells other toolkits' formats apart.
+        let mut is_first = true;
         while text.advance()? && !text.is("\\data\\") {
-            if text.lines.bytes().starts_with(b"mmap lm ") {
-                return Err(text.error("this is KenLM's binary format; import the ARPA file that it was built from"));
+            let line = text.lines.bytes();
+            let other = if is_first { other_format(line, label) } else { None };
+            if let Some(cause) = other.or_else(|| text.lines.refusal_of_line_ends().map(String::from)) {
+                return Err(text.error(cause));
             }
+            is_first &= line.starts_with(b"#");
         }
         if !text.has_line {
-            return Err(Error::input(label, None, "this is not an ARPA file in UTF-8: it has no line \\data\\"));
+            let advice = "if it is compressed, end its name in .gz, .zst, .bz2 or .xz";
+            let cause = format!("this is not an ARPA file in UTF-8: it has no line \\data\\; {advice}");
+            return Err(Error::input(label, None, cause));
         }
         let mut least_bytes = 0;
         while text.advance()? && !text.lines.bytes().starts_with(b"\\") {
@@ -92,8 +98,17 @@ impl<R: Read> ArpaText<R> {
         Ok(())
     }
 
+    /// Checks the end mark and reads on, since a compressed file's checksum comes last. Returns the first line of any
+    /// text after the mark.
+    pub fn finish(mut self) -> Result<Option<u64>> {
+        self.expect("\\end\\")?;
+        let trailing = self.advance()?.then(|| self.lines.position().lines);
+        while self.advance()? {}
+        Ok(trailing)
+    }
+
     /// Fails unless the current line is this mark.
-    pub fn expect(&self, mark: &str) -> Result<()> {
+    fn expect(&self, mark: &str) -> Result<()> {
         match self.is(mark) {
             true => Ok(()),
             false if self.has_line => {
@@ -106,7 +121,7 @@ impl<R: Read> ArpaText<R> {
     fn advance(&mut self) -> Result<bool> {
         loop {
             self.has_line = self.lines.advance()?;
-            if !self.has_line || !self.lines.bytes().is_empty() {
+            if !self.has_line || !self.lines.bytes().iter().all(|byte| b" \t\r\x0b\x0c".contains(byte)) {
                 return Ok(self.has_line);
             }
         }
@@ -117,7 +132,8 @@ impl<R: Read> ArpaText<R> {
     }
 
     fn text(&self) -> Result<&str> {
-        str::from_utf8(self.lines.bytes()).map_err(|_| self.error(NOT_UTF8))
+        let text = str::from_utf8(self.lines.untrimmed()).map_err(|_| self.error(NOT_UTF8))?;
+        Ok(text.trim_matches(is_separator))
     }
 
     fn error(&self, cause: impl Into<String>) -> Error {
@@ -125,11 +141,47 @@ impl<R: Read> ArpaText<R> {
     }
 }
 
+/// What separates the fields of a row. As in KenLM, a form feed does not: `lmplz` keeps those inside its words.
+fn is_separator(letter: char) -> bool {
+    matches!(letter, ' ' | '\t' | '\r')
+}
+
+/// The fields of a row, or the units of an n-gram.
+pub(super) fn fields(text: &str) -> impl Iterator<Item = &str> {
+    // Splitting bytes is several times faster than splitting characters, and the separators are ASCII.
+    let mut start = 0;
+    text.as_bytes().split(|&byte| is_separator(byte.into())).filter_map(move |field| {
+        let range = start..start + field.len();
+        start = range.end + 1;
+        (!field.is_empty()).then(|| &text[range])
+    })
+}
+
+/// Why a file that starts with this line cannot be imported, if it is in a format that resembles ARPA.
+fn other_format(line: &[u8], label: &str) -> Option<String> {
+    let convert = format!("`compile-lm --text=yes {label} model.arpa`");
+    let starts = |marks: &[&str]| marks.iter().any(|mark| line.starts_with(mark.as_bytes()));
+    if starts(&["mmap lm "]) {
+        Some("this is KenLM's binary format; import the ARPA file that it was built from".into())
+    } else if starts(&["iARPA"]) {
+        Some(format!(
+            "this is IRSTLM's iARPA format, whose numbers are only parts of probabilities; convert it with {convert}"
+        ))
+    } else if starts(&["blmt"]) {
+        Some(format!("this is IRSTLM's binary format; convert it with {convert}"))
+    } else if starts(&["qARPA", "Qblmt"]) {
+        let advice = "convert the model that it was made from with `compile-lm --text=yes`";
+        Some(format!("this is a quantised model of IRSTLM's, with codes in place of probabilities; {advice}"))
+    } else {
+        None
+    }
+}
+
 fn parse_row(text: &str, order: usize) -> Result<(&str, Weights), String> {
     let misshapen =
         || format!("a {order}-gram's line must be a log10 probability, {order} units and at most a backoff");
     let number = |field: &str| field.parse::<f64>().ok().filter(|&number| number < f64::INFINITY).ok_or_else(misshapen);
-    let mut fields = text.split_ascii_whitespace();
+    let mut fields = fields(text);
     let first = fields.next().unwrap_or_default();
     let last = fields.nth(order - 1).ok_or_else(misshapen)?;
     let weights = Weights { probability: number(first)?, backoff: fields.next().map_or(Ok(0.0), number)? };
@@ -140,5 +192,8 @@ fn parse_row(text: &str, order: usize) -> Result<(&str, Weights), String> {
         return Err(format!("the log10 probability {first} is above 0; mend the line"));
     }
     let end = last.as_ptr().addr() + last.len() - text.as_ptr().addr();
-    Ok((text[first.len()..end].trim_ascii_start(), Weights { probability: weights.probability.min(0.0), ..weights }))
+    Ok((
+        text[first.len()..end].trim_start_matches(is_separator),
+        Weights { probability: weights.probability.min(0.0), ..weights },
+    ))
 }

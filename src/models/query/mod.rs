@@ -3,6 +3,7 @@
 mod browse;
 mod distribution;
 mod export;
+mod long_lines;
 mod mix;
 mod predict;
 mod score;

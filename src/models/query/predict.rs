@@ -18,6 +18,8 @@ const MAX_HELD_FILLERS: usize = 4096;
 const SPARE_FOR_FRAMES: usize = 256;
 /// A model may weigh this many gaps in one pass over its tables.
 const GAPS_AT_ONCE: usize = 64;
+/// What a unit of a query takes: its id, and the copies of that which a mixture makes.
+const QUERY_BYTES_PER_UNIT: usize = 16;
 
 /// Which fillers to list.
 #[derive(Clone, Debug, PartialEq)]
@@ -102,6 +104,7 @@ impl OpenModel {
             |index| wrong(index, format!("{START} may only begin a query, and {END} only end it, after the gap"));
         let mut halves = Vec::with_capacity(2 * queries.len());
         for (index, query) in queries.iter().enumerate() {
+            self.check_line_fits(query, QUERY_BYTES_PER_UNIT).map_err(|error| error.lines_later(index))?;
             halves.extend(sides(query).map_err(|cause| wrong(index, cause))?);
         }
         let halves = self.encode(&halves, Anchors::NONE).map_err(|error| match error {

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::OpenModel;
+use super::long_lines::SHORT_LINE_BYTES;
 use crate::models::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
 use crate::models::scoring::Scorer;
 use crate::support::error::{Error, Result};
@@ -12,6 +13,8 @@ use crate::support::unit::{END, START};
 const ENCODING_BYTES_PER_TOKEN: usize = 240;
 /// What a batch holds for each unit, beside what its model takes.
 const BATCH_BYTES_PER_TOKEN: usize = 16;
+/// What a unit's [`TokenScore`] takes, with its text, and when it is printed.
+const LISTED_BYTES_PER_TOKEN: usize = 128;
 /// Fewer units than this are scored sooner than threads could start.
 const MAX_LIGHT_TOKENS: usize = 2000;
 
@@ -83,6 +86,12 @@ impl OpenModel {
         mut each: impl FnMut(Score) -> Result<()>,
     ) -> Result<()> {
         let lines: Vec<&str> = sequences.iter().map(AsRef::as_ref).collect();
+        // A mixture holds the ids and scores of each of its models too.
+        let scored = if self.mixture().is_some() { 2 * BATCH_BYTES_PER_TOKEN } else { BATCH_BYTES_PER_TOKEN };
+        let bytes_per_unit = scored + if options.per_token { LISTED_BYTES_PER_TOKEN } else { 0 };
+        for (index, line) in lines.iter().enumerate() {
+            self.check_line_fits(line, bytes_per_unit).map_err(|error| error.lines_later(index))?;
+        }
         self.for_each_scored(&lines, options.anchors(), |line, ids, log10s| {
             let scored = usize::from(ids.first() == Some(&START_ID));
             let (ids, log10s) = (&ids[scored..], &log10s[scored..]);
@@ -147,7 +156,10 @@ impl OpenModel {
         while sequences.ends.len() < lines.len() {
             let done = sequences.ends.len();
             let (count, _) = fitting(&lines[done..], self.room().bytes / ENCODING_BYTES_PER_TOKEN);
-            let more = self.vocabulary().encode(&lines[done..done + count], anchors);
+            let more = match &lines[done..done + count] {
+                [line] if line.len() > SHORT_LINE_BYTES => self.encode_in_pieces(line, anchors),
+                lines => self.vocabulary().encode(lines, anchors),
+            };
             sequences = sequences.append(more.map_err(|error| error.lines_later(done))?);
         }
         Ok(sequences)

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use itertools::{EitherOrBoth, Itertools};
 
-use crate::corpus;
 use crate::corpus::document::Document;
+use crate::corpus::{self, ReadOptions};
 use crate::english::resolver::{self, CorefScores, Resolver, Scorer};
 use crate::english::syntax::Syntax;
 use crate::english::{InputOptions, Layers};
@@ -22,7 +22,7 @@ impl Resolver {
             Ok((key, resolver::annotate(&document, &syntax, self)?))
         };
         let mut scorer = Scorer::default();
-        input.each_with_chains(paths, layers, resolve, |(key, response)| {
+        input.each_with_chains(paths, &input.read_options_for_scoring(), layers, resolve, |(key, response)| {
             scorer.add_without_singletons(&key, &response);
             Ok(())
         })?;
@@ -46,7 +46,7 @@ pub fn score_coref(
     input: &InputOptions,
     options: &CorefScoreOptions,
 ) -> Result<CorefScores> {
-    let (key, response, reading) = (key.as_ref(), response.as_ref(), input.read_options());
+    let (key, response, reading) = (key.as_ref(), response.as_ref(), input.read_options_for_scoring());
     let (keys, responses) = ([key], [response]);
     let read = |paths| input.sources(paths).flat_map(|source| corpus::documents_of(source, &reading));
     let mismatch = |cause: String| {
@@ -72,10 +72,16 @@ pub fn score_coref(
 }
 
 impl InputOptions {
+    /// A mention on an empty node counts like any other.
+    fn read_options_for_scoring(&self) -> ReadOptions {
+        ReadOptions { keeps_zero_mentions: true, ..self.read_options() }
+    }
+
     /// Hands `each` what `work` makes of every document that has chains of its own, once it has `layers` too.
     pub(super) fn each_with_chains<T: Send>(
         &self,
         paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
         layers: Layers,
         work: impl Fn(Document, Syntax) -> Result<T> + Sync,
         mut each: impl FnMut(T) -> Result<()>,
@@ -89,7 +95,7 @@ impl InputOptions {
             work(document, syntax).map(Some)
         };
         let (mut with, mut without) = (0u64, 0u64);
-        self.each_document(self.sources(paths), &annotator, annotated, |outcome| {
+        self.each_document(self.sources(paths), options, &annotator, annotated, |outcome| {
             *if outcome.is_some() { &mut with } else { &mut without } += 1;
             outcome.map_or(Ok(()), &mut each)
         })?;

@@ -69,6 +69,7 @@ pub(crate) fn train_resolver(
     let layers = Layers { roles: is_extended, connectives: is_extended, entities: false };
     input.each_with_chains(
         paths,
+        &input.read_options(),
         layers,
         |document, syntax| Ok((document, syntax)),
         |(document, syntax)| learner.add(&document, &syntax),

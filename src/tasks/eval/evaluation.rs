@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::items::{ItemWriter, read_items};
 use super::{Case, EvalTask, GapSampling, Outcome, Ranks, Tally, TestSet, TestedModel, warn_of_stored};
-use crate::corpus::{InputFormat, Source};
+use crate::corpus::Source;
 use crate::english::InputOptions;
 use crate::models::StoreAccess;
 use crate::models::projection::Projection;
@@ -143,8 +143,7 @@ pub(crate) fn run_test(
 
 /// The items of a file, and whether they are multiple-choice.
 fn replayed(model: &OpenModel, path: &Path) -> Result<(TestSet, bool)> {
-    let file = (path != "-").then(|| path.into());
-    let source = Source { path: file, name: String::new(), format: InputFormat::Jsonl, modified: None };
+    let source = Source::plain(path).within(model.room().bytes);
     let mut set = TestSet::new(&model.room().folder);
     let is_choice = read_items(source.open()?, &source.label(), &mut set)?;
     Ok((set, is_choice))

@@ -31,7 +31,7 @@ impl Reading<'_> {
         let layers = Layers { roles: self.sources.frames.is_some(), ..Layers::default() };
         let needs_lemmas = self.sources.frames.is_some() || self.sources.events.is_some();
         let (mut has_parser, mut done) = (true, 0);
-        relations::read(paths, self.format, self.monitor, &mut |mut discourse| {
+        relations::read(paths, self.format, self.budget, self.monitor, &mut |mut discourse| {
             let document = &mut discourse.document;
             let was_parsed = document.parsed;
             let lacks_lemmas = needs_lemmas && document.tokens.iter().all(|token| token.lemma.is_empty());

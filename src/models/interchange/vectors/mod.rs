@@ -1,5 +1,6 @@
 //! Other tools' files of vectors, read and written a row at a time.
 
+mod distinct;
 mod reader;
 #[cfg(test)]
 mod tests;
@@ -7,6 +8,7 @@ mod writer;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use distinct::for_each_distinct;
 pub(crate) use reader::{Input, VectorReader};
 pub(crate) use writer::VectorWriter;
 

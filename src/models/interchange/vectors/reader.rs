@@ -1,11 +1,11 @@
 //! Reading vectors. Each fault is reported with its line, or in a binary file with its row.
 
-use std::io::{BufRead, ErrorKind, Read};
+use std::io::{self, BufRead, ErrorKind, Read};
 
 use ndarray_npy::npy::header::Header;
 
 use super::{BYTE_ORDER_MARK, VectorFormat};
-use crate::corpus::CR_ALONE;
+use crate::corpus::{CR_ALONE, NOT_UTF8, is_text};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::limits::{MAX_DIMENSIONS, MAX_TOKEN_BYTES, MAX_VECTORS};
 
@@ -48,9 +48,29 @@ impl<'a> Input<'a> {
     }
 
     fn text(&self) -> Result<&str> {
-        let cause = "this is not UTF-8 text; convert the file, or give --format word2vec-binary if it is that";
-        let text = str::from_utf8(self.line.trim_ascii()).map_err(|_| self.fault(cause))?;
-        if text.contains('\r') { Err(self.fault(CR_ALONE)) } else { Ok(text) }
+        // UTF-16 without a byte-order mark is valid UTF-8, with a NUL beside each space.
+        let is_utf16 = |text: &str| text.contains('\0') && (text.contains(" \0") || text.ends_with('\0'));
+        match str::from_utf8(self.line.trim_ascii()) {
+            Ok(text) if !is_utf16(text) => {
+                if text.contains('\r') {
+                    Err(self.fault(CR_ALONE))
+                } else {
+                    Ok(text)
+                }
+            }
+            _ => Err(self.fault(format!("{NOT_UTF8}; for binary vectors give --format word2vec-binary"))),
+        }
+    }
+
+    /// The token and numbers of a row whose token is empty or holds whitespace. gensim reads such rows, because it splits
+    /// at spaces alone.
+    fn unusual_row(&self, dim: usize) -> Option<(&str, &str)> {
+        let (token, numbers) = self.line.split_at(memchr::memchr(b' ', &self.line)?);
+        if !token.is_empty() && !token.iter().any(u8::is_ascii_whitespace) {
+            return None;
+        }
+        let (token, numbers) = (str::from_utf8(token).ok()?, str::from_utf8(numbers).ok()?);
+        (numbers.split_ascii_whitespace().count() == dim).then(|| (token.trim_matches('\t'), numbers))
     }
 
     /// The numbers of a line `count dimensions`.
@@ -59,14 +79,21 @@ impl<'a> Input<'a> {
         count.parse().ok().zip(dim.parse().ok())
     }
 
-    /// Passes over white space, and says whether anything follows.
-    fn skip_space(&mut self) -> Result<bool> {
+    /// Passes over the bytes that `is_skipped`, and says whether anything follows.
+    fn skip(&mut self, is_skipped: impl Fn(&u8) -> bool) -> Result<bool> {
         loop {
             match self.bytes.fill_buf().at(&self.label)?.first() {
-                Some(byte) if byte.is_ascii_whitespace() => self.bytes.consume(1),
+                Some(byte) if is_skipped(byte) => self.bytes.consume(1),
                 next => return Ok(next.is_some()),
             }
         }
+    }
+
+    /// Reads what is left, since a compressed file's checksum is at its end. Says whether that was more than whitespace.
+    fn read_to_end(&mut self) -> Result<bool> {
+        let has_more = self.skip(u8::is_ascii_whitespace)?;
+        io::copy(&mut self.bytes, &mut io::sink()).at(&self.label)?;
+        Ok(has_more)
     }
 
     fn fault(&self, cause: impl Into<String>) -> Error {
@@ -79,7 +106,10 @@ enum Rows<'a> {
     Text {
         is_pending: bool,
     },
-    Binary,
+    /// `may_be_text` while every vector so far has had only bytes that a text file could hold.
+    Binary {
+        may_be_text: bool,
+    },
     Npy {
         tokens: Input<'a>,
         is_double: bool,
@@ -96,6 +126,8 @@ pub(crate) struct VectorReader<'a> {
     /// The current row.
     pub token: String,
     pub vector: Vec<f32>,
+    /// What the user should know about the end of the file, once it has been reached.
+    pub warning: Option<String>,
 }
 
 impl<'a> VectorReader<'a> {
@@ -112,7 +144,9 @@ impl<'a> VectorReader<'a> {
             return Err(input.fault("the file is empty"));
         } else {
             match (format, input.header()) {
-                (VectorFormat::Word2VecBinary, Some((count, dim))) => (Rows::Binary, Some(count), dim),
+                (VectorFormat::Word2VecBinary, Some((count, dim))) => {
+                    (Rows::Binary { may_be_text: true }, Some(count), dim)
+                }
                 (VectorFormat::Word2VecBinary, None) => {
                     return Err(input.fault("this is not a header `count dimensions`; is this the right --format?"));
                 }
@@ -128,27 +162,37 @@ impl<'a> VectorReader<'a> {
         if let Some(count) = declared.filter(|count| !(1..=MAX_VECTORS).contains(count)) {
             return Err(input.fault(format!("the header declares {count} vectors; the limits are 1 to {MAX_VECTORS}")));
         }
-        Ok(Self { input, rows, dim: dim as usize, declared, read: 0, token: String::new(), vector: Vec::new() })
+        Ok(Self {
+            input,
+            rows,
+            dim: dim as usize,
+            declared,
+            read: 0,
+            token: String::new(),
+            vector: Vec::new(),
+            warning: None,
+        })
     }
 
     /// Moves to the next row, and says whether there is one.
     pub fn advance(&mut self) -> Result<bool> {
+        if self.declared == Some(self.read) {
+            return self.finish().map(|()| false);
+        }
         let has_more = match &mut self.rows {
             Rows::Text { is_pending } => std::mem::take(is_pending) || self.input.advance()?,
-            Rows::Binary => self.input.skip_space()?,
+            // The C tool ends each vector with a line feed, and gensim does not.
+            Rows::Binary { .. } => self.input.skip(|byte| b"\r\n".contains(byte))?,
             Rows::Npy { tokens, .. } => tokens.advance()?,
         };
         let (what, advice) = match self.rows {
             Rows::Npy { .. } => ("tokens", "the array needs one for each of its rows"),
-            Rows::Binary => ("vectors", "the file is damaged or cut short, or is text (--format word2vec)"),
+            Rows::Binary { .. } => ("vectors", "the file is damaged or cut short, or is text (--format word2vec)"),
             Rows::Text { .. } => ("vectors", "the file is cut short, or its header needs correcting"),
         };
         self.read += u64::from(has_more);
         match self.declared {
-            Some(count) if self.read > count => {
-                return Err(self.fault(format!("there are more {what} than the {count} declared; {advice}")));
-            }
-            Some(count) if self.read < count && !has_more => {
+            Some(count) if !has_more => {
                 return Err(self.fault(format!("the {what} end after {} of the {count} declared; {advice}", self.read)));
             }
             None if self.read > MAX_VECTORS => return Err(self.fault(format!("the limit is {MAX_VECTORS} vectors"))),
@@ -159,29 +203,65 @@ impl<'a> VectorReader<'a> {
         self.vector.clear();
         match &self.rows {
             Rows::Text { .. } => self.read_line()?,
-            Rows::Binary => {
+            &Rows::Binary { may_be_text } => {
                 self.read_token()?;
                 self.read_floats(false)?;
+                self.rows = Rows::Binary { may_be_text: may_be_text && is_text(&self.input.line) };
             }
             Rows::Npy { tokens, is_double } => {
                 self.token.push_str(tokens.text()?);
                 self.read_floats(*is_double)?;
             }
         }
-        // Products of vectors must not overflow either.
+        if self.token.len() > MAX_TOKEN_BYTES {
+            return Err(
+                self.fault(format!("a token is longer than the limit of {MAX_TOKEN_BYTES} bytes; remove its row"))
+            );
+        }
+        // The bound keeps the product of two vectors within an f32.
         if !self.vector.iter().all(|value| value.abs() < 1e15) {
-            let other_way =
-                if matches!(self.rows, Rows::Binary) { ", or if the file is text give --format word2vec" } else { "" };
+            let other_way = if matches!(self.rows, Rows::Binary { .. }) {
+                ", or if the file is text give --format word2vec"
+            } else {
+                ""
+            };
             let cause = format!("the vector of {:?} holds NaN, or a number past 1e15", self.token);
             return Err(self.fault(format!("{cause}; remove its row{other_way}")));
         }
         Ok(true)
     }
 
+    /// Reads what follows the declared rows. gensim ignores it, and people lower the header's count to load fewer.
+    fn finish(&mut self) -> Result<()> {
+        let (has_more, count) = (self.input.read_to_end()?, self.read);
+        let has_more_tokens = match &mut self.rows {
+            Rows::Npy { tokens, .. } => tokens.advance()?,
+            _ => false,
+        };
+        if has_more_tokens {
+            return Err(
+                self.fault(format!("there are more tokens than the {count} rows of the array; give one for each"))
+            );
+        }
+        if has_more && matches!(self.rows, Rows::Binary { may_be_text: true }) {
+            return Err(self.fault("these vectors are written as text; give --format word2vec"));
+        }
+        let label = &self.input.label;
+        self.warning =
+            has_more.then(|| format!("{label}: its header declares {count} vectors, so what follows them is left out"));
+        Ok(())
+    }
+
     fn read_line(&mut self) -> Result<()> {
-        let mut fields = self.input.text()?.split_ascii_whitespace();
-        self.token.extend(fields.next());
-        for field in fields {
+        let (token, numbers) = match self.input.unusual_row(self.dim) {
+            Some(row) => row,
+            None => {
+                let text = self.input.text()?;
+                text.split_once(|letter: char| letter.is_ascii_whitespace()).unwrap_or((text, ""))
+            }
+        };
+        self.token.push_str(token);
+        for field in numbers.split_ascii_whitespace() {
             let not_a_number = |_| {
                 let field: String = field.chars().take(40).collect();
                 self.input.fault(format!("{field:?} is not a number; a row is one token without spaces, then decimals"))
@@ -233,7 +313,7 @@ impl<'a> VectorReader<'a> {
     pub fn place(&self) -> u64 {
         match &self.rows {
             Rows::Text { .. } => self.input.number,
-            Rows::Binary => self.read,
+            Rows::Binary { .. } => self.read,
             Rows::Npy { tokens, .. } => tokens.number,
         }
     }
@@ -247,7 +327,7 @@ impl<'a> VectorReader<'a> {
     pub fn fault_at(&self, place: u64, cause: &str) -> Error {
         match &self.rows {
             Rows::Text { .. } => Error::input(&self.input.label, place, cause),
-            Rows::Binary => Error::input(&self.input.label, None, format!("vector {place}: {cause}")),
+            Rows::Binary { .. } => Error::input(&self.input.label, None, format!("vector {place}: {cause}")),
             Rows::Npy { tokens, .. } => Error::input(&tokens.label, place, cause),
         }
     }

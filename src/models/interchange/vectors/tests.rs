@@ -47,6 +47,13 @@ fn files_as_people_save_them_read_alike() {
 }
 
 #[test]
+fn an_empty_token_does_not_shift_the_binary_rows() {
+    // The first byte of this number is a space.
+    let rows = vec![(String::new(), vec![f32::from_bits(0x3f80_0020)]), ("a".into(), vec![2.0])];
+    assert_eq!(read(Word2VecBinary, &write(Word2VecBinary, &rows).0, b"").unwrap(), rows);
+}
+
+#[test]
 fn faults_are_named_with_their_place() {
     let (binary, array) = (write(Word2VecBinary, &sample()).0, write(Npy, &sample()).0);
     let mut columns = Vec::new();
@@ -55,7 +62,9 @@ fn faults_are_named_with_their_place() {
         (Word2Vec, b"", b"", "file: the file is empty"),
         (Word2Vec, b"2 2\na 1 2\nb 1\n", b"", "file:3: \"b\" has 1 dimensions, not 2"),
         (Word2Vec, b"2 2\na 1 2\n", b"", "file:2: the vectors end after 1 of the 2"),
-        (Word2Vec, b"1 2\na 1 2\nb 1 2\n", b"", "file:3: there are more vectors than the 1"),
+        (Word2VecBinary, b"1 1\na 0.5212\n", b"", "written as text"),
+        (Npy, &array, b"a\nb\nc\n", "tokens:3: there are more tokens than the 2 rows"),
+        (Glove, b"a\0 \x001\0\n\0", b"", "file:1: this is not UTF-8"),
         (Word2Vec, b"1 2\n\xff 1 2\n", b"", "file:2: this is not UTF-8"),
         (Word2Vec, b"1 2\na 1 nan\n", b"", "file:2: the vector of \"a\" holds NaN"),
         (Word2Vec, b"1 99999999\n", b"", "file:1: vectors of 99999999 dimensions are outside"),
