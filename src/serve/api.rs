@@ -1,27 +1,27 @@
-//! The way that every query takes: admission, reading, English, the model, the answer.
+//! The steps of every query: receive the body, take a slot, turn any English into units, ask the model, and reply.
 
 use std::sync::Arc;
 
-use axum::body::{Body, Bytes, HttpBody};
+use axum::Extension;
+use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
 use itertools::Itertools;
 use serde::Serialize;
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
-use super::App;
-use super::lane::IsAbandoned;
+use super::connections::{Client, QuerySlot};
 use super::reply::{Failure, Reply};
 use super::requests::{Inputs, Query};
+use super::workers::IsAbandoned;
+use super::{App, upload};
 use crate::{Error, Result};
 
-const MAX_BODY_BYTES: usize = 128 << 10;
 const MAX_ENGLISH_BYTES: usize = 16 << 10;
 const MAX_BATCH: usize = 1000;
 /// The most units in a request, and the most that its answer may list.
 const MAX_UNITS: usize = 5000;
-/// Work for a request that nobody waits for ends after at most so many inputs.
+/// A batch is answered this many inputs at a time, so that work stops soon after its request has timed out.
 const INPUTS_AT_ONCE: usize = 32;
 
 /// A request that has been admitted and read.
@@ -31,7 +31,7 @@ struct Job<Q> {
     inputs: Inputs,
     /// What English inputs were read as.
     units: Option<Vec<String>>,
-    place: OwnedSemaphorePermit,
+    slot: QuerySlot,
 }
 
 #[derive(Serialize)]
@@ -44,17 +44,22 @@ struct Answer<'a, T> {
     results: Option<Vec<T>>,
 }
 
-pub(super) async fn answer<Q: Query>(State(app): State<Arc<App>>, body: Body) -> Result<Reply, Failure> {
+pub(super) async fn answer<Q: Query>(
+    State(app): State<Arc<App>>,
+    Extension(client): Extension<Client>,
+    body: Body,
+) -> Result<Reply, Failure> {
     let (limit, busy) = (app.settings.timeout, "too many requests are waiting; try again, or send fewer at once");
-    let place =
-        app.places.clone().try_acquire_owned().map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, busy))?;
     let deadline = Instant::now() + limit;
-    let body = timeout_at(deadline, read(body)).await.map_err(|_| {
+    let body = timeout_at(deadline, upload::receive(body, &app.large_uploads)).await.map_err(|_| {
         Failure::new(StatusCode::REQUEST_TIMEOUT, format!("the request's body did not arrive within {limit:?}"))
     })??;
+    // The slot is taken only now, so that clients who stall in their uploads hold none.
+    let permit = app.query_slots.clone().try_acquire_owned();
+    let slot = client.admit(permit.map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, busy))?);
     let answered = timeout_at(deadline, async {
         let (query, inputs) = parse::<Q>(body)?;
-        let mut job = Job { app: app.clone(), query, inputs, units: None, place };
+        let mut job = Job { app: app.clone(), query, inputs, units: None, slot };
         if job.query.is_english() {
             job = app.english.run(|is_abandoned| job.read_english(is_abandoned)).await?;
         }
@@ -63,6 +68,7 @@ pub(super) async fn answer<Q: Query>(State(app): State<Arc<App>>, body: Body) ->
     let late =
         || format!("there was no answer within {limit:?}; ask for less at once, or raise the server's --timeout");
     let answer = answered.await.unwrap_or_else(|_| Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, late())));
+    client.start_waiting();
     answer.inspect_err(|failure| {
         if failure.status == StatusCode::INTERNAL_SERVER_ERROR {
             app.monitor.warn(&failure.cause);
@@ -70,16 +76,7 @@ pub(super) async fn answer<Q: Query>(State(app): State<Arc<App>>, body: Body) ->
     })
 }
 
-async fn read(body: Body) -> Result<Bytes, Failure> {
-    let limit = format!("the limit is {} KiB", MAX_BODY_BYTES >> 10);
-    if body.size_hint().lower() > MAX_BODY_BYTES as u64 {
-        return Err(Failure::too_large(format!("the body is too large; {limit}")));
-    }
-    let bytes = axum::body::to_bytes(body, MAX_BODY_BYTES).await;
-    bytes.map_err(|cause| Failure::too_large(format!("the body could not be read ({cause}); {limit}")))
-}
-
-fn parse<Q: Query>(body: Bytes) -> Result<(Q, Inputs), Failure> {
+fn parse<Q: Query>(body: Vec<u8>) -> Result<(Q, Inputs), Failure> {
     let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
     let mut query: Q = serde_json::from_slice(json)
         .map_err(|cause| Failure::bad(format!("the body is not the JSON that /openapi.json describes: {cause}")))?;
@@ -102,7 +99,7 @@ fn parse<Q: Query>(body: Bytes) -> Result<(Q, Inputs), Failure> {
 }
 
 impl<Q: Query> Job<Q> {
-    /// No edition is held meanwhile, so the store is followed however slow the parser.
+    /// Turns the inputs into units. It does not hold the store open meanwhile, so a slow parser cannot delay a refresh.
     fn read_english(self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
         let view = self.app.shelf.newest().view(self.query.model())?;
         let units = in_parts(&self.inputs, 1, is_abandoned, |part| {
@@ -113,7 +110,7 @@ impl<Q: Query> Job<Q> {
     }
 
     fn respond(self, is_abandoned: IsAbandoned) -> Result<Reply, Failure> {
-        let Self { app, query, inputs, units, place } = self;
+        let Self { app, query, inputs, units, slot } = self;
         let edition = app.shelf.newest();
         let mut model = edition.model(query.model())?;
         if let Some((other, weight)) = query.mix()? {
@@ -125,7 +122,7 @@ impl<Q: Query> Job<Q> {
         })?;
         let (only, results) = if inputs.is_batch { (None, Some(results)) } else { (results.pop(), None) };
         let answer = Answer { model: query.model(), generation: model.info().generation, only, results };
-        Ok(Reply::of(&answer)?.holding(place))
+        Ok(Reply::of(&answer)?.holding(slot))
     }
 }
 

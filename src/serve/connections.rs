@@ -1,61 +1,117 @@
-//! Accepts connections, bounds their number and their silences, and ends them cleanly.
+//! Accepts connections, bounds their number, and closes those whose clients stall.
 
 use std::io;
 use std::pin::pin;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use axum::Router;
+use hyper::Request;
+use hyper::body::Incoming;
 use hyper::server::conn::http1;
 use hyper::service::{Service, service_fn};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{sleep, timeout};
 
 use super::App;
+use crate::support::budget::locked;
 
 /// Further clients wait in the system's queue.
 const MAX_CONNECTIONS: usize = 256;
-/// Of each connection's buffers, and so of a request's headers.
+/// The size of each connection's buffers, which also limits a request's headers.
 const MAX_BUFFER_BYTES: usize = 32 << 10;
 /// How long a client may take to send its next request's headers.
 const IDLE: Duration = Duration::from_secs(15);
+/// How long a client may keep the server waiting while it holds something that others need.
+pub(super) const STALL: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(50);
 
-pub(super) async fn serve(listener: std::net::TcpListener, routes: Router, app: &App) -> io::Result<()> {
+/// What one connection is doing. Each request carries this as an extension.
+#[derive(Clone)]
+pub(super) struct Client {
+    /// Since when the server has waited for the client to send or to read. `None` while a query is being answered.
+    awaited_since: Arc<Mutex<Option<Instant>>>,
+    /// Has one more owner for each [`QuerySlot`] that the client holds.
+    slots: Arc<()>,
+}
+
+/// One of the limited places for queries in progress. It is held until the client has read the answer.
+pub(super) struct QuerySlot {
+    _permit: OwnedSemaphorePermit,
+    _holder: Arc<()>,
+}
+
+impl Client {
+    /// Notes that the client is now waiting for the server, until [`start_waiting`](Self::start_waiting).
+    pub fn admit(&self, permit: OwnedSemaphorePermit) -> QuerySlot {
+        *locked(&self.awaited_since) = None;
+        QuerySlot { _permit: permit, _holder: Arc::clone(&self.slots) }
+    }
+
+    /// Notes that the server waits for the client from now on.
+    pub fn start_waiting(&self) {
+        *locked(&self.awaited_since) = Some(Instant::now());
+    }
+
+    fn awaited_for(&self) -> Duration {
+        locked(&self.awaited_since).map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    fn holds_a_slot(&self) -> bool {
+        Arc::strong_count(&self.slots) > 1
+    }
+}
+
+pub(super) async fn serve(listener: std::net::TcpListener, routes: Router, app: &Arc<App>) -> io::Result<()> {
     listener.set_nonblocking(true)?;
     let (listener, connections) = (TcpListener::from_std(listener)?, GracefulShutdown::new());
+    let is_full = Arc::new(AtomicBool::new(false));
     while !app.monitor.is_stopped() {
-        if connections.count() >= MAX_CONNECTIONS {
+        is_full.store(connections.count() >= MAX_CONNECTIONS, Ordering::Relaxed);
+        if is_full.load(Ordering::Relaxed) {
             sleep(POLL).await;
             continue;
         }
         match timeout(POLL, listener.accept()).await {
             Ok(Ok((stream, _))) => {
-                tokio::spawn(converse(stream, routes.clone(), connections.watcher(), app.settings.timeout + IDLE));
+                tokio::spawn(serve_client(stream, routes.clone(), connections.watcher(), app.clone(), is_full.clone()));
             }
-            // The client has left, or files have run out. Both pass.
+            // The client has left, or the process has run out of files for the moment.
             Ok(Err(_)) => sleep(POLL).await,
             Err(_) => {}
         }
     }
     drop(listener);
+    is_full.store(false, Ordering::Relaxed);
     let _ = timeout(app.settings.timeout, connections.shutdown()).await;
     Ok(())
 }
 
-/// Serves one client until it leaves, or lets `patience` pass without a request, as one does that stops reading.
-async fn converse(stream: TcpStream, routes: Router, shutdown: Watcher, patience: Duration) {
+/// Serves one connection. A client that neither sends nor reads is given up after the timeout, or after [`STALL`] if
+/// the server has run out of connections (`is_full`), or of the query slots of which this client holds one.
+async fn serve_client(stream: TcpStream, routes: Router, shutdown: Watcher, app: Arc<App>, is_full: Arc<AtomicBool>) {
     let _ = stream.set_nodelay(true);
-    let (routes, has_asked) = (TowerToHyperService::new(routes), AtomicBool::new(false));
-    let service = service_fn(|request| {
-        has_asked.store(true, Ordering::Relaxed);
+    let client = Client { awaited_since: Mutex::new(Some(Instant::now())).into(), slots: Arc::default() };
+    let routes = TowerToHyperService::new(routes);
+    let service = service_fn(|mut request: Request<Incoming>| {
+        client.start_waiting();
+        request.extensions_mut().insert(client.clone());
         routes.call(request)
     });
     let mut http = http1::Builder::new();
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER_BYTES);
+    // A client may shut down its sending side after its request, as `nc -N` does, and still read the answer.
+    http.half_close(true).timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER_BYTES);
     let mut connection = pin!(shutdown.watch(http.serve_connection(TokioIo::new(stream), service)));
-    while timeout(patience, &mut connection).await.is_err() && has_asked.swap(false, Ordering::Relaxed) {}
+    while timeout(STALL / 2, &mut connection).await.is_err() {
+        let is_in_the_way =
+            is_full.load(Ordering::Relaxed) || (client.holds_a_slot() && app.query_slots.available_permits() == 0);
+        if client.awaited_for() > if is_in_the_way { STALL } else { app.settings.timeout + IDLE } {
+            break;
+        }
+    }
 }

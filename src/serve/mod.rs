@@ -1,14 +1,15 @@
 //! A read-only HTTP API over a store's models, and a page for exploring them.
 //!
-//! One thread moves bytes, the budget's threads answer queries, and another follows the store.
+//! One thread handles all connections, the budget's threads answer queries, and another watches the store for changes.
 
 mod api;
 mod connections;
 mod guard;
-mod lane;
 mod live_store;
 mod reply;
 mod requests;
+mod upload;
+mod workers;
 
 use std::io::ErrorKind;
 use std::net::{SocketAddr, TcpListener};
@@ -26,9 +27,9 @@ use tokio::sync::Semaphore;
 use crate::support::budget::{MIB, locked};
 use crate::support::error::AtPath;
 use crate::{Budget, Error, Monitor, Result, Store};
-use lane::Lane;
 use live_store::LiveStore;
 use reply::{Failure, Reply};
+use workers::Workers;
 
 /// The page and the API's description: each one's path, type and content.
 const FILES: [(&str, &str, &str); 4] = [
@@ -61,10 +62,12 @@ struct App {
     /// Why the store's newest state could not be opened, for as long as that lasts.
     refresh_failure: Mutex<Option<String>>,
     /// A permit for each query that may be in progress or waiting.
-    places: Arc<Semaphore>,
-    queries: Lane,
+    query_slots: Arc<Semaphore>,
+    /// A permit for each large body that may be arriving.
+    large_uploads: Semaphore,
+    queries: Workers,
     /// English is slow, and must not hold up queries in units.
-    english: Lane,
+    english: Workers,
 }
 
 pub(crate) struct Server {
@@ -85,14 +88,15 @@ impl Server {
         if let Some(warning) = guard::exposure(address) {
             monitor.warn(warning);
         }
-        let places = (budget.memory() / 4 / BYTES_PER_REQUEST).max(MIN_REQUESTS);
+        let slots = (budget.memory() / 4 / BYTES_PER_REQUEST).max(MIN_REQUESTS);
         let app = App {
             settings: Settings { address, timeout: settings.timeout.min(MAX_TIMEOUT), ..settings },
             monitor,
             refresh_failure: Mutex::default(),
-            places: Semaphore::new(places).into(),
-            queries: Lane::new(shelf.queries_at_once())?,
-            english: Lane::new(shelf.queries_at_once().min(MAX_PARSERS))?,
+            query_slots: Semaphore::new(slots).into(),
+            large_uploads: Semaphore::new(upload::LARGE_UPLOADS),
+            queries: Workers::new(shelf.queries_at_once())?,
+            english: Workers::new(shelf.queries_at_once().min(MAX_PARSERS))?,
             shelf,
         };
         Ok(Self { listener, app: app.into() })

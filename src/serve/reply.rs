@@ -6,15 +6,15 @@ use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
 use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde_json::json;
-use tokio::sync::OwnedSemaphorePermit;
 
+use super::connections::QuerySlot;
 use crate::Error;
 
 pub(super) const JSON: &str = "application/json";
 
 pub(super) struct Reply {
     json: Vec<u8>,
-    _place: Option<OwnedSemaphorePermit>,
+    _slot: Option<QuerySlot>,
 }
 
 impl Reply {
@@ -23,12 +23,12 @@ impl Reply {
         let mut json = json.map_err(|cause| Failure::new(StatusCode::INTERNAL_SERVER_ERROR, cause.to_string()))?;
         json.push(b'\n');
         json.shrink_to_fit();
-        Ok(Self { json, _place: None })
+        Ok(Self { json, _slot: None })
     }
 
-    /// Keeps the request's place taken until the client has the bytes.
-    pub fn holding(self, place: OwnedSemaphorePermit) -> Self {
-        Self { _place: Some(place), ..self }
+    /// Keeps the request's slot taken until the client has the bytes.
+    pub fn holding(self, slot: QuerySlot) -> Self {
+        Self { _slot: Some(slot), ..self }
     }
 }
 

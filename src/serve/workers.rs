@@ -1,4 +1,4 @@
-//! Threads for work that blocks, which take it in the order in which it came.
+//! A pool of threads for blocking work, which they take first come, first served.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -12,14 +12,14 @@ use crate::support::error::AtPath;
 
 type Job = Box<dyn FnOnce() + Send>;
 
-pub(super) struct Lane {
+pub(super) struct Workers {
     jobs: Sender<Job>,
 }
 
-/// Says whether the request has timed out, or its client has left.
+/// Says whether the request has timed out, or its connection has broken.
 pub(super) type IsAbandoned<'a> = &'a dyn Fn() -> bool;
 
-impl Lane {
+impl Workers {
     pub fn new(threads: usize) -> Result<Self> {
         let (jobs, queue) = crossbeam_channel::unbounded::<Job>();
         for _ in 0..threads {
