@@ -28,6 +28,15 @@ def environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def peers():
+    """Skips a test that compares with KenLM and gensim if they are missing. In CI it fails instead."""
+    folder = os.environ.get("SEMLM_PEERS")
+    if not folder or not Path(folder, "venv/bin/python").exists():
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("SEMLM_PEERS does not name a folder with KenLM and gensim")
+
+
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
     shutil.copytree(SAMPLES, tmp_path / "samples")

@@ -11,7 +11,7 @@ from semlm import _model
 
 QUERIES = [*sentences(30, seed=5), "w1 unheard w2 w1", ""]
 PEERS = os.environ.get("SEMLM_PEERS")
-needs_peers = pytest.mark.skipif(not PEERS, reason="SEMLM_PEERS does not name a folder with KenLM and gensim")
+needs_peers = pytest.mark.usefixtures("peers")
 
 
 def in_peers(code, given):

@@ -3,6 +3,7 @@
 use std::fs::read_to_string;
 use std::ops::Range;
 
+use needs::needs;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, assert_contains, corpus};
@@ -59,9 +60,10 @@ fn widened(line: &str) -> String {
     }
 }
 
+#[needs(corpora)]
 #[test]
 fn the_scorer_agrees_with_the_reference() {
-    let Some(cases) = corpus("coref-scorer-cases/coref-scorer-cases") else { return };
+    let cases = corpus("coref-scorer-cases/coref-scorer-cases");
     let (sandbox, mut checked) = (Sandbox::new(), 0);
     for row in read_to_string(cases.join("expected.tsv")).unwrap().lines().skip(1) {
         let row: Vec<_> = row.split('\t').collect();
@@ -100,9 +102,10 @@ fn singletons_count_only_when_asked_for_and_other_documents_are_refused() {
     assert_contains(&sandbox.error("coref score key.conllu two.conllu"), "pant0 has no key");
 }
 
+#[needs(corpora)]
 #[test]
 fn the_shipped_weights_resolve_every_genre_of_ontogum_from_bare_trees() {
-    let Some(gum) = corpus("gum/gum-dev") else { return };
+    let gum = corpus("gum/gum-dev");
     let (sandbox, key) = (Sandbox::new(), gum.join("coref/ontogum/conllu"));
     for file in key.read_dir().unwrap().map(Result::unwrap) {
         sandbox.write(&format!("bare/{}", file.file_name().display()), bare(&read_to_string(file.path()).unwrap()));

@@ -1,6 +1,7 @@
 //! `semlm eval`: its figures are those that `score` and `predict` imply, on gaps that no model can move.
 
 use itertools::Itertools;
+use needs::needs;
 use serde_json::Value;
 
 use crate::support::{Sandbox, assert_contains, corpus, peer};
@@ -57,9 +58,10 @@ fn perplexity_follows_from_the_scores_with_and_without_the_end() {
     assert!(figures["unknown"] != 0 && figures["cloze_items"] == 0 && figures["mrr"].is_null());
 }
 
+#[needs(kenlm)]
 #[test]
 fn perplexity_with_the_end_is_kenlms() {
-    let Some(query) = peer("query") else { return };
+    let query = peer("query");
     let sandbox = trained();
     sandbox.write("test.seq", sandbox.read("test.seq") + "\n");
     sandbox.run("export store bigram bigram.arpa --format arpa");
@@ -208,9 +210,10 @@ fn test_documents_that_are_in_the_store_get_a_warning() {
     assert_contains(&warnings("robbery.conllu"), "1 of 1 test documents are in the store");
 }
 
+#[needs(corpora)]
 #[test]
 fn context_helps_on_the_english_web_treebank() {
-    let (Some(train), Some(dev)) = (corpus("ewt/ewt-train"), corpus("ewt/ewt-dev")) else { return };
+    let (train, dev) = (corpus("ewt/ewt-train"), corpus("ewt/ewt-dev"));
     let sandbox = Sandbox::new();
     sandbox.run(&format!("ingest store '{}' --view fc", train.join("derived").display()));
     let [unigram, bigram, trigram] = [1, 2, 3].map(|order| {

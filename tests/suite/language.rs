@@ -4,25 +4,13 @@ use std::io::Write;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use needs::needs;
 use serde_json::json;
 
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, spacy};
 
 const EXAMPLE: &str = "Mara was robbed by two men, but the police wrongly arrested her.";
 const PARSED: &str = include_str!("../../samples/robbery.conllu");
-
-/// The Python that `tools/test` gave spaCy, if there is one.
-pub fn spacy() -> Option<PathBuf> {
-    let cache =
-        std::env::var_os("SEMLM_CACHE").map(PathBuf::from).or(dirs::cache_dir().map(|cache| cache.join("semlm")));
-    let python =
-        std::env::var_os("SEMLM_PYTHON").map(PathBuf::from).or(cache.map(|cache| cache.join("spacy/bin/python")));
-    let python = python.filter(|python| python.exists());
-    if python.is_none() {
-        eprintln!("skipped: spaCy is not installed");
-    }
-    python
-}
 
 /// Status, stdout and stderr of a command whose parser runs in this Python.
 fn with_python(sandbox: &Sandbox, python: impl Into<PathBuf>, line: &str) -> (Option<i32>, String, String) {
@@ -30,9 +18,10 @@ fn with_python(sandbox: &Sandbox, python: impl Into<PathBuf>, line: &str) -> (Op
     (output.status.code(), String::from_utf8(output.stdout).unwrap(), String::from_utf8(output.stderr).unwrap())
 }
 
+#[needs(spacy)]
 #[test]
 fn plain_text_gives_the_three_sequences() {
-    let Some(python) = spacy() else { return };
+    let python = spacy();
     let sandbox = Sandbox::new();
     sandbox.write("texts/a.txt", EXAMPLE);
     sandbox.write("texts/b.txt", "They didn’t _like_\r\nit. Nobody hoped.");
@@ -68,9 +57,10 @@ fn without_spacy_only_parsing_fails() {
     assert_contains(&error, "pip install spacy");
 }
 
+#[needs(spacy)]
 #[test]
 fn a_worker_that_dies_is_restarted_and_the_document_named() {
-    let Some(python) = spacy() else { return };
+    let python = spacy();
     let sandbox = Sandbox::new();
     // The first three workers die at their first request; later ones are real.
     let script = format!(

@@ -4,8 +4,9 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::language::spacy;
-use crate::support::{BINARY, Sandbox};
+use needs::needs;
+
+use crate::support::{BINARY, Sandbox, spacy};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -68,9 +69,10 @@ fn failure(page: &Path, python: &Path) -> Option<String> {
     })
 }
 
+#[needs(spacy)]
 #[test]
 fn examples_run_and_print_what_is_shown() {
-    let Some(python) = spacy() else { return };
+    let python = spacy();
     let failures: Vec<String> = pages().iter().filter_map(|page| failure(page, &python)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }

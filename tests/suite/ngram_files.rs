@@ -6,6 +6,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use needs::needs;
 
 use crate::naive_arpa::NaiveArpa;
 use crate::ngrams::wikipedia;
@@ -132,6 +133,11 @@ fn each_dialect_gives_the_same_model() {
         SRILM.replace("data", "DATA").replace("grams", "GRAMS").replace("\n\n", "\n").trim_end().into(),
         SRILM.replace("2=3", "2=4").replace("-0.1\t", "-0.9\t<s> <s>\n-1e-1\t").replace("cat sat", "cat sat\t-0.3"),
         SRILM.replace("2=3", "2=3\nngram 3=0").replace("-99\t<s>", "-inf\t<s>"),
+        format!("{}\nThe end", SRILM.replace("\n\n", "\n\x0b\x0c\n")),
+        // lmplz keeps a form feed inside a word, so these are not the n-grams of `cat` and `sat`.
+        (SRILM.replace("1=4", "1=6").replace("2=3", "2=4"))
+            .replace("-0.5\tsat", "-0.5\tsat\n-2\tcat\x0c\n-2\t\x0c\t-0.3")
+            .replace("cat sat", "cat sat\n-3\tsat cat\x0c"),
     ];
     for text in dialects {
         sandbox.write("model.arpa", &text);
@@ -150,6 +156,11 @@ fn a_faulty_file_is_refused_at_its_line_and_leaves_no_store() {
     let sandbox = Sandbox::new();
     let faults = [
         ("\\data\\", "data", "bad.arpa: this is not an ARPA file"),
+        ("\n\\data", "iARPA\n\\data", ":1: this is IRSTLM's iARPA format"),
+        ("\n\\data", "\n# a note\niARPA\r\n\\data", "`compile-lm --text=yes bad.arpa model.arpa`"),
+        ("\n\\data", "qARPA 2 256 256\n\\data", ":1: this is a quantised model"),
+        ("\n\\data", "blmt 2 4 3\n\\data", ":1: this is IRSTLM's binary format"),
+        ("\n", "\r", ":1: lines end in CR alone"),
         ("2=3", "2=99999999999999999", ":4: 99999999999999999 2-grams are more than"),
         ("2=3", "2=4000000000", ":4: 4000000000 2-grams cannot fit"),
         ("2=3", "3=3", ":4: expected ngram 2=COUNT"),
@@ -220,9 +231,10 @@ fn kenlm(sandbox: &Sandbox, program: &Path, arguments: &str, input: &str) -> Str
     String::from_utf8(output.stdout).unwrap()
 }
 
+#[needs(corpora, kenlm)]
 #[test]
 fn kenlm_reads_our_files_and_we_read_and_prune_as_it_does() {
-    let (Some(mut lines), Some(lmplz), Some(query)) = (wikipedia(1700), peer("lmplz"), peer("query")) else { return };
+    let (mut lines, lmplz, query) = (wikipedia(1700), peer("lmplz"), peer("query"));
     let sandbox = Sandbox::new();
     sandbox.write("test.seq", lines.split_off(1500).join("\n") + "\n");
     // lmplz miscounts the suffixes of the n-grams that end in the newest word, unless that word occurs once.

@@ -6,6 +6,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 use itertools::Itertools;
+use needs::needs;
 use semlm::{Budget, Model, PredictOptions, ScoreOptions, Store, TrainOptions, View};
 
 use crate::naive_kneser_ney::NaiveKneserNey;
@@ -186,16 +187,17 @@ fn a_vocabulary_that_turns_over_does_not_slow_the_model_for_ever() {
 }
 
 /// Paragraphs of Wikipedia, as KenLM can read them.
-pub fn wikipedia(paragraphs: usize) -> Option<Vec<String>> {
-    let file = std::fs::File::open(corpus_file("wikipedia/wikipedia-0.txt.zst")?).unwrap();
+pub fn wikipedia(paragraphs: usize) -> Vec<String> {
+    let file = std::fs::File::open(corpus_file("wikipedia/wikipedia-0.txt.zst")).unwrap();
     let lines = std::io::BufReader::new(zstd::Decoder::new(file).unwrap()).lines().map(Result::unwrap);
     let lines = lines.filter(|line| !line.contains('<')).map(|line| line.split_whitespace().join(" "));
-    Some(lines.filter(|line| !line.is_empty()).take(paragraphs).collect())
+    lines.filter(|line| !line.is_empty()).take(paragraphs).collect()
 }
 
+#[needs(corpora)]
 #[test]
 fn real_text_agrees_with_the_naive_estimator() {
-    let Some(lines) = wikipedia(1300) else { return };
+    let lines = wikipedia(1300);
     let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
     let store = Store::create(sandbox.path("store")).unwrap();
     add(&store, "first", &lines[..1100]);
@@ -209,9 +211,10 @@ fn real_text_agrees_with_the_naive_estimator() {
     }
 }
 
+#[needs(corpora, kenlm)]
 #[test]
 fn real_text_agrees_with_lmplz() {
-    let (Some(mut lines), Some(lmplz), Some(query)) = (wikipedia(4500), peer("lmplz"), peer("query")) else { return };
+    let (mut lines, lmplz, query) = (wikipedia(4500), peer("lmplz"), peer("query"));
     let test = lines.split_off(4000);
     // lmplz miscounts the suffixes of the n-grams that end in the newest word, unless that word occurs once.
     lines.push("a-word-used-nowhere-else".into());

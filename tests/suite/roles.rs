@@ -3,19 +3,20 @@
 use std::path::Path;
 
 use itertools::Itertools;
+use needs::needs;
 use serde_json::Value;
 
-use crate::language::spacy;
-use crate::support::{Sandbox, corpus};
+use crate::support::{Sandbox, corpus, spacy};
 
 #[track_caller]
 fn assert_reaches(figures: &Value, name: &str, least: f64) {
     assert!(figures[name].as_f64().unwrap() >= least, "{name} is below {least}: {figures}");
 }
 
+#[needs(corpora)]
 #[test]
 fn senses_and_roles_are_found_on_gold_trees() {
-    let Some(ewt) = corpus("ewt/ewt-dev") else { return };
+    let ewt = corpus("ewt/ewt-dev");
     for trees in ["derived", "up"] {
         let figures = Sandbox::new().json(&format!("annotator eval roles '{}/{trees}'", ewt.display()));
         assert_reaches(&figures, "sense_accuracy", 90.0);
@@ -32,9 +33,10 @@ fn prose(path: &Path) -> String {
     pieces.collect_vec().join(" ")
 }
 
+#[needs(corpora, spacy)]
 #[test]
 fn roles_are_found_in_plain_text() {
-    let (Some(ewt), Some(python)) = (corpus("ewt/ewt-dev"), spacy()) else { return };
+    let (ewt, python) = (corpus("ewt/ewt-dev"), spacy());
     let sandbox = Sandbox::new();
     let entries = walkdir::WalkDir::new(ewt.join("ud")).sort_by_file_name().into_iter().map(Result::unwrap);
     for (number, file) in entries.filter(|entry| entry.file_type().is_file()).step_by(2).enumerate() {

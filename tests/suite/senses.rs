@@ -1,6 +1,7 @@
 //! `semlm senses`, on made-up relations and on GUM.
 
 use itertools::Itertools;
+use needs::needs;
 use serde_json::{Value, json};
 
 use crate::support::{Sandbox, assert_contains, corpus};
@@ -237,9 +238,10 @@ fn a_frame_model_tells_senses_apart_by_verbs_that_training_never_saw() {
     assert_eq!(implicit("--frames fc"), 1.0);
 }
 
+#[needs(corpora)]
 #[test]
 fn gum_senses_are_predicted_from_either_format() {
-    let (Some(train), Some(dev)) = (corpus("gum/gum-train"), corpus("gum/gum-dev")) else { return };
+    let (train, dev) = (corpus("gum/gum-train"), corpus("gum/gum-dev"));
     let sandbox = sandbox();
     sandbox.run(&format!("senses train s c '{}/dep' --implicit linear", train.display()));
     // A little under what is measured, since a change to any feature moves a few relations.

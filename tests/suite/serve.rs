@@ -6,10 +6,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
+use needs::needs;
 use serde_json::{Value, json};
 
-use crate::language::spacy;
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, spacy};
 
 const CHAINS: &str = include_str!("../../samples/chains.seq");
 
@@ -71,7 +71,7 @@ impl Server {
         self.begin(&format!("POST /api/{route}"), &format!("Host: localhost\r\nContent-Length: {length}"), body)
     }
 
-    /// A request that the server has admitted, and whose body it waits for.
+    /// A request whose headers the server has read, and whose body it waits for.
     fn admitted(&self, length: usize) -> TcpStream {
         let headers = format!("Host: localhost\r\nContent-Length: {length}\r\nExpect: 100-continue");
         let (mut stream, mut reply) = (self.begin("POST /api/predict", &headers, ""), [0; 25]);
@@ -286,15 +286,63 @@ fn it_follows_the_store_and_outlasts_its_absence() {
     assert_eq!(from_snapshot.json(), ask("bigram").json());
 }
 
+/// A server whose parser never answers, so that each query in English keeps its slot.
+fn with_stuck_parser(sandbox: &Sandbox, flags: &str) -> Server {
+    sandbox.write("stuck", "#!/bin/sh\necho ready\ncat >/dev/null\n");
+    std::fs::set_permissions(sandbox.path("stuck"), PermissionsExt::from_mode(0o755)).unwrap();
+    Server::of(sandbox.command(&format!("serve store {flags}")).env("SEMLM_PYTHON", sandbox.path("stuck")))
+}
+
 #[test]
-fn too_many_requests_are_refused_and_a_stop_finishes_those_at_hand() {
+fn too_many_queries_in_progress_are_refused() {
+    let sandbox = store_with(&[]);
+    let server = with_stuck_parser(&sandbox, "--memory 16M --timeout 5m");
+    let english = json!({ "model": "trigram", "query": "She ran.", "text": true }).to_string();
+    let _waiting = Vec::from_iter((0..40).map(|_| server.begin_post("predict", english.len(), &english)));
+    eventually(|| server.post("predict", "").status == 429);
+    server.post("predict", "").assert_fails(429, "too many requests");
+    assert_eq!(server.get("/health").status, 200);
+}
+
+#[test]
+fn clients_that_stall_do_not_lock_others_out() {
+    let sandbox = store_with(&[]);
+    let server = Server::start(&sandbox, "store --memory 16M --timeout 1h");
+    let query = json!({ "model": "trigram", "query": "and" }).to_string();
+    let ask = |body: &str| {
+        let stream = server.begin_post("predict", body.len(), body);
+        stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        assert_eq!(Response::read(stream).json()["query"], "and");
+    };
+    // These are more than there are query slots, than large uploads at once, and at last than connections.
+    let mut stalled = Vec::from_iter((0..40).map(|_| server.admitted(100)));
+    ask(&query);
+    stalled.extend((0..40).map(|_| server.begin_post("predict", 100_000, &" ".repeat(50_000))));
+    ask(&(" ".repeat(100_000) + &query));
+    stalled.extend((0..300).map(|_| server.begin_post("predict", 100, "{")));
+    ask(&query);
+}
+
+#[test]
+fn a_client_that_half_closes_gets_its_answer() {
+    let sandbox = store_with(&[]);
+    let server = Server::start(&sandbox, "store");
+    let body = json!({ "model": "trigram", "query": "and" }).to_string();
+    let half_closed = |sent: &str| {
+        let stream = server.begin_post("predict", body.len(), sent);
+        stream.shutdown(std::net::Shutdown::Write).unwrap();
+        Response::read(stream)
+    };
+    (0..20).for_each(|_| assert_eq!(half_closed(&body).json()["query"], "and"));
+    half_closed(&body[..5]).assert_fails(400, "the body could not be read");
+}
+
+#[test]
+fn a_stop_finishes_the_requests_at_hand() {
     let sandbox = store_with(&[]);
     let mut server = Server::start(&sandbox, "store --memory 16M --timeout 5m");
     let body = json!({ "model": "trigram", "query": "and" }).to_string();
     let waiting: Vec<TcpStream> = (0..32).map(|_| server.admitted(body.len())).collect();
-    Response::read(server.begin_post("predict", 0, "")).assert_fails(429, "too many requests");
-    assert_eq!(server.get("/health").status, 200);
-
     server.terminate();
     std::thread::sleep(Duration::from_millis(300));
     for mut stream in waiting {
@@ -307,9 +355,7 @@ fn too_many_requests_are_refused_and_a_stop_finishes_those_at_hand() {
 #[test]
 fn slow_clients_and_slow_answers_run_out_of_time() {
     let sandbox = store_with(&[]);
-    sandbox.write("stuck", "#!/bin/sh\necho ready\ncat >/dev/null\n");
-    std::fs::set_permissions(sandbox.path("stuck"), PermissionsExt::from_mode(0o755)).unwrap();
-    let server = Server::of(sandbox.command("serve store --timeout 1s").env("SEMLM_PYTHON", sandbox.path("stuck")));
+    let server = with_stuck_parser(&sandbox, "--timeout 1s");
     let stalled = server.admitted(100);
     let english = json!({ "model": "trigram", "query": "She ran.", "text": true });
     server.post("predict", english).assert_fails(503, "--timeout");
@@ -318,9 +364,10 @@ fn slow_clients_and_slow_answers_run_out_of_time() {
     eventually(|| server.post("predict", json!({ "model": "trigram", "query": "and" })).status == 200);
 }
 
+#[needs(spacy)]
 #[test]
 fn english_is_read_by_one_parser_for_all_models_and_generations() {
-    let Some(python) = spacy() else { return };
+    let python = spacy();
     let sandbox = store_with(&["senses --no-framenet"]);
     sandbox.write("python", format!("#!/bin/sh\necho started >>starts\nexec '{}' \"$@\"\n", python.display()));
     std::fs::set_permissions(sandbox.path("python"), PermissionsExt::from_mode(0o755)).unwrap();

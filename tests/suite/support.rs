@@ -1,5 +1,8 @@
 //! What the tests share: running the binary, and finding the real corpora.
 
+#[path = "../needs/src/places.rs"]
+mod places;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -101,19 +104,21 @@ pub fn assert_contains(text: &str, wanted: &str) {
     assert!(text.contains(wanted), "{wanted:?} is not in {text:?}");
 }
 
-/// A file among the real corpora (`SEMLM_DATA`, or else `../shared/data`), if they are there.
-pub fn corpus_file(name: &str) -> Option<PathBuf> {
-    let default = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
-    let path = std::env::var_os("SEMLM_DATA").map_or_else(default, PathBuf::from).join(name);
-    if !path.exists() {
-        eprintln!("skipped: {} is not there", path.display());
-    }
-    path.exists().then_some(path)
+/// Fails the test if `path` is missing. Outside CI, `#[needs]` has the test ignored before it comes to that.
+#[track_caller]
+fn required(path: PathBuf) -> PathBuf {
+    assert!(path.exists(), "this test needs {}, which is not there", path.display());
+    path
+}
+
+/// A file among the real corpora, for a test with `#[needs(corpora)]`.
+pub fn corpus_file(name: &str) -> PathBuf {
+    required(places::corpora(Path::new(env!("CARGO_MANIFEST_DIR"))).join(name))
 }
 
 /// The top folder of an archive among the real corpora, such as `ewt/ewt-dev`, unpacked once.
-pub fn corpus(name: &str) -> Option<PathBuf> {
-    let archive = corpus_file(&format!("{name}.tar.zst"))?;
+pub fn corpus(name: &str) -> PathBuf {
+    let archive = corpus_file(&format!("{name}.tar.zst"));
     let unpacked = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name.replace('/', "-"));
     if !unpacked.exists() {
         let staging = TempDir::new_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
@@ -123,17 +128,17 @@ pub fn corpus(name: &str) -> Option<PathBuf> {
         // Another test may have unpacked it meanwhile.
         let _ = std::fs::rename(staging.path(), &unpacked);
     }
-    Some(unpacked)
+    unpacked
 }
 
-/// One of KenLM's programs (under `SEMLM_PEERS`, or else `~/.cache/semlm-peers`), if it is installed.
-pub fn peer(program: &str) -> Option<PathBuf> {
-    let default = || Some(std::env::home_dir()?.join(".cache/semlm-peers"));
-    let path = std::env::var_os("SEMLM_PEERS").map(PathBuf::from).or_else(default)?.join("bin").join(program);
-    if !path.exists() {
-        eprintln!("skipped: {} is not there", path.display());
-    }
-    path.exists().then_some(path)
+/// One of KenLM's programs, for a test with `#[needs(kenlm)]`.
+pub fn peer(program: &str) -> PathBuf {
+    required(places::kenlm().join(program))
+}
+
+/// The Python that has spaCy, for a test with `#[needs(spacy)]`.
+pub fn spacy() -> PathBuf {
+    required(places::spacy())
 }
 
 /// Lines of 1 to `longest` units from `w1` to `w{types}`, whose frequencies fall with their numbers.

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use needs::needs;
+
 use crate::support::{Sandbox, assert_contains, corpus};
 
 /// A document in CoNLL-U, from rows of `form lemma upos xpos head deprel misc roleset roles…` that end at `;`.
@@ -119,9 +121,10 @@ fn extract_like_a_model_gives_its_tokens() {
     assert_contains(&sandbox.stderr("extract a.seq --like a:store:m --view ec", 2), "a model of fc, not of ec");
 }
 
+#[needs(corpora)]
 #[test]
 fn ewt_gives_a_frame_for_each_main_verb() {
-    let Some(ewt) = corpus("ewt/ewt-dev") else { return };
+    let ewt = corpus("ewt/ewt-dev");
     let path = ewt.join("derived/en_ewt-srl-dev.conllu");
     let text = std::fs::read_to_string(&path).unwrap();
     let rows = text.lines().map(|line| line.split('\t').collect::<Vec<_>>()).filter(|cells| cells.len() > 11);
@@ -134,9 +137,10 @@ fn ewt_gives_a_frame_for_each_main_verb() {
     assert_eq!(senses.count(), verbs.count());
 }
 
+#[needs(corpora)]
 #[test]
 fn gum_gives_the_same_chains_after_annotate() {
-    let Some(gum) = corpus("gum/gum-dev") else { return };
+    let gum = corpus("gum/gum-dev");
     let sandbox = Sandbox::new();
     let dep = gum.join("dep");
     sandbox.write("gum.conllu", sandbox.run(&format!("annotate '{}'", dep.display())));

@@ -87,6 +87,7 @@ mod tests {
     use crate::english::Annotator;
     use crate::{Budget, Monitor, View};
 
+    #[needs::needs(spacy)]
     #[test]
     fn a_missing_clause_becomes_a_gap() {
         let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
@@ -103,10 +104,7 @@ mod tests {
             ("_", View::Ec, "_"),
             ("", View::Fc, ""),
         ] {
-            match annotator.query_units(query, view) {
-                Err(error) if error.to_string().contains("No module named 'spacy'") => eprintln!("skipped: {error}"),
-                units => assert_eq!(units.unwrap().join(" "), expected, "{query}"),
-            }
+            assert_eq!(annotator.query_units(query, view).unwrap().join(" "), expected, "{query}");
         }
     }
 }
