@@ -1,12 +1,15 @@
 //! The steps from one schema version to the next, and their runner.
 //!
+//! Readers take a store of any earlier version as it is. A writer first runs the steps that the store has not had.
+//!
 //! Step N turns version N − 1 into version N. The version is recorded only after the step has finished, so a step
-//! that is killed runs again from its start and must be able to. It spells out its own keys and records, since those of
-//! `storage` move on with later versions.
+//! that is killed runs again from its start and must be able to. A step spells out its own keys and records, because
+//! those in `storage` change with later versions.
 
 #[cfg(test)]
 mod tests;
 mod v001_create;
+mod v002_additions;
 
 use std::path::Path;
 
@@ -19,9 +22,9 @@ use crate::support::error::{Error, Result};
 
 pub(super) type Step = fn(&Writer) -> Result<()>;
 
-pub(super) const STEPS: &[Step] = &[v001_create::run];
+pub(super) const STEPS: &[Step] = &[v001_create::run, v002_additions::run];
 
-/// The version that this release reads and writes.
+/// The version that this release writes. It reads this one and all before it.
 pub(crate) const SCHEMA_VERSION: u32 = STEPS.len() as u32;
 
 /// Runs those of `steps` that the store has not had.
@@ -31,21 +34,18 @@ pub(super) fn run(writer: &Writer, steps: &[Step]) -> Result<()> {
         let mut batch = WriteBatch::default();
         batch.put_cf(writer.db.family(Family::Catalog)?, keys::SCHEMA, version.to_be_bytes());
         writer.write(batch)?;
-        writer.commit()?;
     }
-    Ok(())
+    writer.flush()
 }
 
-pub(super) fn require_current(path: &Path, found: u32) -> Result<()> {
-    let store = path.display();
+/// Fails if `found`, a store's version, means that it was never finished or is from a newer release.
+pub(super) fn require_known(path: &Path, found: u32) -> Result<()> {
     match found {
-        SCHEMA_VERSION => Ok(()),
         0 => Err(no_store(path)),
-        _ if found > SCHEMA_VERSION => Err(Error::Version(format!(
-            "{store} has schema version {found}, from a newer release; this one reads {SCHEMA_VERSION}, so upgrade semlm"
+        1..=SCHEMA_VERSION => Ok(()),
+        _ => Err(Error::Version(format!(
+            "{} has schema version {found}, from a newer release; this one reads up to {SCHEMA_VERSION}, so upgrade semlm",
+            path.display()
         ))),
-        _ => {
-            Err(Error::Version(format!("{store} has schema version {found}; upgrade it with `semlm migrate {store}`")))
-        }
     }
 }

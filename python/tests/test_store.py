@@ -85,7 +85,7 @@ def test_snapshots_are_read_restored_and_merged(store):
     restored.restore("all.snap")
     restored.drop("pmi")
     restored.compact()
-    assert restored.migrate() == {"schema_before": 1, "schema": 1}
+    assert restored.migrate() == {"schema_before": 2, "schema": 2}
     assert restored.verify() == {"documents": 1, "models": sorted(restored.info()["models"])}
     assert merged.merge(["all.snap", restored]) == {"added": 1, "skipped": 1, "removed": 0}
     assert merged.train("trigram").score("w1 w2") == pytest.approx(expected)

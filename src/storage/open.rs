@@ -96,12 +96,12 @@ impl Db {
     pub fn open_as(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
         let opened = retrying(path, || {
             let db = open_reader(path, shown, scope, cache_bytes)?;
-            migrations::require_current(shown, db.schema()?)?;
+            migrations::require_known(shown, db.schema()?)?;
             db.check_whole(scope)?;
             Ok(db)
         });
         // Another version may have other families, which says more than that these failed to open.
-        opened.or_else(|error| migrations::require_current(shown, stored_schema(path)?).and(Err(error)))
+        opened.or_else(|error| migrations::require_known(shown, stored_schema(path)?).and(Err(error)))
     }
 
     /// Fails if the families were not all opened at one published state.

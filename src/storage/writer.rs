@@ -68,11 +68,11 @@ impl Drop for Tentative {
 }
 
 impl Writer {
-    /// Opens an existing store.
+    /// Opens an existing store, and upgrades it if it has an earlier schema version.
     pub fn open(path: &Path, budget: Budget) -> Result<Self> {
         let (lock, schema) = lock(path)?;
-        migrations::require_current(path, schema)?;
-        Self::start(path, budget, lock)?.tidied()
+        migrations::require_known(path, schema)?;
+        Self::start(path, budget, lock)?.upgraded()
     }
 
     /// Opens a store, first creating it if the folder is missing or empty. A new store lasts only if it is committed to.
@@ -86,8 +86,8 @@ impl Writer {
         }
         let (lock, schema) = lock(path)?;
         if schema > 0 {
-            migrations::require_current(path, schema)?;
-            return Self::start(path, budget, lock)?.tidied();
+            migrations::require_known(path, schema)?;
+            return Self::start(path, budget, lock)?.upgraded();
         }
         let tentative = Tentative { path: path.to_owned(), new_folders, is_kept: false.into() };
         let mut writer = Self::start(path, budget, lock)?;
@@ -106,7 +106,7 @@ impl Writer {
         if schema as usize == steps.len() {
             return Ok(schema);
         } else if schema as usize > steps.len() {
-            return migrations::require_current(path, schema).map(|()| schema);
+            return migrations::require_known(path, schema).map(|()| schema);
         }
         let writer = Self::start(path, budget, lock)?;
         migrations::run(&writer, steps)?;
@@ -144,6 +144,11 @@ impl Writer {
         let rocks = DB::open_cf_descriptors(&options, path, settings.descriptors(Family::all()))
             .map_err(|error| naming_table(path, error.into()))?;
         Ok(Self { db: Db::new(rocks, path, settings), has_loose_blocks: true, tentative: None, _lock: lock })
+    }
+
+    fn upgraded(self) -> Result<Self> {
+        migrations::run(&self, migrations::STEPS)?;
+        self.tidied()
     }
 
     /// Clears away what a killed writer left.
@@ -200,12 +205,17 @@ impl Writer {
             batch.put_cf(self.db.family(Family::Catalog)?, keys::DEAD, encode(&dead)?);
             self.write(batch)?;
         }
-        let families = Family::RECORDS.iter().map(|&family| self.db.family(family)).collect::<Result<Vec<_>>>()?;
-        self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?;
+        self.flush()?;
         if let Some(tentative) = &self.tentative {
             tentative.is_kept.store(true, Ordering::Relaxed);
         }
         Ok(())
+    }
+
+    /// Writes the record families' memtables to synced tables, all in one atomic step.
+    pub(super) fn flush(&self) -> Result<()> {
+        let families = Family::RECORDS.iter().map(|&family| self.db.family(family)).collect::<Result<Vec<_>>>()?;
+        Ok(self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?)
     }
 
     /// Deletes the files of runs that were replaced, or never published.

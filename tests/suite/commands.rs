@@ -25,7 +25,7 @@ fn log10(sandbox: &Sandbox, flags: &str, line: &str) -> f64 {
 fn info_follows_the_corpus_and_its_models() {
     let sandbox = trained();
     let info = sandbox.json("info store");
-    assert_eq!((&info["schema"], &info["documents"]), (&json!(1), &json!(1)));
+    assert_eq!((&info["schema"], &info["documents"]), (&json!(2), &json!(1)));
     assert_eq!(info["views"], json!({"tokens": {"sequences": 3, "tokens": 15}}));
     let model = &info["models"]["model"];
     let facts = ["kind", "view", "generation", "vocabulary", "ngrams", "stale"].map(|key| model[key].clone());

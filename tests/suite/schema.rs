@@ -176,7 +176,7 @@ fn the_corpus_has_the_stated_keys_and_values() {
     check(
         "catalog",
         &[
-            (&[b"schema"], &[&[0, 0, 0, 1]]),
+            (&[b"schema"], &[&[0, 0, 0, 2]]),
             (&[b"corpus"], &[&[1, 1, 2], &[1, 3], &[2, 3, 2, 0]]),
             (&[b"next-run"], &[&[0]]),
         ],
