@@ -97,6 +97,7 @@ pub use models::family::ModelKind;
 pub use models::interchange::ModelFormat;
 pub use models::lifecycle::{ImportOptions, ModelInfo, TrainOptions};
 pub use models::query::{ExportOptions, Neighbour, PredictOptions, Prediction, Score, ScoreOptions, TokenScore};
+pub use storage::Salvaged;
 pub use support::budget::Budget;
 pub use support::error::{Error, Place, Result};
 pub use support::learn::Powers;

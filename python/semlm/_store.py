@@ -193,10 +193,17 @@ class Store:
         """Checks every checksum and invariant, and raises `DamagedError` if one fails."""
         return self._native.verify()
 
+    def salvage(self, new: StrPath) -> dict[str, Any]:
+        """Makes the store `new` of every document and model that is still whole in this one, which is only read.
+
+        The result lists what was copied and what is lost.
+        """
+        return self._native.salvage(new)
+
     def compact(self) -> dict[str, Any]:
         """Returns unused space, and folds each model's tables, which speeds up queries."""
         return self._native.compact()
 
     def migrate(self) -> dict[str, Any]:
-        """Upgrades the store to this release's schema. If that is interrupted, calling it again finishes it."""
+        """Upgrades the store to this release's schema, as any call that writes would."""
         return self._native.migrate()

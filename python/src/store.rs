@@ -150,6 +150,10 @@ impl Store {
         call(py, &self.reader, |store| store.verify())
     }
 
+    fn salvage<'py>(&self, py: Python<'py>, new: PathBuf) -> Json<'py> {
+        call(py, &self.writer, |store| store.salvage(new))
+    }
+
     fn compact<'py>(&self, py: Python<'py>) -> Json<'py> {
         call(py, &self.writer, |store| store.compact())
     }

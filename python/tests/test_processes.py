@@ -4,6 +4,8 @@ import multiprocessing
 import os
 import pickle
 import signal
+import subprocess
+import sys
 import threading
 from itertools import cycle
 
@@ -54,6 +56,24 @@ def test_spawned_workers_write_and_forked_ones_are_refused(store):
     with pytest.raises(semlm.UnsupportedError, match="spawn"):
         in_pool("fork", write, ["c"])
     assert not os.path.exists("c")
+
+
+FORK_WITH_THREADS = """
+import os, sys, threading, semlm
+model = semlm.Store(sys.argv[1]).model("trigram")
+if os.fork() == 0:
+    threads = [threading.Thread(target=model.score, args=["w1 w2"]) for _ in range(4)]
+    [thread.start() for thread in threads]
+    [thread.join() for thread in threads]
+    print("child", end=" ")
+    sys.exit(7)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+
+
+def test_a_fork_that_has_used_threads_exits_with_its_own_status(store):
+    command = [sys.executable, "-c", FORK_WITH_THREADS, store]
+    assert subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout == "child 7\n"
 
 
 def interrupted(call):

@@ -155,3 +155,15 @@ def test_annotated_documents_read_back(strict, columns):
     assert {len(row.split("\t")) for row in conllu.splitlines() if row[:1].isdigit()} == {columns}
     Path("again.conllu").write_text(conllu)
     assert semlm.extract("again.conllu", "ec") == [("robbery", ["rob.01#ARG1", "but", "arrest.01#ARG1"])]
+
+
+def test_salvage_copies_out_of_a_store_that_does_not_open():
+    broken = semlm.Store("broken")
+    broken.ingest_sequences(["a b", "b a"])
+    score = broken.train("bigram", order=2).score("a b")
+    (broken.path / "CURRENT").unlink()
+    with pytest.raises(semlm.DamagedError, match="salvage"):
+        broken.verify()
+    salvaged = broken.salvage("saved")
+    assert (salvaged["documents"], salvaged["models"], salvaged["lost_models"]) == (1, ["bigram"], [])
+    assert semlm.Store("saved").model("bigram").score("a b") == score

@@ -140,7 +140,7 @@ impl Store {
 
     /// Takes out the documents that have one of `names`, and those dated before `time`.
     pub(crate) fn remove_matching(&self, names: &[impl AsRef<str>], time: Option<SystemTime>) -> Result<u64> {
-        let mut writer = self.writer()?;
+        let mut writer = self.freeing_writer()?;
         let removed = ingest::remove(&mut writer, names, time, &self.monitor)?;
         writer.close().map(|()| removed)
     }
@@ -213,8 +213,7 @@ fn require_updatable(db: &Db, name: &str) -> Result<()> {
         return Err(Error::NotFound(format!("there is no model called {name:?} to update yet; {way_out}")));
     }
     if require_model(db, name)?.training.is_none() {
-        let cause =
-            "it is a classifier, was imported or pruned, or came in a models-only snapshot, which holds no corpus";
+        let cause = "it has no corpus to follow, being a classifier or an imported, pruned, shipped or salvaged model";
         return Err(Error::Unsupported(format!("{name} takes no updates: {cause}; leave it out of --train")));
     }
     Ok(())

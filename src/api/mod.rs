@@ -9,9 +9,9 @@ mod model;
 mod queries;
 #[cfg(feature = "report")]
 mod report;
+mod salvage;
 mod snapshot;
 mod train;
-mod unpacked;
 mod upkeep;
 
 pub use documents::DocumentInfo;
@@ -129,6 +129,11 @@ impl Store {
         Writer::open(self.writable_path()?, self.writing_budget())
     }
 
+    /// The writer for work that frees space, which may use the store's reserve if the disk is full.
+    fn freeing_writer(&self) -> Result<Writer> {
+        Writer::open_to_free_space(self.writable_path()?, self.writing_budget())
+    }
+
     /// The writer of a store that may be new. A new one is deleted again unless the writer commits.
     fn creating_writer(&self) -> Result<Writer> {
         Writer::create(self.writable_path()?, self.writing_budget())
@@ -138,7 +143,7 @@ impl Store {
     fn reader(&self, scope: Scope) -> Result<Db> {
         let cache_bytes = self.query_budget().memory() / 4;
         if self.is_snapshot() {
-            self.snapshot_reader(scope, cache_bytes)
+            SnapshotFile::open(&self.path)?.reader(scope, cache_bytes, self.query_budget(), &self.monitor)
         } else {
             Db::open(&self.path, scope, cache_bytes)
         }

@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::Store;
 use crate::models::family::{Record, ScratchStore, Thresholds, require_model};
 use crate::models::lifecycle::{prune_models, quantise_models, ship_model};
-use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile, Writer};
+use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;
 
@@ -97,26 +97,8 @@ impl Store {
     /// Checks a snapshot and makes this store of it. A failure leaves nothing behind.
     pub fn restore(&self, file: impl AsRef<Path>, options: &RestoreOptions) -> Result<SnapshotInfo> {
         let snapshot = SnapshotFile::open(file.as_ref())?;
-        self.check_restorable(options.force)?;
-        // A link to the store must go on leading to it.
-        let target = self.path.canonicalize().unwrap_or_else(|_| self.path.clone());
-        let partial = Partial::folder(&target)?;
-        let lock = self.check_restorable(options.force)?.then(|| Writer::exclude(&self.path)).transpose()?;
-        let manifest = snapshot.unpack(partial.path(), self.writing_budget(), &self.monitor)?;
-        if lock.is_some() { partial.exchange() } else { partial.finish() }?;
-        let bytes = snapshot.file().metadata().at(file)?.len();
-        Ok(SnapshotInfo { bytes, documents: manifest.documents, models: manifest.models })
-    }
-
-    /// Returns whether there is a store to replace.
-    fn check_restorable(&self, force: bool) -> Result<bool> {
-        if !Db::exists(&self.path) {
-            Db::require_vacant(&self.path).map(|()| false)
-        } else if force {
-            Ok(true)
-        } else {
-            Err(Error::Exists(format!("{} exists and is a store; add --force to replace it", self.path.display())))
-        }
+        let manifest = snapshot.restore(&self.path, options.force, self.writing_budget(), &self.monitor)?;
+        Ok(SnapshotInfo { bytes: snapshot.bytes(), documents: manifest.documents, models: manifest.models })
     }
 }
 

@@ -40,7 +40,7 @@ impl Store {
 
     /// Deletes a model and frees its disk space. Readers that have it open can use it until they close it.
     pub fn drop_model(&self, name: &str) -> Result<()> {
-        let writer = self.writer()?;
+        let writer = self.freeing_writer()?;
         lifecycle::drop_model(&writer, name, &self.monitor)?;
         writer.close()
     }

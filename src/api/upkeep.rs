@@ -1,13 +1,11 @@
 //! Checking a store, returning its space and upgrading it.
 
-use std::path::Path;
-
 use serde::Serialize;
 
 use super::Store;
 use crate::models::lifecycle::{fold_model, verify_model};
 use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
-use crate::support::error::{AtPath, Error, Result};
+use crate::support::error::{Error, Result};
 
 /// What [`Store::verify`] found sound.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -66,27 +64,28 @@ impl Store {
 
     /// Returns the space of all that was removed or replaced, and folds each model's tables, which speeds up queries.
     pub fn compact(&self) -> Result<Compacted> {
-        let writer = self.writer()?;
-        let bytes_before = folder_bytes(&self.path)?;
+        let writer = self.freeing_writer()?;
+        let bytes_before = Db::size(&self.path)?;
         let models = writer.db().generations()?;
         let total = Some(models.len() as u64 + 1);
         for (done, (name, generation)) in (0..).zip(models) {
             self.monitor.progress("compacting", done, total, &name)?;
-            fold_model(&writer, &name, generation)?;
+            if writer.has_room_to_fold(&generation)? {
+                fold_model(&writer, &name, generation)?;
+            } else {
+                self.monitor
+                    .warn(format!("the disk has no room to fold the tables of {name}; compact again when it has"));
+            }
         }
         writer.compact_records()?;
         writer.close()?;
-        Ok(Compacted { bytes_before, bytes: folder_bytes(&self.path)? })
+        Ok(Compacted { bytes_before, bytes: Db::size(&self.path)? })
     }
 
-    /// Upgrades the store to this release's schema. If that is interrupted, calling it again finishes it.
+    /// Upgrades the store to this release's schema, as any call that writes would. If that is interrupted, calling it
+    /// again finishes it.
     pub fn migrate(&self) -> Result<Migrated> {
         let schema_before = Writer::migrate(self.writable_path()?, self.writing_budget())?;
         Ok(Migrated { schema_before, schema: SCHEMA_VERSION })
     }
-}
-
-fn folder_bytes(folder: &Path) -> Result<u64> {
-    let files = folder.read_dir().at(folder)?.flatten().filter_map(|entry| entry.metadata().ok());
-    Ok(files.filter(std::fs::Metadata::is_file).map(|file| file.len()).sum())
 }

@@ -114,6 +114,8 @@ enum Command {
     Restore(upkeep::Restore),
     /// Check every checksum and invariant of a store or snapshot
     Verify(upkeep::Verify),
+    /// Copy what is still whole out of a damaged store
+    Salvage(upkeep::Salvage),
     /// Return a store's unused space
     Compact(upkeep::Compact),
     /// Upgrade a store to this release's schema
@@ -142,6 +144,7 @@ impl Command {
             Self::Snapshot(arguments) => arguments.run(context),
             Self::Restore(arguments) => arguments.run(context),
             Self::Verify(arguments) => arguments.run(context),
+            Self::Salvage(arguments) => arguments.run(context),
             Self::Compact(arguments) => arguments.run(context),
             Self::Migrate(arguments) => arguments.run(context),
             Self::Annotate(arguments) => arguments.run(context),

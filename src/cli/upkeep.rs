@@ -1,4 +1,4 @@
-//! The commands that look after a store: `snapshot`, `restore`, `verify`, `compact` and `migrate`.
+//! The commands that look after a store: `snapshot`, `restore`, `verify`, `salvage`, `compact` and `migrate`.
 
 use std::path::PathBuf;
 
@@ -7,7 +7,7 @@ use indicatif::HumanBytes;
 
 use super::Context;
 use super::terminal::counted;
-use crate::{Compacted, Migrated, RestoreOptions, Result, SnapshotInfo, SnapshotOptions};
+use crate::{Compacted, Migrated, RestoreOptions, Result, Salvaged, SnapshotInfo, SnapshotOptions};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  semlm snapshot news.store backup.semlm\n  \
@@ -78,6 +78,43 @@ impl Verify {
             format!("ok: {} and {}", counted(sound.documents, "document"), counted(sound.models.len() as u64, "model"))
         };
         context.terminal.emit(&sound, plain)
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  semlm salvage news.store saved.store")]
+pub(super) struct Salvage {
+    /// The damaged store, which is only read
+    old: PathBuf,
+    /// The store to create
+    new: PathBuf,
+}
+
+impl Salvage {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        // `store_to_read` would insist on a store that opens.
+        let salvaged = context.store_to_write(&self.old)?.salvage(&self.new)?;
+        context.terminal.emit(&salvaged, || self.describe(&salvaged))
+    }
+
+    fn describe(&self, salvaged: &Salvaged) -> String {
+        let (documents, models) = (counted(salvaged.documents, "document"), salvaged.models.len() as u64);
+        let mut lines = vec![format!("copied {documents} and {} to {}", counted(models, "model"), self.new.display())];
+        if salvaged.lost_documents + salvaged.lost_sequences > 0 {
+            let documents = counted(salvaged.lost_documents, "document");
+            lines.push(format!("lost {documents} and {}", counted(salvaged.lost_sequences, "sequence")));
+        }
+        lines.extend(salvaged.lost_names.iter().map(|name| format!("lost document: {name}")));
+        lines.extend(salvaged.lost_models.iter().map(|name| format!("lost model: {name}")));
+        lines.extend(
+            salvaged.not_updatable.iter().map(|name| format!("takes no updates until `train --fresh`: {name}")),
+        );
+        if salvaged.uncertain {
+            lines.push("uncertain: what was removed may be back, and more may be lost".into());
+        } else if lines.len() == 1 {
+            lines.push("nothing is lost".into());
+        }
+        lines.join("\n")
     }
 }
 

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use rocksdb::{DB, ErrorKind};
+use rocksdb::ErrorKind;
 
-use super::keys::Family;
-use super::options::Settings;
+use super::options::RocksOptions;
 use crate::support::error::Error;
 
-/// What RocksDB puts before the MANIFEST's name, which it blames for whatever fails to open.
+/// Whatever fails to open, RocksDB ends its message with "The file MANIFEST-… may be corrupted". This starts that.
 const GUESS: &str = " The file ";
+
+pub(super) const TOO_MANY_FILES: &str = "Too many open files";
 
 #[doc(hidden)]
 impl From<rocksdb::Error> for Error {
@@ -20,12 +21,14 @@ impl From<rocksdb::Error> for Error {
         if let Some(guess) = message.find(GUESS).filter(|_| names_table) {
             message.truncate(guess);
         }
+        let is_lost_file = message.contains("No such file")
+            && [".sst", "/CURRENT", "/MANIFEST-"].iter().any(|file| message.contains(file));
         // The crate reports a full disk as any other I/O error.
         if ["No space left", "File too large", "quota exceeded"].iter().any(|cause| message.contains(cause)) {
             Self::DiskFull(message)
-        } else if kind == ErrorKind::Corruption || (names_table && message.contains("No such file")) {
+        } else if kind == ErrorKind::Corruption || is_lost_file {
             Self::Damaged(message.trim_start_matches("Corruption: ").trim_end().trim_end_matches('.').into())
-        } else if message.contains("Too many open files") {
+        } else if message.contains(TOO_MANY_FILES) {
             Self::Storage(format!("{message}; raise the limit with `ulimit -n`, or hold fewer models open"))
         } else {
             Self::Storage(message)
@@ -44,13 +47,9 @@ pub(super) fn naming_table(path: &Path, error: Error) -> Error {
     }
 }
 
-/// Opens the store without insisting that its tables open, and asks after each. The name starts with a slash.
+/// The name, with a leading slash, of a table that does not open.
 fn unreadable_table(path: &Path) -> Option<String> {
-    let settings = Settings::new(0, 0);
-    let mut options = settings.database();
-    options.set_paranoid_checks(false);
-    options.set_skip_stats_update_on_db_open(false);
-    let rocks = DB::open_cf_descriptors_read_only(&options, path, settings.descriptors(Family::all()), false).ok()?;
+    let rocks = RocksOptions::new(0, 0).open_despite_damage(path).ok()?;
     let tables = rocks.live_files().ok()?;
     // No table is empty, so one that seems so has properties that cannot be read.
     let unparsed = tables.iter().find(|table| table.num_entries == 0);

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::keys::Family;
-use super::options::Settings;
+use super::options::RocksOptions;
 use crate::support::error::{Error, Result};
 
 /// A record larger than this is damage, not data.
@@ -25,7 +25,7 @@ pub(super) struct Shared {
     pub path: PathBuf,
     pub run_options: Options,
     pub next_run: AtomicU64,
-    /// The writer's tally of dead data in the corpus, in units.
+    /// The writer's count of the units that are removed from the corpus but still on disk.
     pub dead: AtomicU64,
 }
 
@@ -44,8 +44,8 @@ impl Caching {
 }
 
 impl Db {
-    pub(super) fn new(rocks: DB, path: &Path, settings: Settings) -> Self {
-        let run_options = settings.family(Family::Counts);
+    pub(super) fn new(rocks: DB, path: &Path, options: &RocksOptions) -> Self {
+        let run_options = options.family(Family::Counts);
         Self(Arc::new(Shared { rocks, path: path.to_owned(), run_options, next_run: 0.into(), dead: 0.into() }))
     }
 
@@ -107,7 +107,7 @@ impl Db {
     }
 }
 
-/// A RocksDB iterator whose errors cannot pass for its end.
+/// A RocksDB iterator that reports its errors. The raw one just seems to end.
 pub(super) struct Scan<'a>(DBRawIterator<'a>);
 
 impl Scan<'_> {

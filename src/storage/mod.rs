@@ -3,6 +3,7 @@
 
 mod block;
 mod catalog;
+mod commit;
 mod damage;
 mod db;
 mod documents;
@@ -12,12 +13,15 @@ mod fork;
 mod hashing;
 mod journal;
 mod keys;
+mod lock;
 #[path = "../../migrations/mod.rs"]
 mod migrations;
 mod open;
 mod options;
 mod reclaim;
+mod reserve;
 mod run;
+mod salvage;
 mod seen_files;
 mod snapshot;
 mod table;
@@ -35,6 +39,8 @@ pub(crate) use keys::Family;
 pub(crate) use migrations::SCHEMA_VERSION;
 pub(crate) use open::Scope;
 pub(crate) use run::{Run, RunCursor, RunWriter};
+pub use salvage::Salvaged;
+pub(crate) use salvage::salvage;
 pub(crate) use seen_files::SeenFile;
 pub(crate) use snapshot::{Packer, SnapshotFile};
 pub(crate) use table::{

@@ -22,11 +22,12 @@ use std::time::Duration;
 
 use rocksdb::DB;
 
+use super::commit::{self, COMMITTED};
 use super::damage::naming_table;
 use super::db::Db;
 use super::keys::{self, Family};
 use super::migrations;
-use super::options::Settings;
+use super::options::RocksOptions;
 use crate::support::error::{Error, Result};
 
 /// The empty file that marks a folder as a store. The writer locks it.
@@ -62,7 +63,15 @@ impl Db {
     }
 
     pub fn require(path: &Path) -> Result<()> {
-        if Self::exists(path) { Ok(()) } else { Err(no_store(path)) }
+        if Self::exists(path) { Ok(()) } else { Self::require_no_remains(path).and(Err(no_store(path))) }
+    }
+
+    /// Fails for a store that has lost its marker.
+    fn require_no_remains(path: &Path) -> Result<()> {
+        if path.join(COMMITTED).is_file() && path.join("CURRENT").is_file() && !Self::exists(path) {
+            return Err(Error::Damaged(format!("{}: the file {MARKER} is missing", path.display())));
+        }
+        Ok(())
     }
 
     /// Fails if something is in the way of a new store.
@@ -95,12 +104,14 @@ impl Db {
     /// As [`open`](Self::open), for a store that messages should call `shown`.
     pub fn open_as(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
         let opened = retrying(path, || {
+            let acknowledged = commit::acknowledged(path)?;
             let db = open_reader(path, shown, scope, cache_bytes)?;
             migrations::require_known(shown, db.schema()?)?;
+            db.require_commits(acknowledged)?;
             db.check_whole(scope)?;
             Ok(db)
         });
-        // Another version may have other families, which says more than that these failed to open.
+        // A newer version may have other families. Its number is then a better message than the failure to open these.
         opened.or_else(|error| migrations::require_known(shown, stored_schema(path)?).and(Err(error)))
     }
 
@@ -126,23 +137,32 @@ impl Db {
 }
 
 /// The schema version, read without touching the store; 0 if its creation never finished.
+///
+/// Fails if the MANIFEST lacks what was committed. A writer asks before it opens the store, because RocksDB's recovery
+/// would delete the tables that the MANIFEST does not list.
 pub(super) fn stored_schema(path: &Path) -> Result<u32> {
-    if tables(path).next().is_none() && !path.join("CURRENT").exists() {
-        return Ok(0);
-    }
     retrying(path, || {
-        let families = DB::list_cf(&Settings::new(0, 0).database(), path)?;
-        let has_catalog = families.iter().any(|name| name == Family::Catalog.name());
-        let schema = if has_catalog { open_reader(path, path, Scope::Catalog, 0)?.schema()? } else { 0 };
-        if schema == 0 && tables(path).nth(1).is_some() {
-            // A writer would take them for litter.
+        let acknowledged = commit::acknowledged(path);
+        let is_begun = tables(path).next().is_some() || path.join("CURRENT").exists();
+        let families = if is_begun { DB::list_cf(&RocksOptions::new(0, 0).database(), path)? } else { Vec::new() };
+        if families.iter().any(|name| name == Family::Catalog.name()) {
+            let db = open_reader(path, path, Scope::Catalog, 0)?;
+            match db.schema()? {
+                0 => {}
+                newer if newer > migrations::SCHEMA_VERSION => return Ok(newer),
+                known => return db.require_commits(acknowledged?).map(|()| known),
+            }
+        }
+        // Creation writes one table, and acknowledges nothing.
+        if acknowledged? > Some(0) || tables(path).nth(1).is_some() {
             return Err(Error::Damaged(format!("the MANIFEST of {} does not list its tables", path.display())));
         }
-        Ok(schema)
+        Ok(0)
     })
 }
 
-fn tables(path: &Path) -> impl Iterator<Item = PathBuf> {
+/// The table files in a folder.
+pub(super) fn tables(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let files = path.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     files.filter(|file| file.extension().is_some_and(|extension| extension == "sst"))
 }
@@ -154,10 +174,10 @@ pub(super) fn no_store(path: &Path) -> Error {
 fn open_reader(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
     // RocksDB would create the folder.
     Db::require(path)?;
-    let settings = Settings::new(cache_bytes, 0);
-    let families = settings.descriptors(Family::all().filter(|&family| scope.includes(family)));
-    let rocks = DB::open_cf_descriptors_read_only(&settings.database(), path, families, false)?;
-    Ok(Db::new(rocks, shown, settings))
+    let options = RocksOptions::new(cache_bytes, 0);
+    let families = options.descriptors(Family::all().filter(|&family| scope.includes(family)));
+    let rocks = DB::open_cf_descriptors_read_only(&options.database(), path, families, false)?;
+    Ok(Db::new(rocks, shown, &options))
 }
 
 /// Repeats `attempt` for as long as its failure may be due to a writer that changed the store meanwhile.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::catalog::{Corpus, Generation};
 use super::db::{Caching, Db};
 use super::keys::{self, Family, Section};
-use super::run::RunCursor;
+use super::run::{Run, RunCursor};
 use super::{Extent, StoredDocument};
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
@@ -97,17 +97,22 @@ impl Db {
             self.ensure(is_within, || "it is ahead of the corpus".into())?;
         }
         let next_run: u64 = self.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0);
-        for run in generation.runs() {
-            let (mut cursor, mut records) = (RunCursor::new(self, run, Caching::Skip)?, 0);
-            cursor.seek(&[]);
-            while cursor.record()?.is_some() {
-                records += 1;
-                cursor.advance();
-                monitor.check()?;
-            }
-            let is_whole = records == run.records && self.bytes(run.family, &keys::run_end(run.id))?.is_some();
-            self.ensure(is_whole && run.id < next_run, || format!("run {} is not as it was written", run.id))?;
+        generation.runs().try_for_each(|run| {
+            self.ensure(run.id < next_run, || format!("run {} has too high a number", run.id))?;
+            self.verify_run(run, monitor)
+        })
+    }
+
+    /// Reads every page of a run, and checks that none is missing.
+    pub(super) fn verify_run(&self, run: &Run, monitor: &Monitor) -> Result<()> {
+        let (mut cursor, mut records) = (RunCursor::new(self, run, Caching::Skip)?, 0);
+        cursor.seek(&[]);
+        while cursor.record()?.is_some() {
+            records += 1;
+            cursor.advance();
+            monitor.check()?;
         }
-        Ok(())
+        let is_whole = records == run.records && self.bytes(run.family, &keys::run_end(run.id))?.is_some();
+        self.ensure(is_whole, || format!("run {} is not as it was written", run.id))
     }
 }

@@ -1,22 +1,25 @@
 //! The one writer of a store: it publishes generations, and deletes what none lists.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use rocksdb::{DB, FlushOptions, WaitForCompactOptions, WriteBatch};
+use rocksdb::{DB, WaitForCompactOptions, WriteBatch};
 
 use super::catalog::Generation;
+use super::commit::CommitFile;
 use super::damage::naming_table;
 use super::db::{Db, encode};
 use super::fork::require_threads;
 use super::keys::{self, Family};
+use super::lock::Lock;
 use super::migrations;
 use super::open::{LOST_AND_FOUND, MARKER, stored_schema};
-use super::options::Settings;
+use super::options::RocksOptions;
+use super::reserve::{self, Reserve};
 use crate::support::budget::{Budget, MIB};
-use crate::support::error::{AtPath, Error, Result};
+use crate::support::error::{AtPath, Result};
 use crate::support::partial;
 
 /// The folder in a store for files that are being written.
@@ -27,30 +30,25 @@ pub(crate) struct Writer {
     pub(super) db: Db,
     /// Whether blocks of an unfinished change may lie beyond the journal's head.
     pub(super) has_loose_blocks: bool,
-    // Fields are dropped in order: RocksDB closes, an unused new store is deleted, and then the lock is released.
-    tentative: Option<Tentative>,
+    pub(super) commit_file: CommitFile,
+    /// RocksDB's count of writes at this writer's last commit, which tells whether there is anything new to commit.
+    pub(super) committed_writes: AtomicU64,
+    // Fields are dropped in order: RocksDB closes, the reserve is taken back, an unused new store is deleted, and then
+    // the lock is released.
+    reserve: Option<Reserve>,
+    new_store: Option<NewStore>,
     _lock: Lock,
 }
 
-/// The right to write to a store.
-pub(crate) struct Lock(File);
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        // Closing would not do: a child that another thread is starting shares the file for a moment.
-        let _ = self.0.unlock();
-    }
-}
-
-/// Deletes a new store to which nothing was committed.
-struct Tentative {
+/// Deletes a store that was just created, unless something was committed to it.
+struct NewStore {
     path: PathBuf,
     /// How many folders were made for it.
     new_folders: usize,
     is_kept: AtomicBool,
 }
 
-impl Tentative {
+impl NewStore {
     fn delete(&self) -> std::io::Result<()> {
         partial::empty_folder(&self.path, &[MARKER, LOST_AND_FOUND])?;
         fs::remove_file(self.path.join(MARKER))?;
@@ -58,7 +56,7 @@ impl Tentative {
     }
 }
 
-impl Drop for Tentative {
+impl Drop for NewStore {
     fn drop(&mut self) {
         if !*self.is_kept.get_mut() {
             // The error that led here matters more.
@@ -72,7 +70,17 @@ impl Writer {
     pub fn open(path: &Path, budget: Budget) -> Result<Self> {
         let (lock, schema) = lock(path)?;
         migrations::require_known(path, schema)?;
-        Self::start(path, budget, lock)?.upgraded()
+        Self::start(path, &options(budget), lock, Some(Reserve::held(path)))?.upgraded()
+    }
+
+    /// As [`open`](Self::open), for work that frees space and so must be possible on a full disk.
+    pub fn open_to_free_space(path: &Path, budget: Budget) -> Result<Self> {
+        let (lock, schema) = lock(path)?;
+        migrations::require_known(path, schema)?;
+        require_threads()?;
+        // A compaction in the background could use up the reserve before the deletion is committed.
+        let options = options(budget).with_background_compaction(reserve::free_bytes(path)? > reserve::MAX_BYTES);
+        Self::start(path, &options, lock, Some(Reserve::released(path)?))?.upgraded()
     }
 
     /// Opens a store, first creating it if the folder is missing or empty. A new store lasts only if it is committed to.
@@ -87,13 +95,14 @@ impl Writer {
         let (lock, schema) = lock(path)?;
         if schema > 0 {
             migrations::require_known(path, schema)?;
-            return Self::start(path, budget, lock)?.upgraded();
+            return Self::start(path, &options(budget), lock, Some(Reserve::held(path)))?.upgraded();
         }
-        let tentative = Tentative { path: path.to_owned(), new_folders, is_kept: false.into() };
-        let mut writer = Self::start(path, budget, lock)?;
-        let created = migrations::run(&writer, migrations::STEPS);
-        writer.tentative = Some(tentative);
-        created.and_then(|()| writer.tidied())
+        // Also if the folders were there: a command that made them may have been killed before it synced them.
+        partial::sync_ancestors(path).at(path)?;
+        let new_store = NewStore { path: path.to_owned(), new_folders, is_kept: false.into() };
+        let mut writer = Self::start(path, &options(budget), lock, Some(Reserve::held(path)))?;
+        writer.new_store = Some(new_store);
+        writer.upgraded()
     }
 
     /// Upgrades a store, and returns the schema version that it had.
@@ -103,64 +112,75 @@ impl Writer {
 
     pub(super) fn migrate_by(path: &Path, budget: Budget, steps: &[migrations::Step]) -> Result<u32> {
         let (lock, schema) = lock(path)?;
-        if schema as usize == steps.len() {
+        if schema as usize > steps.len() {
+            migrations::require_known(path, schema)?;
+        } else if schema as usize == steps.len() {
             return Ok(schema);
-        } else if schema as usize > steps.len() {
-            return migrations::require_known(path, schema).map(|()| schema);
         }
-        let writer = Self::start(path, budget, lock)?;
+        let writer = Self::start(path, &options(budget), lock, Some(Reserve::held(path)))?;
         migrations::run(&writer, steps)?;
+        writer.load_counters()?;
+        writer.commit()?;
         writer.settle().map(|()| schema)
     }
 
-    /// A store in an empty folder that has no records yet, not even its schema version.
+    /// A store in an empty folder that has no records yet, not even its schema version. It gets no reserve, since it may
+    /// be only a cached copy.
     pub(super) fn blank(path: &Path, budget: Budget) -> Result<Self> {
         File::create(path.join(MARKER)).at(path)?;
-        Self::start(path, budget, Self::exclude(path)?)
+        Self::start(path, &options(budget), Lock::take(path)?, None)
     }
 
-    /// Keeps every other writer out until the lock is dropped, also from a store that is damaged.
-    pub fn exclude(path: &Path) -> Result<Lock> {
-        Db::require(path)?;
-        let marker = path.join(MARKER);
-        let lock = File::open(&marker).at(path)?;
-        match lock.try_lock() {
-            // A restore may have put another store in its place.
-            Ok(()) if partial::is_at(&lock, &marker) => Ok(Lock(lock)),
-            Ok(()) | Err(TryLockError::WouldBlock) => Err(Error::Locked(path.to_owned())),
-            Err(TryLockError::Error(cause)) => Err(Error::io(path, cause)),
-        }
+    /// Gives a store that began [`blank`](Self::blank) the current schema version and its reserve.
+    pub(super) fn prepare_for_use(path: &Path, budget: Budget) -> Result<()> {
+        Self::open(path, budget)?.close()
     }
 
-    fn start(path: &Path, budget: Budget, lock: Lock) -> Result<Self> {
+    fn start(path: &Path, options: &RocksOptions, lock: Lock, reserve: Option<Reserve>) -> Result<Self> {
         require_threads()?;
-        // Before RocksDB needs room: on a full disk, this may be what makes some.
+        // First, because on a full disk this may be what makes room for the rest.
         let staging = path.join(STAGING);
         fs::create_dir_all(&staging).and_then(|()| partial::empty_folder(&staging, &[])).at(&staging)?;
-        let settings = Settings::new(budget.memory() / 8, (budget.memory() / 32).min(32 * MIB));
-        let mut options = settings.database();
-        options.create_if_missing(true);
-        options.create_missing_column_families(true);
-        let rocks = DB::open_cf_descriptors(&options, path, settings.descriptors(Family::all()))
+        let commit_file = CommitFile::open(path)?;
+        let mut database = options.database();
+        database.create_if_missing(true);
+        database.create_missing_column_families(true);
+        let rocks = DB::open_cf_descriptors(&database, path, options.descriptors(Family::all()))
             .map_err(|error| naming_table(path, error.into()))?;
-        Ok(Self { db: Db::new(rocks, path, settings), has_loose_blocks: true, tentative: None, _lock: lock })
+        Ok(Self {
+            db: Db::new(rocks, path, options),
+            has_loose_blocks: true,
+            commit_file,
+            committed_writes: u64::MAX.into(),
+            reserve,
+            new_store: None,
+            _lock: lock,
+        })
     }
 
+    /// Brings the store to the current schema version, and clears away what a killed writer left.
     fn upgraded(self) -> Result<Self> {
         migrations::run(&self, migrations::STEPS)?;
-        self.tidied()
-    }
-
-    /// Clears away what a killed writer left.
-    fn tidied(self) -> Result<Self> {
-        self.db.0.next_run.store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
-        self.db.0.dead.store(self.stored_dead()?, Ordering::Relaxed);
+        self.load_counters()?;
         self.delete_unlisted_runs()?;
         Ok(self)
     }
 
-    fn stored_dead(&self) -> Result<u64> {
-        Ok(self.db.record(Family::Catalog, keys::DEAD)?.unwrap_or(0))
+    fn load_counters(&self) -> Result<()> {
+        self.db.0.next_run.store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
+        self.db.0.dead.store(self.db.stored_dead()?, Ordering::Relaxed);
+        Ok(())
+    }
+
+    /// Notes that a new store now holds something, and is not to be deleted.
+    pub(super) fn keep(&self) {
+        if let Some(new_store) = &self.new_store {
+            new_store.is_kept.store(true, Ordering::Relaxed);
+        }
+    }
+
+    pub(super) fn resize_reserve(&self) -> Result<()> {
+        self.reserve.as_ref().map_or(Ok(()), |reserve| self.db.record_bytes().map(|bytes| reserve.cover(bytes)))
     }
 
     pub fn db(&self) -> &Db {
@@ -197,27 +217,6 @@ impl Writer {
         Ok(self.db.rocks().write_without_wal(batch)?)
     }
 
-    /// Makes all that has been written durable, and visible to readers that open from now on.
-    pub fn commit(&self) -> Result<()> {
-        let dead = self.db.0.dead.load(Ordering::Relaxed);
-        if dead != self.stored_dead()? {
-            let mut batch = WriteBatch::default();
-            batch.put_cf(self.db.family(Family::Catalog)?, keys::DEAD, encode(&dead)?);
-            self.write(batch)?;
-        }
-        self.flush()?;
-        if let Some(tentative) = &self.tentative {
-            tentative.is_kept.store(true, Ordering::Relaxed);
-        }
-        Ok(())
-    }
-
-    /// Writes the record families' memtables to synced tables, all in one atomic step.
-    pub(super) fn flush(&self) -> Result<()> {
-        let families = Family::RECORDS.iter().map(|&family| self.db.family(family)).collect::<Result<Vec<_>>>()?;
-        Ok(self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?)
-    }
-
     /// Deletes the files of runs that were replaced, or never published.
     pub fn delete_unlisted_runs(&self) -> Result<()> {
         let (published, drafts) = (self.db.generations()?, self.db.drafts()?);
@@ -227,8 +226,8 @@ impl Writer {
         for family in Family::RUNS {
             let of_family = files.iter().filter(|file| file.column_family_name == family.name());
             let stored: BTreeSet<u64> = of_family.filter_map(|file| keys::run_of(file.start_key.as_ref()?)).collect();
-            // Each deletion syncs the MANIFEST, so neighbours go in one. It passes over level 0, where no run is,
-            // since runs never overlap.
+            // Each deletion syncs the MANIFEST, so neighbouring runs are deleted together. RocksDB leaves out files on
+            // level 0, but no run is there: runs never overlap, so each is ingested into the last level.
             let stored = Vec::from_iter(stored);
             for unlisted in stored.split(|run| listed.contains(run)) {
                 if let (Some(&first), Some(&last)) = (unlisted.first(), unlisted.last()) {
@@ -240,8 +239,8 @@ impl Writer {
         Ok(())
     }
 
-    /// Commits, and lets compactions finish: a store that only short commands write to would otherwise gain files
-    /// for ever.
+    /// Commits, and waits for compactions. Closing would cancel them, so a store that only short commands write to
+    /// would gain files for ever.
     pub fn close(self) -> Result<()> {
         self.commit()?;
         self.reclaim()?;
@@ -254,6 +253,7 @@ impl Writer {
         outcome.and(closed)
     }
 
+    /// Closes once the compactions that are due have finished.
     pub(super) fn settle(self) -> Result<()> {
         Ok(self.db.rocks().wait_for_compact(&WaitForCompactOptions::default())?)
     }
@@ -266,7 +266,11 @@ impl Db {
     }
 }
 
-/// Takes the writer's lock and reads the schema version, changing nothing.
+fn options(budget: Budget) -> RocksOptions {
+    RocksOptions::new(budget.memory() / 8, (budget.memory() / 32).min(32 * MIB))
+}
+
+/// Takes the writer's lock, checks that no commit is lost and reads the schema version, changing nothing.
 fn lock(path: &Path) -> Result<(Lock, u32)> {
-    Ok((Writer::exclude(path)?, stored_schema(path)?))
+    Ok((Lock::take(path)?, stored_schema(path)?))
 }

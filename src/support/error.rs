@@ -70,9 +70,9 @@ pub enum Error {
     #[error("{} is being written by another process; wait for it to finish (queries work meanwhile)", .0.display())]
     Locked(PathBuf),
     /// Stored bytes fail their checksum or break an invariant.
-    #[error("damaged data: {0}; restore a snapshot, or rebuild what is named")]
+    #[error("damaged data: {0}; restore a sound snapshot, or copy out what is whole with `semlm salvage STORE NEW`")]
     Damaged(String),
-    /// The store or snapshot has another format version than this release writes.
+    /// The store or snapshot has a format version from a newer release.
     #[error("{0}")]
     Version(String),
     /// A write found no room.

@@ -42,8 +42,7 @@ impl Partial {
 
     /// An empty folder.
     pub fn folder(target: &Path) -> Result<Self> {
-        let partial =
-            Self::claim(target, |path| fs::create_dir_all(path).and_then(|()| no_links().read(true).open(path)))?;
+        let partial = Self::claim(target, |path| create_folder(path).and_then(|()| no_links().read(true).open(path)))?;
         empty_folder(&partial.path, &[]).at(&partial.path)?;
         Ok(partial)
     }
@@ -96,6 +95,28 @@ impl Drop for Partial {
             let _ = remove(&self.path);
         }
     }
+}
+
+/// Creates a folder and its missing parents, so that they survive a power loss.
+pub(crate) fn create_folder(folder: &Path) -> io::Result<()> {
+    fs::create_dir_all(folder)?;
+    sync_ancestors(folder)
+}
+
+/// Syncs a folder and each one above it on its file system. A name is durable only once its parent is synced.
+pub(crate) fn sync_ancestors(folder: &Path) -> io::Result<()> {
+    let folder = folder.canonicalize()?;
+    let device = folder.metadata()?.dev();
+    for ancestor in folder.ancestors() {
+        match File::open(ancestor) {
+            Ok(handle) if handle.metadata()?.dev() == device => handle.sync_all()?,
+            // Nothing from a mount point or an unreadable folder upwards can be ours.
+            Ok(_) => break,
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied => break,
+            Err(cause) => return Err(cause),
+        }
+    }
+    Ok(())
 }
 
 fn no_links() -> OpenOptions {

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use semlm::{Error, IngestOptions, SnapshotOptions, Store};
 
-use crate::stores::{listing, rounds, scores, text};
+use crate::stores::{copy_folder, listing, rounds, scores, text};
 use crate::support::{Sandbox, assert_contains};
 
 fn tables(store: &Store) -> Vec<PathBuf> {
@@ -133,6 +133,75 @@ fn damaged_properties_are_traced_to_their_table() {
     assert!(cases > 2 * tables(&store).len());
 }
 
+#[test]
+fn a_manifest_that_has_lost_a_commit_is_refused_untouched() {
+    let sandbox = Sandbox::new();
+    for name in ["a.seq", "b.seq"] {
+        sandbox.write(name, "w1 w2\n");
+        sandbox.run(&format!("ingest s {name}"));
+    }
+    let (store, path) = (sandbox.store("s"), sandbox.path("s").join(sandbox.read("s/CURRENT").trim()));
+    let intact = std::fs::read(&path).unwrap();
+    let is_refused = |error: Option<Error>| matches!(error, Some(Error::Damaged(_)));
+    for length in (0..intact.len()).rev().step_by(rounds("SEMLM_CUT_STEP", 61)) {
+        std::fs::write(&path, &intact[..length]).unwrap();
+        let before = listing(store.path());
+        assert!(is_refused(store.verify().err()) && is_refused(store.info().err()), "{length}");
+        assert!(is_refused(store.model("m").err()) && is_refused(store.compact().err()), "{length}");
+        assert!(is_refused(store.ingest(&[sandbox.path("a.seq")], &Default::default()).err()), "{length}");
+        assert_eq!(listing(store.path()), before, "{length}");
+    }
+    std::fs::write(&path, &intact[..intact.len() - 1]).unwrap();
+    assert_contains(&sandbox.error("verify s"), "MANIFEST has lost its end");
+    assert_contains(&sandbox.run("salvage s new"), "2 documents and 0 models to new\nnothing is lost");
+}
+
+#[test]
+fn copies_of_an_idle_store_stay_sound_when_it_goes_on() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("ingest s - --format sequences", "w1 w2\n");
+    copy_folder(&sandbox.path("s"), &sandbox.path("copied"));
+    let mut link = std::process::Command::new("cp");
+    assert!(link.args(["-al", "s", "linked"]).current_dir(sandbox.path("")).status().unwrap().success());
+    sandbox.pipe("ingest s - --format sequences", "w3\n");
+    assert_eq!(["s", "copied", "linked"].map(|store| sandbox.store(store).verify().unwrap().documents), [2, 1, 1]);
+}
+
+/// Most of these are RocksDB's defaults, which a new release of it may change.
+#[test]
+fn rocksdb_runs_with_the_options_that_we_rely_on() {
+    let sandbox = Sandbox::new();
+    sandbox.pipe("ingest s - --format sequences", "w1 w2\n");
+    let newest = listing(&sandbox.path("s")).into_keys().rfind(|path| path.to_string_lossy().contains("/OPTIONS-"));
+    let options = std::fs::read_to_string(newest.unwrap()).unwrap();
+    for (name, wanted) in [
+        // Nothing is rewritten for its age, or for being read.
+        ("ttl", "0"),
+        ("periodic_compaction_seconds", "0"),
+        ("read_triggered_compaction_threshold", "0.000000"),
+        // A reader opens and checks every table before it answers, and never falls back to an earlier state.
+        ("max_open_files", "-1"),
+        ("open_files_async", "false"),
+        ("paranoid_checks", "true"),
+        ("verify_sst_unique_id_in_manifest", "true"),
+        ("best_efforts_recovery", "false"),
+        // A commit is atomic, and a writer never appends to a MANIFEST that a linked copy may share.
+        ("atomic_flush", "true"),
+        ("reuse_manifest_on_open", "false"),
+        ("checksum", "kXXH3"),
+        ("format_version", "6"),
+        // Memory stays within the budget, and idle threads stay asleep.
+        ("allow_mmap_reads", "false"),
+        ("max_write_buffer_number", "2"),
+        ("max_background_jobs", "2"),
+        ("stats_dump_period_sec", "0"),
+        ("stats_persist_period_sec", "0"),
+    ] {
+        let values = options.lines().filter_map(|line| line.trim().strip_prefix(name)?.strip_prefix('='));
+        assert_eq!(values.dedup().collect_vec(), [wanted], "{name}");
+    }
+}
+
 /// A reader may find the MANIFEST at any length, as the writer adds to it.
 #[test]
 fn a_manifest_cut_anywhere_gives_a_published_state_or_an_error() {
@@ -144,10 +213,12 @@ fn a_manifest_cut_anywhere_gives_a_published_state_or_an_error() {
     let state = || Ok::<_, Error>((store.verify()?.documents, scores(&store, "m")?));
     // Keeps the tables that the writer deletes, as if the reader had opened them in time.
     let (before, kept) = (state().unwrap(), tables(&store).into_iter().map(|path| (std::fs::read(&path), path)));
-    let kept = kept.collect_vec();
+    let (kept, committed) = (kept.collect_vec(), std::fs::read(sandbox.path("s/COMMITTED")).unwrap());
     sandbox.write("b.seq", text(&mut rng, 20));
     sandbox.run("ingest s b.seq --train m");
     kept.into_iter().for_each(|(bytes, path)| std::fs::write(path, bytes.unwrap()).unwrap());
+    // Such a reader has read this file before the writer changed it.
+    sandbox.write("s/COMMITTED", committed);
     let after = state().unwrap();
 
     let logs = listing(store.path()).into_iter().filter(|(path, _)| path.extension().is_some_and(|end| end == "log"));

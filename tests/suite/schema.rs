@@ -214,6 +214,16 @@ fn the_corpus_has_the_stated_keys_and_values() {
 }
 
 #[test]
+fn the_last_commit_has_the_stated_bytes() {
+    let sandbox = Sandbox::new();
+    for commit in [1u64, 2] {
+        sandbox.pipe("ingest s - --format sequences", "a b\n");
+        let stated = [commit, xxh3_64(&commit.to_be_bytes())].map(u64::to_be_bytes).concat();
+        assert_eq!(std::fs::read(sandbox.path("s/COMMITTED")).unwrap(), stated);
+    }
+}
+
+#[test]
 fn a_long_sequence_has_the_stated_parts() {
     let (sandbox, line) = (Sandbox::new(), "abc ".repeat(40_000) + "d\n");
     sandbox.store("s").ingest_sequences(None, ["a", &line].map(Ok), &Default::default()).unwrap();

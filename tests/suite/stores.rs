@@ -32,6 +32,14 @@ pub fn listing(folder: &Path) -> BTreeMap<PathBuf, (u64, SystemTime)> {
     entries.filter_map(described).collect()
 }
 
+/// Copies the files of a store, or of any folder without subfolders that matter.
+pub fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for file in listing(from).into_keys().filter(|path| path.is_file()) {
+        std::fs::copy(&file, to.join(file.file_name().unwrap())).unwrap();
+    }
+}
+
 /// A model's scores of some fixed lines.
 pub fn scores(store: &Store, model: &str) -> semlm::Result<Vec<f64>> {
     let lines = text(&mut Rng::with_seed(0), 12);

@@ -90,8 +90,9 @@ impl Start {
     fn resume(db: &Db, name: &str, generation: &Generation, record: LanguageRecord) -> Result<Self> {
         let Some(training) = generation.training else {
             return Err(Error::Unsupported(format!(
-                "{name} was imported or pruned, or came in a models-only snapshot, which holds no corpus; it answers \
-                 queries but takes no updates. Train under another name, or replace it with --fresh"
+                "{name} has no corpus to follow: it was imported, pruned, shipped in a models-only snapshot or salvaged \
+                 without some of its sequences. It answers queries but takes no updates. Train under another name, or \
+                 replace it with --fresh"
             )));
         };
         let (family, model) = registry::load(db, name, &generation.tables, record)?;

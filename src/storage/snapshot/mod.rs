@@ -2,7 +2,9 @@
 //!
 //! A snapshot holds keys and values, never file names, so nothing in it decides where anything is written.
 
+mod cache;
 mod pack;
+mod restore;
 mod unpack;
 
 use serde::{Deserialize, Serialize};

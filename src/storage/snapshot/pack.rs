@@ -73,7 +73,7 @@ impl<'a> Packer<'a> {
 
     fn add_corpus(&mut self, db: &Db, corpus: &Corpus) -> Result<()> {
         self.entry(tag::FAMILY, &[Family::Documents.name().as_bytes()])?;
-        self.add_records(db, Family::Documents, Vec::new()..keys::REVISION.to_vec())?;
+        self.add_records(db, Family::Documents, Vec::new()..keys::CATALOG_COPY.to_vec())?;
         self.entry(tag::RECORD, &[keys::REVISION, &encode(&corpus.revision)?])?;
         self.entry(tag::FAMILY, &[Family::Sequences.name().as_bytes()])?;
         // Blocks beyond a head belong to a change that is not finished.

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use rocksdb::WriteBatch;
 
 use super::{FORMAT, MAGIC, Manifest, TRAILER_BYTES, TRAILER_START, tag};
-use crate::storage::{Db, Family, Hashing, RunWriter, SCHEMA_VERSION, Scope, Writer, migrations};
+use crate::storage::{Db, Family, Hashing, RunWriter, SCHEMA_VERSION, Scope, Writer};
 use crate::support::budget::{Budget, MIB};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::monitor::Monitor;
@@ -20,10 +20,10 @@ const BATCH_BYTES: usize = 256 << 10;
 
 /// A file that ends as a snapshot does.
 pub(crate) struct SnapshotFile {
-    path: PathBuf,
-    file: File,
-    /// What its trailer says of the bytes before it.
-    checksum: u128,
+    pub(super) path: PathBuf,
+    pub(super) file: File,
+    /// The checksum that its trailer states for the `length` bytes before it.
+    pub(super) checksum: u128,
     length: u64,
 }
 
@@ -52,13 +52,9 @@ impl SnapshotFile {
         })
     }
 
-    /// Names its content.
-    pub fn checksum(&self) -> u128 {
-        self.checksum
-    }
-
-    pub fn file(&self) -> &File {
-        &self.file
+    /// The size of the file.
+    pub fn bytes(&self) -> u64 {
+        self.length + TRAILER_BYTES
     }
 
     fn damaged(&self, what: &str) -> Error {
@@ -77,7 +73,7 @@ impl SnapshotFile {
         if hasher.sum.digest128() == self.checksum { Ok(()) } else { Err(self.damaged("fails its checksum")) }
     }
 
-    /// Checks it, and makes a store of the current schema version in `folder`, which must be empty.
+    /// Checks it, and makes a store of its own schema version in `folder`, which must be empty.
     pub fn unpack(&self, folder: &Path, budget: Budget, monitor: &Monitor) -> Result<Manifest> {
         self.check()?;
         let frames = zstd::Decoder::with_buffer(self.content()?).at(&self.path)?;
@@ -100,7 +96,6 @@ impl SnapshotFile {
         if writer.db().schema()? != manifest.schema {
             return Err(self.damaged("has another schema version than its manifest says"));
         }
-        migrations::run(&writer, migrations::STEPS)?;
         writer.commit()?;
         writer.settle()?;
         Db::open(folder, Scope::Everything, 0).map(|_| manifest)

@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::storage::{decode, encode};
 use crate::support::error::{AtPath, Result};
-use crate::support::partial::Partial;
+use crate::support::partial::{self, Partial};
 
 const FOLDER: &str = ".measurements";
 
@@ -19,7 +19,7 @@ pub(crate) struct Cache(PathBuf);
 impl Cache {
     pub fn create(report: &Path) -> Result<Self> {
         let folder = report.join(FOLDER);
-        fs::create_dir_all(&folder).at(report)?;
+        partial::create_folder(&folder).at(report)?;
         Ok(Self(folder))
     }
 

@@ -82,6 +82,7 @@ snapshot store all.semlm
 restore all.semlm copy
 merge merged copy
 verify copy
+salvage copy salvaged
 compact copy
 migrate copy
 remove copy story
