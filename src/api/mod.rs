@@ -28,6 +28,7 @@ use crate::storage::{Db, Scope, SnapshotFile, Writer};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 use crate::support::stamp::stamp;
 
 /// A folder that holds sequences and the models trained on them.
@@ -139,9 +140,9 @@ impl Store {
         Writer::create(self.writable_path()?, self.writing_budget())
     }
 
-    /// The store as last published, with a quarter of the query budget for its cache.
+    /// The store as last published.
     fn reader(&self, scope: Scope) -> Result<Db> {
-        let cache_bytes = self.query_budget().memory() / 4;
+        let cache_bytes = shares::READER_CACHE.of(self.query_budget());
         if self.is_snapshot() {
             SnapshotFile::open(&self.path)?.reader(scope, cache_bytes, self.query_budget(), &self.monitor)
         } else {

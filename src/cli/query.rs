@@ -13,6 +13,7 @@ use super::{Context, batches};
 use crate::corpus::Packing;
 use crate::models::query::Reading;
 use crate::support::budget::MIB;
+use crate::support::shares;
 use crate::support::unit::GAP;
 use crate::{Budget, Error, Model, PredictOptions, Prediction, Result, Score, ScoreOptions, View};
 
@@ -51,7 +52,8 @@ impl ModelArguments {
 
 /// The longest line that a budget allows. Reading English takes many times the size of its text.
 fn longest_line(budget: Budget, is_english: bool) -> usize {
-    budget.memory() / if is_english { 32 } else { 4 }
+    let share = if is_english { shares::LONGEST_ENGLISH_LINE } else { shares::LONGEST_LINE };
+    share.of(budget)
 }
 
 /// Each line's units: as written, or read from English.
@@ -97,13 +99,13 @@ pub(super) struct ScoreArguments {
 impl ScoreArguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let (file, budget) = (self.file.as_deref().unwrap_or(Path::new("-")), context.query_budget());
-        let window = budget.memory() / 2;
+        let window = shares::INPUT_WINDOW.of(budget);
         let budget = if Packing::of(file).has_window() { budget.with_memory(budget.memory() - window) } else { budget };
         let model = self.model.open_within(context, budget)?;
         let options = ScoreOptions { no_start: self.no_start, no_end: self.no_end, per_token: self.per_token };
         // A model without probabilities says so at once, even if no line ever comes.
         model.score_batch(&[""; 0], &options)?;
-        let limits = Limits { batch: budget.memory() / 16, line: longest_line(budget, self.text), window };
+        let limits = Limits { batch: shares::BATCH_TEXT.of(budget), line: longest_line(budget, self.text), window };
         batches::for_each(file, limits, |lines| {
             let print = |score: Score| context.terminal.emit(&score, || plain_score(&score));
             if self.text {

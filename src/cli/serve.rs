@@ -11,7 +11,7 @@ use super::Context;
 use super::process::stop_on_signals;
 use super::values::parse_age;
 use crate::Result;
-use crate::serve::{Server, Settings};
+use crate::serve::{Server, ServerOptions};
 
 #[derive(Args)]
 #[command(after_help = "It only reads, follows the store as it is written, and runs until SIGINT or SIGTERM.
@@ -39,9 +39,13 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let address = (self.host, self.port).into();
-        let settings =
-            Settings { address, allowed_hosts: self.allow_host, timeout: self.timeout, budget: context.query_budget() };
-        let server = Server::bind(&context.store_to_read(&self.store)?, settings, context.terminal.monitor.clone())?;
+        let options = ServerOptions {
+            address,
+            allowed_hosts: self.allow_host,
+            timeout: self.timeout,
+            budget: context.query_budget(),
+        };
+        let server = Server::bind(&context.store_to_read(&self.store)?, options, context.terminal.monitor.clone())?;
         stop_on_signals(&context.terminal.monitor)?;
         let url = server.url();
         context.terminal.emit(&json!({ "url": url }), || format!("serving {} at {url}", self.store.display()))?;

@@ -12,6 +12,7 @@ use crate::corpus::{self, InputFormat, Layer, LayerSet, ReadOptions, Source};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 use crate::support::unit::View;
 
 /// How to read documents, and what annotating them may use.
@@ -92,7 +93,7 @@ impl InputOptions {
     pub(crate) fn sources(&self, paths: &[impl AsRef<Path>]) -> impl Iterator<Item = Result<Source>> + Send {
         let found = |path: &Path| {
             // Documents in flight take little of the budget, which leaves half of it for decompressing them.
-            let window_bytes = self.budget.memory() / 2;
+            let window_bytes = shares::INPUT_WINDOW.of(self.budget);
             let mut sources = corpus::discover(path, self.format).map_ok(move |source| source.within(window_bytes));
             let nothing = "this folder has no file with a known extension; give --format to read every file";
             iter::once(sources.next().unwrap_or_else(|| Err(Error::input(path.display(), None, nothing))))

@@ -8,6 +8,7 @@ use crossbeam_channel::{bounded, unbounded};
 use crate::corpus::document::Document;
 use crate::support::budget::Budget;
 use crate::support::error::Result;
+use crate::support::shares;
 
 /// What a token takes with all its layers and the annotator's tables, in bytes.
 const TOKEN_BYTES: usize = 1000;
@@ -34,7 +35,7 @@ pub(super) fn run<Tag: Send, Output: Send>(
                 for item in documents {
                     let weight = item.as_ref().map_or(0, |(_, document)| weight(document));
                     in_flight -= released.try_iter().sum::<usize>();
-                    while in_flight > 0 && in_flight + weight > budget.memory() / 8 {
+                    while in_flight > 0 && in_flight + weight > shares::DOCUMENTS_IN_FLIGHT.of(budget) {
                         let Ok(freed) = released.recv() else { return };
                         in_flight -= freed;
                     }

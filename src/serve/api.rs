@@ -49,7 +49,7 @@ pub(super) async fn answer<Q: Query>(
     Extension(client): Extension<Client>,
     body: Body,
 ) -> Result<Reply, Failure> {
-    let (limit, busy) = (app.settings.timeout, "too many requests are waiting; try again, or send fewer at once");
+    let (limit, busy) = (app.options.timeout, "too many requests are waiting; try again, or send fewer at once");
     let deadline = Instant::now() + limit;
     let body = timeout_at(deadline, upload::receive(body, &app.large_uploads)).await.map_err(|_| {
         Failure::new(StatusCode::REQUEST_TIMEOUT, format!("the request's body did not arrive within {limit:?}"))
@@ -101,9 +101,9 @@ fn parse<Q: Query>(body: Vec<u8>) -> Result<(Q, Inputs), Failure> {
 impl<Q: Query> Job<Q> {
     /// Turns the inputs into units. It does not hold the store open meanwhile, so a slow parser cannot delay a refresh.
     fn read_english(self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
-        let view = self.app.shelf.newest().view(self.query.model())?;
+        let view = self.app.store.newest().view(self.query.model())?;
         let units = in_parts(&self.inputs, 1, is_abandoned, |part| {
-            let units = self.app.shelf.units_of_text(&self.inputs.lines[part.start], view)?;
+            let units = self.app.store.units_of_text(&self.inputs.lines[part.start], view)?;
             Ok(vec![units.iter().filter(|unit| self.query.keeps(unit)).join(" ")])
         })?;
         Ok(Self { units: Some(units), ..self })
@@ -111,7 +111,7 @@ impl<Q: Query> Job<Q> {
 
     fn respond(self, is_abandoned: IsAbandoned) -> Result<Reply, Failure> {
         let Self { app, query, inputs, units, slot } = self;
-        let edition = app.shelf.newest();
+        let edition = app.store.newest();
         let mut model = edition.model(query.model())?;
         if let Some((other, weight)) = query.mix()? {
             model = model.mixed(&edition.model(other)?, weight)?;

@@ -88,7 +88,7 @@ pub(super) async fn serve(listener: std::net::TcpListener, routes: Router, app: 
     }
     drop(listener);
     is_full.store(false, Ordering::Relaxed);
-    let _ = timeout(app.settings.timeout, connections.shutdown()).await;
+    let _ = timeout(app.options.timeout, connections.shutdown()).await;
     Ok(())
 }
 
@@ -110,7 +110,7 @@ async fn serve_client(stream: TcpStream, routes: Router, shutdown: Watcher, app:
     while timeout(STALL / 2, &mut connection).await.is_err() {
         let is_in_the_way =
             is_full.load(Ordering::Relaxed) || (client.holds_a_slot() && app.query_slots.available_permits() == 0);
-        if client.awaited_for() > if is_in_the_way { STALL } else { app.settings.timeout + IDLE } {
+        if client.awaited_for() > if is_in_the_way { STALL } else { app.options.timeout + IDLE } {
             break;
         }
     }

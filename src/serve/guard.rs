@@ -11,7 +11,7 @@ use axum::middleware::Next;
 use axum::response::IntoResponse;
 
 use super::reply::Failure;
-use super::{App, Settings};
+use super::{App, ServerOptions};
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; \
                       base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
@@ -32,7 +32,7 @@ pub(super) fn exposure(address: SocketAddr) -> Option<String> {
 
 pub(super) async fn check(State(app): State<Arc<App>>, request: Request, next: Next) -> impl IntoResponse {
     let (method, headers) = (request.method(), request.headers());
-    let response = match check_host(&app.settings, headers).and_then(|()| check_site(method, headers)) {
+    let response = match check_host(&app.options, headers).and_then(|()| check_site(method, headers)) {
         Ok(()) => next.run(request).await,
         Err(failure) => failure.into_response(),
     };
@@ -41,15 +41,15 @@ pub(super) async fn check(State(app): State<Arc<App>>, request: Request, next: N
 
 /// A site can point its own name at 127.0.0.1 to read answers, but its requests still carry that name. The port may
 /// be any, as through a tunnel.
-fn check_host(settings: &Settings, headers: &HeaderMap) -> Result<(), Failure> {
-    if !is_loopback(settings.address.ip()) && settings.allowed_hosts.is_empty() {
+fn check_host(options: &ServerOptions, headers: &HeaderMap) -> Result<(), Failure> {
+    if !is_loopback(options.address.ip()) && options.allowed_hosts.is_empty() {
         return Ok(());
     }
     let authority = headers.get(HOST).and_then(|host| Authority::try_from(host.as_bytes()).ok());
     let authority = authority.ok_or_else(|| Failure::bad("the request needs a Host header, such as localhost"))?;
     let host = authority.host();
-    let mut names = settings.allowed_hosts.iter().map(String::as_str).chain(["localhost"]);
-    let is_own = |address| is_loopback(address) || address == settings.address.ip();
+    let mut names = options.allowed_hosts.iter().map(String::as_str).chain(["localhost"]);
+    let is_own = |address| is_loopback(address) || address == options.address.ip();
     if names.any(|name| name.eq_ignore_ascii_case(host)) || host.trim_matches(['[', ']']).parse().is_ok_and(is_own) {
         return Ok(());
     }
@@ -74,8 +74,8 @@ mod tests {
 
     fn accepts(address: &str, allowed: &[&str], host: &str) -> bool {
         let (address, allowed_hosts) = (address.parse().unwrap(), allowed.iter().map(|&name| name.into()).collect());
-        let settings = Settings { address, allowed_hosts, timeout: Duration::ZERO, budget: Budget::for_queries() };
-        check_host(&settings, &HeaderMap::from_iter([(HOST, host.parse().unwrap())])).is_ok()
+        let options = ServerOptions { address, allowed_hosts, timeout: Duration::ZERO, budget: Budget::for_queries() };
+        check_host(&options, &HeaderMap::from_iter([(HOST, host.parse().unwrap())])).is_ok()
     }
 
     #[test]

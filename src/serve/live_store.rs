@@ -10,6 +10,7 @@ use crate::models::StoreAccess;
 use crate::storage::{Db, Scope};
 use crate::support::budget::{Budget, MIB, locked};
 use crate::support::error::{Error, Result};
+use crate::support::shares;
 use crate::support::unit::View;
 
 /// Each open model holds its own frame map, beside its share of the budget.
@@ -41,9 +42,8 @@ impl LiveStore {
     /// It keeps within `budget`, and a stop of the store's monitor does not interrupt its queries.
     pub fn new(store: &Store, budget: Budget) -> Result<Self> {
         let budget = budget.with_threads(budget.threads().min(budget.memory() / BYTES_PER_QUERY));
-        // A reader's cache takes a quarter of its store's budget, and so a sixth of the whole.
         let monitor = store.monitor().unstoppable();
-        let store = store.clone().with_budget(budget.with_memory(budget.memory() / 3 * 2)).with_monitor(monitor);
+        let store = store.clone().with_budget(shares::SERVER_STATE.budget_from(budget)).with_monitor(monitor);
         let (state, annotator) = (OpenState::open(&store)?, Annotator::new(budget, store.monitor(), None));
         Ok(Self { store, newest: Mutex::new(state.into()), previous: Mutex::default(), annotator })
     }

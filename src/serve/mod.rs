@@ -26,6 +26,7 @@ use tokio::sync::Semaphore;
 
 use crate::support::budget::{MIB, locked};
 use crate::support::error::AtPath;
+use crate::support::shares;
 use crate::{Budget, Error, Monitor, Result, Store};
 use live_store::LiveStore;
 use reply::{Failure, Reply};
@@ -46,7 +47,7 @@ const MIN_REQUESTS: usize = 32;
 const MAX_PARSERS: usize = 2;
 const MAX_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(crate) struct Settings {
+pub(crate) struct ServerOptions {
     pub address: SocketAddr,
     /// Names that the Host header may have, beside those of loopback.
     pub allowed_hosts: Vec<String>,
@@ -56,9 +57,9 @@ pub(crate) struct Settings {
 
 /// What all requests share.
 struct App {
-    settings: Settings,
+    options: ServerOptions,
     monitor: Monitor,
-    shelf: LiveStore,
+    store: LiveStore,
     /// Why the store's newest state could not be opened, for as long as that lasts.
     refresh_failure: Mutex<Option<String>>,
     /// A permit for each query that may be in progress or waiting.
@@ -76,10 +77,10 @@ pub(crate) struct Server {
 }
 
 impl Server {
-    /// Opens the store and listens. A quarter of the budget is for requests, and the rest for the models.
-    pub fn bind(store: &Store, settings: Settings, monitor: Monitor) -> Result<Self> {
-        let Settings { address, budget, .. } = settings;
-        let shelf = LiveStore::new(store, budget.with_memory(budget.memory() / 4 * 3))?;
+    /// Opens the store and listens.
+    pub fn bind(store: &Store, options: ServerOptions, monitor: Monitor) -> Result<Self> {
+        let ServerOptions { address, budget, .. } = options;
+        let live = LiveStore::new(store, shares::SERVER_MODELS.budget_from(budget))?;
         let listener = TcpListener::bind(address).map_err(|cause| match cause.kind() {
             ErrorKind::AddrInUse => Error::Exists(format!("{address} is in use; choose another --port, or 0 for any")),
             _ => Error::Unsupported(format!("cannot listen on {address}: {cause}; choose another --host or --port")),
@@ -88,22 +89,22 @@ impl Server {
         if let Some(warning) = guard::exposure(address) {
             monitor.warn(warning);
         }
-        let slots = (budget.memory() / 4 / BYTES_PER_REQUEST).max(MIN_REQUESTS);
+        let slots = (shares::SERVER_REQUESTS.of(budget) / BYTES_PER_REQUEST).max(MIN_REQUESTS);
         let app = App {
-            settings: Settings { address, timeout: settings.timeout.min(MAX_TIMEOUT), ..settings },
+            options: ServerOptions { address, timeout: options.timeout.min(MAX_TIMEOUT), ..options },
             monitor,
             refresh_failure: Mutex::default(),
             query_slots: Semaphore::new(slots).into(),
             large_uploads: Semaphore::new(upload::LARGE_UPLOADS),
-            queries: Workers::new(shelf.queries_at_once())?,
-            english: Workers::new(shelf.queries_at_once().min(MAX_PARSERS))?,
-            shelf,
+            queries: Workers::new(live.queries_at_once())?,
+            english: Workers::new(live.queries_at_once().min(MAX_PARSERS))?,
+            store: live,
         };
         Ok(Self { listener, app: app.into() })
     }
 
     pub fn url(&self) -> String {
-        format!("http://{}", self.app.settings.address)
+        format!("http://{}", self.app.options.address)
     }
 
     /// Serves until the monitor is stopped, and then finishes the requests at hand.
@@ -135,7 +136,7 @@ impl App {
                 continue;
             }
             let start = Instant::now();
-            let failure = self.shelf.refresh().err().map(|error| error.to_string());
+            let failure = self.store.refresh().err().map(|error| error.to_string());
             // However busy the writer, reopening takes at most a fifth of one thread.
             pause = 4 * start.elapsed();
             let mut known = locked(&self.refresh_failure);
@@ -153,7 +154,7 @@ fn routes(app: &Arc<App>) -> Router {
     });
     files
         .route("/health", get(health))
-        .route("/api/info", get(|State(app): State<Arc<App>>| async move { Reply::of(app.shelf.newest().info()) }))
+        .route("/api/info", get(|State(app): State<Arc<App>>| async move { Reply::of(app.store.newest().info()) }))
         .route("/api/score", post(api::answer::<requests::Score>))
         .route("/api/predict", post(api::answer::<requests::Predict>))
         .route("/api/similar", post(api::answer::<requests::Similar>))

@@ -21,6 +21,7 @@ use super::reserve::{self, Reserve};
 use crate::support::budget::{Budget, MIB};
 use crate::support::error::{AtPath, Result};
 use crate::support::partial;
+use crate::support::shares;
 
 /// The folder in a store for files that are being written.
 const STAGING: &str = "staging";
@@ -267,7 +268,7 @@ impl Db {
 }
 
 fn options(budget: Budget) -> RocksOptions {
-    RocksOptions::new(budget.memory() / 8, (budget.memory() / 32).min(32 * MIB))
+    RocksOptions::new(shares::WRITER_CACHE.of(budget), shares::MEMTABLE.of(budget).min(32 * MIB))
 }
 
 /// Takes the writer's lock, checks that no commit is lost and reads the schema version, changing nothing.

@@ -8,6 +8,7 @@ pub(crate) mod limits;
 pub(crate) mod monitor;
 pub(crate) mod named;
 pub(crate) mod partial;
+pub(crate) mod shares;
 pub(crate) mod sort;
 pub(crate) mod spool;
 pub(crate) mod stamp;

@@ -19,6 +19,7 @@ use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::learn;
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 use files::Files;
 pub use files::RelationFormat;
 pub(crate) use trees::Trees;
@@ -59,7 +60,7 @@ pub(crate) fn read(
     visit: Visit<'_>,
 ) -> Result<()> {
     // A file and its companion may be decompressed at the same time, and share half of the budget.
-    let files = Files::find(paths, format, budget.memory() / 4)?;
+    let files = Files::find(paths, format, shares::SMALL_INPUT_WINDOW.of(budget))?;
     let (mut seen, mut repeated) = (HashSet::default(), 0);
     let mut once = |discourse: Discourse| {
         monitor.check()?;

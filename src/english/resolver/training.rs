@@ -11,6 +11,7 @@ use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::Syntax;
 use crate::english::training::{Aligned, Corpus, Figures, read_weights, write_weights};
 use crate::support::learn::{Loss, Trainer, Training, Weights};
+use crate::support::shares;
 use crate::{Budget, Error, Result};
 
 const ASSET: &str = "coref.weights";
@@ -76,7 +77,7 @@ impl Learner {
             .add_examples(&mut self.trainer);
         self.documents += 1;
         // The rest is for the documents in the pipeline, and the model that gives features.
-        if self.trainer.bytes() > self.budget.memory() / 2 {
+        if self.trainer.bytes() > shares::RESOLVER_EXAMPLES.of(self.budget) {
             return Err(Error::Unsupported(format!(
                 "the examples of {} documents fill the memory budget; raise --memory, or give fewer documents",
                 self.documents

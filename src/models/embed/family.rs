@@ -14,6 +14,7 @@ use crate::storage::{Position, decode, encode};
 use crate::support::budget::Budget;
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 
 pub(crate) const SKIPGRAM: VectorFamily = VectorFamily { architecture: Architecture::SkipGram, dim: 300, window: 10 };
 pub(crate) const CBOW: VectorFamily = VectorFamily { architecture: Architecture::Cbow, dim: 300, window: 5 };
@@ -104,7 +105,7 @@ impl ModelFamily for VectorFamily {
     }
 
     fn open(&self, model: &StoredModel, budget: Budget) -> Result<Box<dyn Scorer>> {
-        Ok(Box::new(open(model, budget.memory() / 4)?))
+        Ok(Box::new(open(model, shares::MODEL_CACHE.of(budget))?))
     }
 
     fn verify(&self, model: &StoredModel, _: &Monitor) -> Result<()> {

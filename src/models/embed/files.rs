@@ -35,14 +35,14 @@ pub(super) fn import(
     import: Import,
     configure: impl FnOnce(usize) -> (Hyperparameters, ModelSettings),
 ) -> Result<Imported> {
-    let Import { format, source, input, projection, db, room, monitor } = import;
+    let Import { format, source, input, projection, db, space, monitor } = import;
     let format = format.of_vectors().ok_or_else(|| Error::Usage(format!("{format} is no format of vectors")))?;
     let mut reader = open_vectors(Input::new(input, source.label()), source.path.as_deref(), format)?;
     let (hyperparameters, settings) = configure(reader.dim);
     let (mut tokens, mut vectors) =
-        (lexicon::Importer::new(projection.clone(), &room), Importer::new(db, hyperparameters));
+        (lexicon::Importer::new(projection.clone(), &space), Importer::new(db, hyperparameters));
     let blame = |cause: String| Error::input(source.label(), None, cause);
-    for_each_distinct(&mut reader, &room, monitor, |token, vector| {
+    for_each_distinct(&mut reader, &space, monitor, |token, vector| {
         vectors.push(tokens.push(token, 0, blame)?, vector)
     })?;
     let mut lexicon = tokens.finish(db, |_, cause| blame(cause))?;

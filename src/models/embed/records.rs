@@ -32,7 +32,7 @@ impl Records {
         Record::lines(dim) * size_of::<Line>() + Parameters::SLOT_BYTES
     }
 
-    /// Room for `units` records, of which `capacity` fit in memory.
+    /// ScratchSpace for `units` records, of which `capacity` fit in memory.
     pub fn new(dim: usize, units: usize, capacity: usize, scratch_folder: &Path) -> Result<Self> {
         let stride = Record::lines(dim);
         let mut resident = Vec::with_capacity(units.min(capacity) * stride);

@@ -18,7 +18,8 @@ use crate::storage::{Db, Tables};
 use crate::support::budget::{Budget, MIB, locked};
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::{self, RecordSorter, Room, SortedRecords};
+use crate::support::shares;
+use crate::support::sort::{self, RecordSorter, ScratchSpace, SortedRecords};
 
 /// Training runs this many times as long as a checkpoint takes before the next, and at least the time below.
 const WORK_PER_CHECKPOINT: u32 = 40;
@@ -44,11 +45,13 @@ impl TrainingRun {
     pub fn open(lexicon: &Lexicon, state: VectorState, budget: Budget) -> Result<Self> {
         let (db, rows, settings) = (&lexicon.db, lexicon.state.id_bound as usize, state.settings.clone());
         let started = Instant::now();
-        let capacity = budget.memory() / 2 / Records::bytes(settings.dim);
+        let capacity = shares::TRAINED_VECTORS.of(budget) / Records::bytes(settings.dim);
         let least = Trainer::least_capacity(&settings).min(rows);
-        // Threads take an eighth of the budget, and 8 MiB of what the program may take beyond it.
+        // Threads take their share of the budget, and 8 MiB of what the program may take beyond it.
         let thread_bytes = MIB + settings.vectors_a_thread() * Records::bytes(settings.dim);
-        let needed = (2 * least * Records::bytes(settings.dim)).max(8 * thread_bytes.saturating_sub(8 * MIB));
+        let needed = shares::TRAINED_VECTORS
+            .whole_for(least * Records::bytes(settings.dim))
+            .max(shares::VECTOR_THREADS.whole_for(thread_bytes.saturating_sub(8 * MIB)));
         if budget.memory() < needed {
             let needed = needed.div_ceil(MIB);
             return Err(Error::Usage(format!("vectors and windows this wide need --memory {needed}M or more")));
@@ -60,12 +63,17 @@ impl TrainingRun {
             settings: settings.clone(),
         };
         let old = (state.rows > 0).then(|| VectorModel::open(db, state.clone(), &lexicon.tables, 0)).transpose()?;
-        let counts = counts_by_id(lexicon, Room::new(&db.staging(), budget.memory() / 8), &mut trainer.totals)?;
+        let counts = counts_by_id(
+            lexicon,
+            ScratchSpace::new(&db.staging(), shares::VECTOR_COUNTS.of(budget)),
+            &mut trainer.totals,
+        )?;
         load_records(&mut trainer, old.as_ref(), &counts)?;
         if settings.architecture == Architecture::Lbl {
             trainer.positions = Mutex::new(load_positions(&settings, old.as_ref())?);
         }
-        let budget = budget.with_threads(budget.threads().min((budget.memory() / 8 + 8 * MIB) / thread_bytes));
+        let budget =
+            budget.with_threads(budget.threads().min((shares::VECTOR_THREADS.of(budget) + 8 * MIB) / thread_bytes));
         let state = VectorState { rows, precision: Precision::Full, ..state };
         Ok(Self { db: db.clone(), state, trainer, budget, checkpoint_time: started.elapsed() })
     }
@@ -131,8 +139,8 @@ impl TrainingRun {
 }
 
 /// Each id's count, in id order. `<s>` is never predicted; `<unk>` and `</s>` always can be.
-fn counts_by_id(lexicon: &Lexicon, room: Room, totals: &mut Totals) -> Result<SortedRecords> {
-    let mut sorter = RecordSorter::new(sort::Layout::new([32], [64]), room);
+fn counts_by_id(lexicon: &Lexicon, space: ScratchSpace, totals: &mut Totals) -> Result<SortedRecords> {
+    let mut sorter = RecordSorter::new(sort::Layout::new([32], [64]), space);
     let mut push = |id, count: u64| {
         totals.add(count as f32);
         sorter.push(&[id], &[count])

@@ -13,7 +13,7 @@ use crate::storage::Db;
 use crate::support::budget::Budget;
 use crate::support::error::Error;
 use crate::support::monitor::Monitor;
-use crate::support::sort::Room;
+use crate::support::sort::ScratchSpace;
 
 /// A file to read, and the store that its tables go into.
 pub(crate) struct Import<'a> {
@@ -23,7 +23,7 @@ pub(crate) struct Import<'a> {
     pub input: Box<dyn BufRead + Send>,
     pub projection: &'a Projection,
     pub db: &'a Db,
-    pub room: Room,
+    pub space: ScratchSpace,
     pub monitor: &'a Monitor,
 }
 
@@ -45,17 +45,23 @@ pub(crate) struct Export<'a> {
     /// What errors call the output.
     pub path: &'a Path,
     pub budget: Budget,
-    pub room: Room,
+    pub space: ScratchSpace,
     pub monitor: &'a Monitor,
 }
 
 impl<'a> Export<'a> {
-    /// A writer of ARPA or count lines, which takes half of the room.
+    /// A writer of ARPA or count lines, which takes half of the space.
     pub fn into_ngram_writer<'b>(self, lexicon: &'b Lexicon) -> NgramWriter<'b>
     where
         'a: 'b,
     {
-        NgramWriter { output: self.output, path: self.path, lexicon, bytes: self.room.bytes / 2, monitor: self.monitor }
+        NgramWriter {
+            output: self.output,
+            path: self.path,
+            lexicon,
+            bytes: self.space.bytes / 2,
+            monitor: self.monitor,
+        }
     }
 
     /// The error for a model that has no form in this format.

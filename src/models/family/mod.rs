@@ -62,7 +62,7 @@ pub(crate) trait ModelFamily: Sync {
         Ok(None)
     }
 
-    /// Opens a model for queries. It may keep the budget's share for a model's cache.
+    /// Opens a model for queries. It may keep [`MODEL_CACHE`](crate::support::shares::MODEL_CACHE) of the budget.
     fn open(&self, model: &StoredModel, budget: Budget) -> Result<Box<dyn Scorer>>;
 
     /// Checks that its tables agree with each other and with its state. The vocabulary has been checked already.

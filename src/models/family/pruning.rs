@@ -5,7 +5,8 @@ use tempfile::TempDir;
 use crate::storage::{Db, Writer};
 use crate::support::budget::Budget;
 use crate::support::error::{AtPath, Error, Result};
-use crate::support::sort::Room;
+use crate::support::shares;
+use crate::support::sort::ScratchSpace;
 
 /// The count up to which n-grams are dropped, by order from 1. The last holds for the higher orders too.
 #[derive(Clone, Copy)]
@@ -45,10 +46,10 @@ pub(crate) struct ScratchStore {
 }
 
 impl ScratchStore {
-    /// Its runs get ids from `first_run` on. With its [`room`](Self::room) it takes up to three quarters of the budget.
+    /// Its runs get ids from `first_run` on. With its [`space`](Self::space) it takes up to three quarters of the budget.
     pub fn new(first_run: u64, budget: Budget) -> Result<Self> {
         let folder = tempfile::tempdir().at(std::env::temp_dir())?;
-        let writer = Writer::create(&folder.path().join("store"), budget.with_memory(budget.memory() / 2))?;
+        let writer = Writer::create(&folder.path().join("store"), shares::PRUNING_STORE.budget_from(budget))?;
         writer.db().skip_run_ids(first_run);
         Ok(Self { writer, budget, _folder: folder })
     }
@@ -62,7 +63,7 @@ impl ScratchStore {
     }
 
     /// The space for the sorts of pruning.
-    pub fn room(&self) -> Room {
-        Room::new(&self.db().staging(), self.budget.memory() / 8 * 5)
+    pub fn space(&self) -> ScratchSpace {
+        ScratchSpace::new(&self.db().staging(), shares::PRUNING_SORTS.of(self.budget))
     }
 }

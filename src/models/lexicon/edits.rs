@@ -27,7 +27,7 @@ pub(crate) struct Update {
 }
 
 impl Update {
-    /// Hands over every edit, in no particular order. Takes half of the job's room.
+    /// Hands over every edit, in no particular order. Takes half of the job's space.
     pub fn replay(self, job: &Job, lexicon: &mut Lexicon, mut apply: impl FnMut(Edit) -> Result<()>) -> Result<()> {
         let mut postings = (lexicon.state.min_count > 1).then(|| Postings::new(job));
         replay_edits(self.changed, job, &mut apply, |line, meanings, [before, after]| {
@@ -62,7 +62,7 @@ fn replay_edits(
     apply: &mut impl FnMut(Edit) -> Result<()>,
     mut fill: impl FnMut(&Line, &[TokenIds], &mut Sides) -> Result<()>,
 ) -> Result<()> {
-    let (mut sides, mut spool, mut parts) = (Sides::default(), Spool::new(&job.room.folder), Vec::new());
+    let (mut sides, mut spool, mut parts) = (Sides::default(), Spool::new(&job.space.folder), Vec::new());
     text.replay(job, |piece, meanings| {
         piece.iter().try_for_each(|line| {
             sides.iter_mut().for_each(Vec::clear);

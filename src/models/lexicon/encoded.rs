@@ -19,10 +19,10 @@ pub(crate) struct Encoded {
 }
 
 impl Encoded {
-    /// The sequences that the job adds. Takes the job's room while it reads, and keeps none.
+    /// The sequences that the job adds. Takes the job's space while it reads, and keeps none.
     pub fn read(job: &Job, lexicon: &Lexicon) -> Result<Self> {
         let text = Tokenised::read(job, &lexicon.state.projection, changed_blocks(job, false)?)?;
-        let (mut spool, mut blocks, mut ids) = (Spool::new(&job.room.folder), Vec::new(), Vec::new());
+        let (mut spool, mut blocks, mut ids) = (Spool::new(&job.space.folder), Vec::new(), Vec::new());
         lexicon.resolve(text, lexicon)?.replay(job, |piece, meanings| {
             ids.clear();
             piece.iter().for_each(|line| line.push_ids(meanings, |meaning| meaning.new_id, &mut ids));

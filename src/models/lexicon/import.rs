@@ -6,12 +6,12 @@ use crate::models::projection::Projection;
 use crate::storage::{Db, Tables, numbers};
 use crate::support::error::{Error, Result};
 use crate::support::limits::MAX_TOKEN_BYTES;
-use crate::support::sort::{Room, StringSorter};
+use crate::support::sort::{ScratchSpace, StringSorter};
 
 /// What follows a token in the sorter: a NUL, its id and its count.
 const TRAILER_BYTES: usize = 13;
 
-/// Takes half of its room. `blame` turns what is wrong with a token into an error that names its place.
+/// Takes half of its space. `blame` turns what is wrong with a token into an error that names its place.
 pub(crate) struct Importer {
     tokens: StringSorter,
     names: NameSorter,
@@ -20,8 +20,8 @@ pub(crate) struct Importer {
 }
 
 impl Importer {
-    pub fn new(projection: Projection, room: &Room) -> Self {
-        let (tokens, names) = (StringSorter::new(room.part(4)), NameSorter::new(room.part(4)));
+    pub fn new(projection: Projection, space: &ScratchSpace) -> Self {
+        let (tokens, names) = (StringSorter::new(space.part(4)), NameSorter::new(space.part(4)));
         Self { tokens, names, state: LexiconState::empty(projection, 1), has_reserved: Default::default() }
     }
 

@@ -27,7 +27,7 @@ use crate::storage::{Block, Caching, Db, Family, Position, Table, Tables, Texts}
 use crate::support::budget::map_parts;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::Room;
+use crate::support::sort::ScratchSpace;
 use crate::support::unit::{END, START, UNKNOWN, View};
 use interner::Interner;
 
@@ -81,7 +81,7 @@ pub(crate) struct Job<'a> {
     pub span: Range<Position>,
     /// The share of documents that the model must not see.
     pub holdout: f64,
-    pub room: Room,
+    pub space: ScratchSpace,
     pub monitor: &'a Monitor,
 }
 

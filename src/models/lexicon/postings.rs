@@ -8,7 +8,7 @@ use super::tokenised::{BlockChange, Tokenised};
 use super::{Job, Lexicon};
 use crate::storage::{Block, Caching, Db, Family, Grams, Table, Tables, numbers};
 use crate::support::error::Result;
-use crate::support::sort::{Layout, RecordSorter, Room, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, bits_for};
 
 /// Hash, high and low half of the sequence's number → 1. Only training reads it.
 pub(crate) const POSTINGS: Table<Grams> = Table::of_grams("postings", Family::Vocabulary, 3);
@@ -22,7 +22,7 @@ pub(super) struct Postings(RecordSorter);
 
 impl Postings {
     pub fn new(job: &Job) -> Self {
-        Self(RecordSorter::new(Layout::new([32, bits_for(job.span.end.added), 1], []), job.room.part(8)))
+        Self(RecordSorter::new(Layout::new([32, bits_for(job.span.end.added), 1], []), job.space.part(8)))
     }
 
     pub fn change(&mut self, sequence: u64, removed: bool, mut hashes: impl Iterator<Item = u32>) -> Result<()> {
@@ -45,8 +45,8 @@ impl Postings {
 pub(super) struct ThresholdCrossings(RecordSorter);
 
 impl ThresholdCrossings {
-    pub fn new(room: Room) -> Self {
-        Self(RecordSorter::new(Layout::new([32], []), room))
+    pub fn new(space: ScratchSpace) -> Self {
+        Self(RecordSorter::new(Layout::new([32], []), space))
     }
 
     pub fn push(&mut self, hash: u32) -> Result<()> {
@@ -60,7 +60,7 @@ pub(super) fn sequences_with(crossers: ThresholdCrossings, job: &Job, lexicon: &
     if crossers.len == 0 {
         return Ok(None);
     }
-    let mut wanted = RecordSorter::new(Layout::new([64], []), job.room.part(16));
+    let mut wanted = RecordSorter::new(Layout::new([64], []), job.space.part(16));
     let (mut hashes, mut cursor) = (crossers.reader()?, POSTINGS.cursor(job.db, &lexicon.tables, Caching::Skip));
     while let Some((hash, _)) = hashes.next_equal(&mut [])? {
         cursor.seek(&[hash as u32])?;

@@ -14,13 +14,13 @@ use crate::models::projection::Projection;
 use crate::storage::Block;
 use crate::support::budget::{MIB, locked, map_parts};
 use crate::support::error::Result;
-use crate::support::sort::{Layout, RecordSorter, Room, SortedRecords, SortedStrings, StringSorter, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, SortedRecords, SortedStrings, StringSorter, bits_for};
 use crate::support::spool::Spool;
 use crate::support::unit::UNKNOWN;
 
 /// Threads take text in pieces of about this size, and pieces are numbered in the order of the journal.
 const PIECE_BYTES: usize = 128 << 10;
-/// A thread needs this much room to be of use.
+/// A thread needs this much space to be of use.
 const MIN_THREAD_BYTES: usize = 4 * MIB;
 /// What follows a token in the sorter: a NUL, its slot and its change of count.
 const TRAILER_BYTES: usize = 17;
@@ -103,7 +103,7 @@ struct Chunk {
 pub(super) struct Tokenised {
     tokens: SortedStrings,
     text: Spooled,
-    room: Room,
+    space: ScratchSpace,
 }
 
 struct Spooled {
@@ -143,10 +143,10 @@ impl<I: Iterator<Item = Result<BlockChange>>> Reading<'_, I> {
         Ok((*pieces - 1, blocks))
     }
 
-    /// Reads pieces until the text ends or `room` bytes are used. Returns the slots of their distinct units.
-    fn read_chunk(&self, spool: &mut Spool, room: usize) -> Result<Range<u64>> {
+    /// Reads pieces until the text ends or `space` bytes are used. Returns the slots of their distinct units.
+    fn read_chunk(&self, spool: &mut Spool, space: usize) -> Result<Range<u64>> {
         let (mut interner, mut changes) = (Interner::default(), Vec::<i64>::new());
-        while interner.bytes() < room {
+        while interner.bytes() < space {
             let (number, blocks) = self.take_piece()?;
             if blocks.is_empty() {
                 break;
@@ -184,20 +184,20 @@ impl<I: Iterator<Item = Result<BlockChange>>> Reading<'_, I> {
 }
 
 impl Tokenised {
-    /// Takes three quarters of the job's room while it reads, and keeps a quarter.
+    /// Takes three quarters of the job's space while it reads, and keeps a quarter.
     pub fn read(
         job: &Job,
         projection: &Projection,
         blocks: impl Iterator<Item = Result<BlockChange>> + Send,
     ) -> Result<Self> {
-        let (source, tokens) = (Mutex::new((blocks.fuse(), 0, 0)), Mutex::new(StringSorter::new(job.room.part(4))));
+        let (source, tokens) = (Mutex::new((blocks.fuse(), 0, 0)), Mutex::new(StringSorter::new(job.space.part(4))));
         let reading = Reading { source, tokens, next_slot: AtomicU64::new(0), job, projection };
-        let threads = (job.room.bytes / 2 / MIN_THREAD_BYTES).clamp(1, crate::support::budget::threads_here());
+        let threads = (job.space.bytes / 2 / MIN_THREAD_BYTES).clamp(1, crate::support::budget::threads_here());
         let work = |thread: Range<usize>| {
-            let (mut spool, mut chunks) = (Spool::new(&job.room.folder), Vec::new());
+            let (mut spool, mut chunks) = (Spool::new(&job.space.folder), Vec::new());
             loop {
                 let start = spool.end();
-                let slots = reading.read_chunk(&mut spool, job.room.bytes / 2 / threads)?;
+                let slots = reading.read_chunk(&mut spool, job.space.bytes / 2 / threads)?;
                 if spool.end() == start {
                     return Ok((spool, chunks));
                 }
@@ -208,7 +208,7 @@ impl Tokenised {
         let mut chunks: Vec<Chunk> = chunks.into_iter().flatten().collect();
         chunks.sort_by_key(|chunk| (chunk.slots.start, chunk.slots.end));
         let tokens = reading.tokens.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
-        Ok(Self { tokens, text: Spooled { spools, chunks }, room: job.room.part(8) })
+        Ok(Self { tokens, text: Spooled { spools, chunks }, space: job.space.part(8) })
     }
 
     /// Visits each distinct token in order, with its change of count and its slots.
@@ -230,10 +230,10 @@ impl Tokenised {
         if slots.is_empty() { Ok(()) } else { visit(&current, change, &slots) }
     }
 
-    /// Asks for the ids of each distinct token in order, given its change of count. Keeps an eighth of the room.
+    /// Asks for the ids of each distinct token in order, given its change of count. Keeps an eighth of the space.
     pub fn resolve(self, mut meaning: impl FnMut(&[u8], i64) -> Result<TokenIds>) -> Result<Resolved> {
         let slots = self.text.chunks.last().map_or(0, |chunk| chunk.slots.end);
-        let mut meanings = RecordSorter::new(Layout::new([bits_for(slots)], [32; 3]), self.room.clone());
+        let mut meanings = RecordSorter::new(Layout::new([bits_for(slots)], [32; 3]), self.space.clone());
         self.for_each_token(|token, change, slots| {
             let TokenIds { old_id, new_id, hash } = meaning(token, change)?;
             slots.iter().try_for_each(|&slot| meanings.push(&[], &[slot, old_id.into(), new_id.into(), hash.into()]))

@@ -8,15 +8,15 @@ use super::tokenised::{BlockChange, Resolved, TokenIds, Tokenised};
 use super::{DROPPED, GROUP_IDS, Job, Lexicon, NAMES, TOKENS, UNKNOWN_ID, is_held_out};
 use crate::storage::{Block, Caching, Db, Run, numbers};
 use crate::support::error::{Error, Result};
-use crate::support::sort::{Room, StringSorter};
+use crate::support::sort::{ScratchSpace, StringSorter};
 use crate::support::unit::UNKNOWN;
 
 /// Collects the entries of [`NAMES`], which sort in another order than they are made.
 pub(super) struct NameSorter(StringSorter);
 
 impl NameSorter {
-    pub fn new(room: Room) -> Self {
-        Self(StringSorter::new(room))
+    pub fn new(space: ScratchSpace) -> Self {
+        Self(StringSorter::new(space))
     }
 
     pub fn set(&mut self, id: u32, token: &[u8], is_in_use: bool) -> Result<()> {
@@ -64,7 +64,7 @@ impl Lexicon {
         self.recount(job, false).map(drop)
     }
 
-    /// Counts the job's new sequences and subtracts its removed ones. Takes the job's room, and keeps a quarter.
+    /// Counts the job's new sequences and subtracts its removed ones. Takes the job's space, and keeps a quarter.
     pub fn update(&mut self, job: &Job) -> Result<Update> {
         let before = self.clone();
         let (changed, crossers) = self.recount(job, true)?;
@@ -97,8 +97,8 @@ impl Lexicon {
         self.state.sequences = sequences;
 
         let mut next_ids = self.allot_ids(&text)?;
-        let (mut tokens, mut names) = (TOKENS.writer(job.db), NameSorter::new(job.room.part(4)));
-        let mut crossers = postings::ThresholdCrossings::new(job.room.part(16));
+        let (mut tokens, mut names) = (TOKENS.writer(job.db), NameSorter::new(job.space.part(4)));
+        let mut crossers = postings::ThresholdCrossings::new(job.space.part(16));
         let mut stored = TOKENS.cursor(job.db, &self.tables, Caching::Keep);
         let state = &mut self.state;
         let resolved = text.resolve(|token, change| {

@@ -10,7 +10,8 @@ use crate::models::projection::{FrameNames, Projection};
 use crate::models::{StoreAccess, registry};
 use crate::storage::Writer;
 use crate::support::error::{Error, Result};
-use crate::support::sort::Room;
+use crate::support::shares;
+use crate::support::sort::ScratchSpace;
 use crate::support::unit::View;
 
 /// How to import a model. Its units are stored exactly as the file writes them. These options describe those units, so
@@ -47,7 +48,8 @@ pub(crate) fn import(
     let (view, frames) =
         (options.view.unwrap_or(View::Tokens), FrameNames::new(options.framenet, options.frame_map.as_deref()));
     let projection = Projection::new(view, frames, !options.no_connectives, options.lowercase)?;
-    let window_bytes = if Packing::of(file).has_window() { store.writing_budget().memory() / 4 } else { 0 };
+    let window_bytes =
+        if Packing::of(file).has_window() { shares::SMALL_INPUT_WINDOW.of(store.writing_budget()) } else { 0 };
     let source = &Source::plain(file).within(window_bytes);
     let input = source.open()?;
 
@@ -57,8 +59,8 @@ pub(crate) fn import(
         let store = db.path().display();
         return Err(Error::Exists(format!("{store} has a model called {name}; add --force to replace it")));
     }
-    let room = Room::new(&db.staging(), budget.memory() / 4 * 3 - window_bytes);
-    let import = Import { format, source, input, projection: &projection, db, room, monitor };
+    let space = ScratchSpace::new(&db.staging(), shares::TRAINING_SORTS.of(budget) - window_bytes);
+    let import = Import { format, source, input, projection: &projection, db, space, monitor };
     let Imported { settings, mut lexicon, state } = budget.parallel(|| family.import(import))?;
     lexicon.state.projection = projection;
     // The model holds the database open, so it must not outlive this statement.

@@ -11,7 +11,8 @@ use crate::storage::{Corpus, Db, Generation, Position, Tables, Writer};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::Room;
+use crate::support::shares;
+use crate::support::sort::ScratchSpace;
 use crate::support::unit::View;
 
 /// See [`Store::train`](crate::Store::train).
@@ -132,8 +133,8 @@ fn run(writer: &Writer, start: Start, budget: Budget, monitor: &Monitor) -> Resu
             model.clear();
             (model.version, cursor) = (family.version(), Position::default());
         }
-        let room = Room::new(&db.staging(), budget.memory() / 4 * 3);
-        let job = Job { db, view, span: cursor..journal.head, holdout: model.settings.holdout(), room, monitor };
+        let space = ScratchSpace::new(&db.staging(), shares::TRAINING_SORTS.of(budget));
+        let job = Job { db, view, span: cursor..journal.head, holdout: model.settings.holdout(), space, monitor };
         let mut session =
             TrainingSession { writer, model, cursor, job, budget, unlearns, is_replacement, may_become_empty };
         budget.parallel(|| family.train(&mut session))?;

@@ -9,7 +9,7 @@ use crate::models::projection::Projection;
 use crate::storage::Db;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::Room;
+use crate::support::sort::ScratchSpace;
 use crate::support::spool::Spool;
 use crate::support::unit::{END, START, UNKNOWN, View};
 
@@ -25,13 +25,13 @@ pub(crate) fn read_arpa(
     label: &str,
     length: Option<u64>,
     db: &Db,
-    room: &Room,
+    space: &ScratchSpace,
     monitor: &Monitor,
 ) -> Result<(Lexicon, NgramState)> {
     let mut text = ArpaText::open(reader, label, length)?;
     let highest = text.sizes.len();
-    let mut builder = BackoffBuilder::new(highest, FIRST_ID + text.sizes[0] as u32, room.clone());
-    let (mut lexicon, unknown) = read_unigrams(&mut text, &mut builder, label, db, room, monitor)?;
+    let mut builder = BackoffBuilder::new(highest, FIRST_ID + text.sizes[0] as u32, space.clone());
+    let (mut lexicon, unknown) = read_unigrams(&mut text, &mut builder, label, db, space, monitor)?;
     for order in 2..=highest {
         let (mut batch, mut done) = (Batch::default(), 0);
         let (stage, total) = (format!("reading {order}-grams"), Some(text.sizes[order - 1]));
@@ -43,7 +43,7 @@ pub(crate) fn read_arpa(
                 batch.push(row, unknown);
             }
             done += 1;
-            if batch.text.len() + batch.rows.len() * order * BYTES_PER_UNIT > room.bytes / 3 {
+            if batch.text.len() + batch.rows.len() * order * BYTES_PER_UNIT > space.bytes / 3 {
                 std::mem::take(&mut batch).add_to(&mut builder, &lexicon, label)?;
                 monitor.progress(&stage, done, total, "")?;
             }
@@ -70,12 +70,12 @@ fn read_unigrams(
     builder: &mut BackoffBuilder,
     label: &str,
     db: &Db,
-    room: &Room,
+    space: &ScratchSpace,
     monitor: &Monitor,
 ) -> Result<(Lexicon, &'static str)> {
-    let mut importer = Importer::new(Projection::plain(View::Tokens), room);
+    let mut importer = Importer::new(Projection::plain(View::Tokens), space);
     // Each ordinary unit's line, by id, for the message about a repeated one.
-    let mut lines = Spool::new(&room.folder);
+    let mut lines = Spool::new(&space.folder);
     let (mut is_listed, is_highest) = ([false; FIRST_ID as usize], text.sizes.len() == 1);
     let mut add = |unit: &str, weights: Weights, line: u64, is_listed: &mut [bool]| {
         let id = importer.push(unit, 0, |cause| Error::input(label, line, cause))?;

@@ -7,7 +7,7 @@ use super::{NGRAMS, SUCCESSORS};
 use crate::storage::{Db, Tables};
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Layout, RecordSorter, Room, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, bits_for};
 
 pub(super) struct Assembly {
     /// From order 2.
@@ -17,9 +17,9 @@ pub(super) struct Assembly {
 
 impl Assembly {
     /// `widths` are the bits of an entry's numbers.
-    pub fn new(order: usize, id_bound: u32, widths: [u32; 6], room: Room) -> Self {
-        let orders = (2..=order).map(|order| EntrySpool::new(order, &room)).collect();
-        Self { orders, successors: RecordSorter::new(Layout::new([bits_for(id_bound.into()); 2], widths), room) }
+    pub fn new(order: usize, id_bound: u32, widths: [u32; 6], space: ScratchSpace) -> Self {
+        let orders = (2..=order).map(|order| EntrySpool::new(order, &space)).collect();
+        Self { orders, successors: RecordSorter::new(Layout::new([bits_for(id_bound.into()); 2], widths), space) }
     }
 
     /// The keys of each order must ascend.

@@ -11,7 +11,7 @@ use crate::models::lexicon::{FIRST_ID, Lexicon};
 use crate::storage::numbers;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Layout, RecordSorter, Room, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, bits_for};
 
 /// Logarithms are multiplied by this and stored as integers, which keeps the seven decimals of an ARPA file.
 const STEPS: f64 = 1e7;
@@ -49,18 +49,18 @@ pub(super) fn node(Entry([probability, backoff, ..]): Entry) -> Node {
     }
 }
 
-/// Builds a model of n-grams that come in any order. Takes half of its room, and all of it to finish.
+/// Builds a model of n-grams that come in any order. Takes half of its space, and all of it to finish.
 pub(crate) struct BackoffBuilder {
     /// From order 1. A record is a key, its two numbers and its line.
     orders: Vec<RecordSorter>,
-    room: Room,
+    space: ScratchSpace,
 }
 
 impl BackoffBuilder {
     /// Each id will be below `id_bound`.
-    pub fn new(order: usize, id_bound: u32, room: Room) -> Self {
+    pub fn new(order: usize, id_bound: u32, space: ScratchSpace) -> Self {
         let layout = |order| Layout::new(std::iter::repeat_n(bits_for(id_bound.into()), order), [31, 31, 40]);
-        Self { orders: (1..=order).map(|n| RecordSorter::new(layout(n), room.part(2 * order))).collect(), room }
+        Self { orders: (1..=order).map(|n| RecordSorter::new(layout(n), space.part(2 * order))).collect(), space }
     }
 
     pub fn push(&mut self, ngram: &[u32], weights: Weights, line: u64) -> Result<()> {
@@ -79,7 +79,7 @@ impl BackoffBuilder {
     ) -> Result<NgramState> {
         let (db, mut state) = (&lexicon.db, NgramState::empty(self.orders.len()));
         let mut assembly =
-            Assembly::new(self.orders.len(), lexicon.state.id_bound, [31, 31, 1, 1, 1, 1], self.room.part(2));
+            Assembly::new(self.orders.len(), lexicon.state.id_bound, [31, 31, 1, 1, 1, 1], self.space.part(2));
         let mut unigrams = UNIGRAMS.writer(db);
         while let Some(records) = self.orders.pop() {
             let (order, mut prefix) = (self.orders.len() + 1, Vec::new());

@@ -17,6 +17,7 @@ use crate::storage::{Tables, decode, encode};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 
 const DEFAULT_ORDER: usize = 3;
 
@@ -37,7 +38,7 @@ impl ModelFamily for NgramFamily {
     }
 
     fn open(&self, model: &StoredModel, budget: Budget) -> Result<Box<dyn Scorer>> {
-        Ok(Box::new(NgramModel::new(model.lexicon.clone(), &model.decode_state()?, budget.memory() / 4)?))
+        Ok(Box::new(NgramModel::new(model.lexicon.clone(), &model.decode_state()?, shares::MODEL_CACHE.of(budget))?))
     }
 
     fn verify(&self, model: &StoredModel, monitor: &Monitor) -> Result<()> {
@@ -60,8 +61,8 @@ impl ModelFamily for NgramFamily {
         }
     }
 
-    fn import(&self, Import { source, input, db, room, monitor, .. }: Import) -> Result<Imported> {
-        let (lexicon, state) = read_arpa(input, &source.label(), text_length(source), db, &room, monitor)?;
+    fn import(&self, Import { source, input, db, space, monitor, .. }: Import) -> Result<Imported> {
+        let (lexicon, state) = read_arpa(input, &source.label(), text_length(source), db, &space, monitor)?;
         let settings = ModelSettings::from_iter([(ORDER, state.ngrams.len().into())]);
         Ok(Imported { settings, lexicon, state: encode(&state)? })
     }
@@ -98,10 +99,10 @@ fn export_arpa(model: &StoredModel, export: Export) -> Result<()> {
 }
 
 fn export_counts(model: &StoredModel, export: Export) -> Result<()> {
-    let (room, monitor, thresholds) = (export.room.clone(), export.monitor, export.thresholds);
+    let (space, monitor, thresholds) = (export.space.clone(), export.monitor, export.thresholds);
     let ngrams = NgramModel::new(model.lexicon.clone(), &state_with_all_counts(model)?, 0)?;
     export.into_ngram_writer(&model.lexicon).write_counts(|write| {
-        ngrams.for_each_count(&room, monitor, |ngram: &[u32], count| {
+        ngrams.for_each_count(&space, monitor, |ngram: &[u32], count| {
             if Thresholds::keep(thresholds, ngram, count) { write(ngram, count) } else { Ok(()) }
         })
     })
@@ -115,7 +116,7 @@ fn pruned(
     monitor: &Monitor,
 ) -> Result<(NgramState, Tables)> {
     let mut state = state_with_all_counts(model)?;
-    let tables = prune(&model.lexicon, &mut state, thresholds, scratch.db(), &scratch.room(), monitor)?;
+    let tables = prune(&model.lexicon, &mut state, thresholds, scratch.db(), &scratch.space(), monitor)?;
     Ok((state, tables))
 }
 

@@ -6,7 +6,7 @@ use crate::models::lexicon::{FIRST_ID, Lexicon, START_ID};
 use crate::storage::{Caching, Grams, Table};
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Layout, RecordSorter, Room, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, bits_for};
 
 /// Visits each key and entry of a table.
 pub(super) fn for_each_entry(
@@ -64,11 +64,11 @@ impl NgramModel {
     /// all its counts.
     pub fn for_each_count(
         &self,
-        room: &Room,
+        space: &ScratchSpace,
         monitor: &Monitor,
         mut visit: impl FnMut(&[u32], u64) -> Result<()>,
     ) -> Result<()> {
-        let mut counts = RawCounts::new(&self.lexicon, self.order, room.clone(), monitor);
+        let mut counts = RawCounts::new(&self.lexicon, self.order, space.clone(), monitor);
         for order in (1..=self.order).rev() {
             if order == 1 {
                 visit(&[START_ID], self.lexicon.state.sequences)?;
@@ -87,25 +87,25 @@ pub(super) struct RawCounts<'a> {
     highest: usize,
     /// The suffixes of the order last passed, with their counts.
     suffixes: RecordSorter,
-    room: Room,
+    space: ScratchSpace,
     monitor: &'a Monitor,
 }
 
 impl<'a> RawCounts<'a> {
-    pub fn new(lexicon: &'a Lexicon, highest: usize, room: Room, monitor: &'a Monitor) -> Self {
-        Self { lexicon, highest, suffixes: Self::sorter(lexicon, highest, &room), room, monitor }
+    pub fn new(lexicon: &'a Lexicon, highest: usize, space: ScratchSpace, monitor: &'a Monitor) -> Self {
+        Self { lexicon, highest, suffixes: Self::sorter(lexicon, highest, &space), space, monitor }
     }
 
-    fn sorter(lexicon: &Lexicon, order: usize, room: &Room) -> RecordSorter {
+    fn sorter(lexicon: &Lexicon, order: usize, space: &ScratchSpace) -> RecordSorter {
         let words = &lexicon.state;
         let ids = std::iter::repeat_n(bits_for(words.id_bound.into()), order.max(1));
-        RecordSorter::new(Layout::new(ids, [bits_for(words.tokens + words.sequences)]), room.part(2))
+        RecordSorter::new(Layout::new(ids, [bits_for(words.tokens + words.sequences)]), space.part(2))
     }
 
     /// Visits each key of the next order down, with its entry and its raw count.
     pub fn pass(&mut self, order: usize, mut visit: impl FnMut(&[u32], Entry, u64) -> Result<()>) -> Result<()> {
         let sorted =
-            std::mem::replace(&mut self.suffixes, Self::sorter(self.lexicon, order - 1, &self.room)).finish()?;
+            std::mem::replace(&mut self.suffixes, Self::sorter(self.lexicon, order - 1, &self.space)).finish()?;
         let mut parts = sorted.reader()?;
         for_each_entry(self.lexicon, if order == 1 { &UNIGRAMS } else { &NGRAMS }, self.monitor, |key, entry| {
             if key.len() != order {

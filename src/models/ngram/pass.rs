@@ -6,7 +6,7 @@ use super::spool::{EntryReader, EntrySpool};
 use crate::models::lexicon::Job;
 use crate::storage::{Cursor, Grams, compare_keys};
 use crate::support::error::{Error, Result};
-use crate::support::sort::{Layout, RecordReader, RecordSorter, Room, SortedRecords, bits_for};
+use crate::support::sort::{Layout, RecordReader, RecordSorter, ScratchSpace, SortedRecords, bits_for};
 
 const PROGRESS_INTERVAL: u64 = 1 << 16;
 
@@ -14,9 +14,9 @@ const PROGRESS_INTERVAL: u64 = 1 << 16;
 pub(super) struct Steps(RecordSorter);
 
 impl Steps {
-    pub fn new(order: usize, id_bound: u32, room: Room) -> Self {
+    pub fn new(order: usize, id_bound: u32, space: ScratchSpace) -> Self {
         let ids = std::iter::repeat_n(bits_for(u64::from(id_bound) - 1), order);
-        Self(RecordSorter::new(Layout::new(ids.chain([1]), []), room))
+        Self(RecordSorter::new(Layout::new(ids.chain([1]), []), space))
     }
 
     #[inline(always)]
@@ -123,8 +123,8 @@ pub(super) struct Contexts {
 }
 
 impl Contexts {
-    pub fn new(order: usize, room: &Room) -> Self {
-        Self { spool: EntrySpool::new(order, room), key: [0; MAX_ORDER], order, entries: None }
+    pub fn new(order: usize, space: &ScratchSpace) -> Self {
+        Self { spool: EntrySpool::new(order, space), key: [0; MAX_ORDER], order, entries: None }
     }
 
     /// The entry of the context of the n-gram with this key. `stored` must not have passed that context yet.

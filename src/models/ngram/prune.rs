@@ -12,7 +12,7 @@ use crate::models::lexicon::Lexicon;
 use crate::storage::{Caching, Db, Tables, compare_keys};
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Room, bits_for};
+use crate::support::sort::{ScratchSpace, bits_for};
 
 /// Writes a pruned copy of a model's own tables into `target`, and returns them. The model must have all its counts.
 pub(crate) fn prune(
@@ -20,20 +20,20 @@ pub(crate) fn prune(
     state: &mut NgramState,
     thresholds: Thresholds,
     target: &Db,
-    room: &Room,
+    space: &ScratchSpace,
     monitor: &Monitor,
 ) -> Result<Tables> {
     let (highest, words, mut tables) = (state.orders.len(), &source.state, Tables::new());
     let (id_bits, count_bits) = (bits_for(words.id_bound.into()), bits_for(words.tokens + words.sequences));
     let widths = [count_bits, id_bits, id_bits, id_bits, count_bits, count_bits];
-    let mut assembly = Assembly::new(highest, words.id_bound, widths, room.part(4));
-    let mut counts = RawCounts::new(source, highest, room.part(2), monitor);
+    let mut assembly = Assembly::new(highest, words.id_bound, widths, space.part(4));
+    let mut counts = RawCounts::new(source, highest, space.part(2), monitor);
     // Contexts start from nothing, and gather the successors that are kept.
     let mut nothing = NGRAMS.cursor(target, &tables, Caching::Skip);
-    let mut kept = EntrySpool::new(highest, room).into_reader()?;
+    let mut kept = EntrySpool::new(highest, space).into_reader()?;
     for order in (2..=highest).rev() {
         monitor.progress("pruning", (highest - order) as u64, Some(highest as u64), "")?;
-        let mut contexts = Contexts::new(order - 1, room);
+        let mut contexts = Contexts::new(order - 1, space);
         state.ngrams[order - 1] = 0;
         counts.pass(order, |key, entry, count| {
             if count <= thresholds.of(order) {
@@ -49,7 +49,7 @@ pub(crate) fn prune(
     }
     drop(counts);
 
-    let mut contexts = Contexts::new(1, room);
+    let mut contexts = Contexts::new(1, space);
     assembly.finish(target, &mut tables, monitor, |bigram, entry| {
         contexts.of(bigram, &mut nothing).map(|context| context.change_successor(0, entry.count()))
     })?;

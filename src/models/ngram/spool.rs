@@ -3,7 +3,7 @@
 use super::entry::Entry;
 use crate::storage::{GramPage, GramPageBuilder, Page, PageBuilder};
 use crate::support::error::Result;
-use crate::support::sort::Room;
+use crate::support::sort::ScratchSpace;
 use crate::support::spool::Spool;
 
 pub(super) struct EntrySpool {
@@ -13,8 +13,8 @@ pub(super) struct EntrySpool {
 
 impl EntrySpool {
     /// For keys of `order` ids.
-    pub fn new(order: usize, room: &Room) -> Self {
-        Self { pages: Spool::new(&room.folder), page: GramPageBuilder::new(order as u8) }
+    pub fn new(order: usize, space: &ScratchSpace) -> Self {
+        Self { pages: Spool::new(&space.folder), page: GramPageBuilder::new(order as u8) }
     }
 
     /// Keys must ascend.

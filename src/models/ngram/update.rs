@@ -19,11 +19,11 @@ use crate::support::sort::{Layout, RecordSorter, bits_for};
 /// Brings the model up to date with the edits that its vocabulary's update found.
 pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mut NgramState) -> Result<()> {
     let order = state.orders.len();
-    let mut steps = Steps::new(order, lexicon.state.id_bound, job.room.part(2));
+    let mut steps = Steps::new(order, lexicon.state.id_bound, job.space.part(2));
     edits.replay(job, lexicon, |edit| count(edit, order, &mut steps))?;
 
     let mut passes = Passes { job, lexicon, state, successors: None };
-    let mut contexts = EntrySpool::new(order, &job.room).into_reader()?;
+    let mut contexts = EntrySpool::new(order, &job.space).into_reader()?;
     let mut entries = Vec::new();
     for order in (2..=order).rev() {
         let changed;
@@ -100,12 +100,12 @@ impl Passes<'_> {
         let (job, words) = (self.job, &self.lexicon.state);
         let steps = steps.finish()?;
         let mut stored = NGRAMS.cursor(job.db, &self.lexicon.tables, Caching::Skip);
-        let mut entries = EntrySpool::new(order, &job.room);
-        let mut shorter = Steps::new(order - 1, words.id_bound, job.room.part(if order == 2 { 8 } else { 2 }));
-        let mut own_contexts = Contexts::new(order - 1, &job.room);
+        let mut entries = EntrySpool::new(order, &job.space);
+        let mut shorter = Steps::new(order - 1, words.id_bound, job.space.part(if order == 2 { 8 } else { 2 }));
+        let mut own_contexts = Contexts::new(order - 1, &job.space);
         let (id_bits, count_bits) = (bits_for(words.id_bound.into()), bits_for(words.tokens + words.sequences));
         let layout = Layout::new([id_bits; 2], [id_bits, id_bits, id_bits, count_bits, count_bits]);
-        let mut successors = RecordSorter::new(layout, job.room.part(3));
+        let mut successors = RecordSorter::new(layout, job.space.part(3));
         let counts = &mut self.state.orders[order - 1];
 
         for_each_touched(job, order, &steps, contexts, |key, change, context| {
@@ -144,7 +144,7 @@ impl Passes<'_> {
         let mut successors = SUCCESSORS.writer(job.db);
         if let Some(sorter) = self.successors.take() {
             let sorted = sorter.finish()?;
-            let (mut reader, mut own_contexts) = (sorted.reader()?, Contexts::new(1, &job.room));
+            let (mut reader, mut own_contexts) = (sorted.reader()?, Contexts::new(1, &job.space));
             let [mut stored, mut unigrams] =
                 [SUCCESSORS, UNIGRAMS].map(|table| table.cursor(job.db, tables, Caching::Skip));
             while let Some([first, second, once, twice, more, excess, count]) = reader.next()? {

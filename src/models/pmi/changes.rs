@@ -1,7 +1,7 @@
 //! Summing signed changes by a key of two ids, within a budget.
 
 use crate::support::error::Result;
-use crate::support::sort::{Layout, RecordSorter, Room, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, bits_for};
 
 /// With so few bits, a record of a vocabulary of up to 16 million is one word. A larger change takes several records.
 type Piece = i16;
@@ -9,8 +9,8 @@ type Piece = i16;
 pub(super) struct Changes(RecordSorter);
 
 impl Changes {
-    pub fn new(id_bound: u32, room: Room) -> Self {
-        Self(RecordSorter::new(Layout::new([bits_for(u64::from(id_bound) - 1); 2], [Piece::BITS]), room))
+    pub fn new(id_bound: u32, space: ScratchSpace) -> Self {
+        Self(RecordSorter::new(Layout::new([bits_for(u64::from(id_bound) - 1); 2], [Piece::BITS]), space))
     }
 
     #[inline]
@@ -57,9 +57,9 @@ impl Combiner {
     /// More would no longer fit the processor's cache.
     const MAX_SLOTS: usize = 1 << 16;
 
-    pub fn new(id_bound: u32, room: Room) -> Self {
-        let slots = (room.bytes / 256).clamp(1, Self::MAX_SLOTS);
-        Self { slots: vec![Default::default(); slots], changes: Changes::new(id_bound, room) }
+    pub fn new(id_bound: u32, space: ScratchSpace) -> Self {
+        let slots = (space.bytes / 256).clamp(1, Self::MAX_SLOTS);
+        Self { slots: vec![Default::default(); slots], changes: Changes::new(id_bound, space) }
     }
 
     #[inline]

@@ -11,6 +11,7 @@ use crate::models::scoring::Scorer;
 use crate::support::budget::Budget;
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 
 const DEFAULT_WINDOW: usize = 20;
 
@@ -31,7 +32,7 @@ impl ModelFamily for PmiFamily {
     }
 
     fn open(&self, model: &StoredModel, budget: Budget) -> Result<Box<dyn Scorer>> {
-        let bytes_per_thread = budget.memory() / 4 / budget.threads();
+        let bytes_per_thread = shares::MODEL_CACHE.of(budget) / budget.threads();
         Ok(Box::new(PmiModel::new(model.lexicon.clone(), model.decode_state()?, bytes_per_thread)))
     }
 

@@ -10,12 +10,12 @@ use crate::support::error::{Error, Result};
 /// Brings the model up to date with the edits that its vocabulary's update found.
 pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mut PmiState) -> Result<()> {
     let id_bound = lexicon.state.id_bound;
-    let mut pairs = Combiner::new(id_bound, job.room.part(3));
+    let mut pairs = Combiner::new(id_bound, job.space.part(3));
     // Keyed by a unit and a place in its value.
-    let mut marginals = Combiner::new(id_bound, job.room.part(10));
+    let mut marginals = Combiner::new(id_bound, job.space.part(10));
     edits.replay(job, lexicon, |edit| count(edit, state.window, &mut pairs, &mut marginals))?;
 
-    let mut mirrored = Changes::new(id_bound, job.room.part(2));
+    let mut mirrored = Changes::new(id_bound, job.space.part(2));
     apply_pairs(job, lexicon, &FOLLOWERS, pairs.finish()?, |[a, b], change| {
         state.pairs = state.pairs.wrapping_add_signed(change);
         marginals.add([a, AS_FIRST as u32], change)?;

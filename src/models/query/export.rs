@@ -76,8 +76,8 @@ impl OpenModel {
         }
         self.require_trained()?;
         let (family, mut output) = (registry::family(self.info().kind)?, BufWriter::with_capacity(64 << 10, output));
-        let (budget, room, monitor) = (self.budget(), self.room(), self.monitor());
-        let export = Export { format, thresholds, output: &mut output, tokens, path, budget, room, monitor };
+        let (budget, space, monitor) = (self.budget(), self.space(), self.monitor());
+        let export = Export { format, thresholds, output: &mut output, tokens, path, budget, space, monitor };
         budget.parallel(|| family.export(self.stored(), export))?;
         output.flush().at(path)
     }

@@ -4,6 +4,7 @@ use super::OpenModel;
 use crate::models::lexicon::{Anchors, END_ID, START_ID, Sequences};
 use crate::support::budget::MIB;
 use crate::support::error::{Error, Result};
+use crate::support::shares;
 use crate::support::unit::{END, START};
 
 /// A line of up to this many bytes fits in any budget. A longer one is looked up in pieces of about this size.
@@ -22,11 +23,11 @@ impl OpenModel {
         let lengths = line.split_ascii_whitespace().map(str::len);
         let (units, longest) = lengths.fold((0usize, 0), |(units, longest), length| (units + 1, length.max(longest)));
         let needed = units.saturating_mul(bytes_per_unit).saturating_add(line.len() + COPIES_OF_A_UNIT * longest);
-        let allowed = self.room().bytes;
+        let allowed = self.space().bytes;
         if needed <= allowed.max(MIN_LINE_MEMORY) {
             return Ok(());
         }
-        let enough = needed.div_ceil(MIB) * self.budget().memory().div_ceil(allowed);
+        let enough = shares::QUERY.whole_for(needed.div_ceil(MIB));
         let cause = format!("a line of {units} units does not fit in the budget; split it, or give --memory {enough}M");
         Err(Error::input("sequence", 1, cause))
     }

@@ -8,6 +8,7 @@ use crate::models::scoring::{HasScorer, Mixture, Scorer, Union};
 use crate::storage::Scope;
 use crate::support::budget::{Budget, MIB};
 use crate::support::error::{Error, Result};
+use crate::support::shares;
 
 impl HasScorer for OpenModel {
     fn scorer(&self) -> &dyn Scorer {
@@ -19,12 +20,11 @@ impl OpenModel {
     /// Two models that are to be mixed. They come from one state of the store, and share its query budget.
     pub fn newest_pair(store: &dyn StoreAccess, [first, second]: [&str; 2]) -> Result<[Self; 2]> {
         let (db, budget) = (store.reader(Scope::Models)?, store.query_budget());
-        let open = |name| Self::open(&db, name, budget.with_memory(budget.memory() / 2), store.monitor());
+        let open = |name| Self::open(&db, name, shares::MIXED_MODEL.budget_from(budget), store.monitor());
         Ok([open(first)?, open(second)?])
     }
 
-    /// See [`Model::mixed`](crate::Model::mixed). The mixture's tables and distributions take a quarter of the budget, and
-    /// its queries another.
+    /// See [`Model::mixed`](crate::Model::mixed).
     pub fn mixed(&self, other: &Self, weight: f64, budget: Budget) -> Result<Self> {
         self.check_mixable(other, weight)?;
         if weight == 0.0 || weight == 1.0 {
@@ -32,10 +32,10 @@ impl OpenModel {
         }
         let lexicons = [self.lexicon(), other.lexicon()];
         let (union_bytes, gap_bytes) = Union::bytes(lexicons);
-        let gaps = (budget.memory() / 4).saturating_sub(union_bytes) / gap_bytes;
+        let gaps = shares::MIXTURE_TABLES.of(budget).saturating_sub(union_bytes) / gap_bytes;
         if gaps == 0 {
             let (first, second) = (&self.info().name, &other.info().name);
-            let needed = (4 * (union_bytes + gap_bytes)).div_ceil(MIB);
+            let needed = shares::MIXTURE_TABLES.whole_for(union_bytes + gap_bytes).div_ceil(MIB);
             return Err(Error::Unsupported(format!(
                 "mixing the vocabularies of {first} and {second} needs --memory {needed}M or more"
             )));
@@ -44,7 +44,7 @@ impl OpenModel {
         let (models, weights) = ([self.clone(), other.clone()], [1.0 - weight, weight]);
         let mixture = Mixture { models, weights, union: Union::new(lexicons)?, gaps_at_once: gaps / threads };
         let shared = Shared {
-            budget: budget.with_memory(budget.memory() / 2).with_threads(threads),
+            budget: shares::MIXTURE_QUERIES.budget_from(budget).with_threads(threads),
             info: self.info().clone(),
             stored: self.stored().clone(),
             engine: Engine::Mixed(mixture),

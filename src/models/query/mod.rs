@@ -26,7 +26,8 @@ use crate::storage::{Db, Scope};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Room, StringSorter};
+use crate::support::shares;
+use crate::support::sort::{ScratchSpace, StringSorter};
 use crate::support::unit::View;
 
 /// One generation of a model, or a mixture of two, ready for queries. Clones share its caches.
@@ -143,7 +144,7 @@ impl OpenModel {
 
     /// Hands `each` the tokens that start with `prefix` and their counts: the most frequent first, and equals by token.
     pub fn for_each_unit(&self, prefix: &str, mut each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
-        let mut sorter = StringSorter::new(self.room());
+        let mut sorter = StringSorter::new(self.space());
         self.lexicon().for_each(prefix, |token, _, count| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]))?;
         sorter.finish()?.for_each(|record| match record.split_first_chunk() {
             Some((count, token)) => each(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count)),
@@ -152,8 +153,8 @@ impl OpenModel {
     }
 
     /// The memory that one query may take. It spills among the temporary files, since a reader never writes to a store.
-    pub fn room(&self) -> Room {
-        Room::new(&std::env::temp_dir(), self.budget().memory() / 2)
+    pub fn space(&self) -> ScratchSpace {
+        ScratchSpace::new(&std::env::temp_dir(), shares::QUERY.of(self.budget()))
     }
 
     /// Runs `work` on the budget's threads, unless it is so light that starting them would cost more.

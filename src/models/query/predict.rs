@@ -8,7 +8,7 @@ use crate::models::lexicon::{Anchors, END_ID, START_ID};
 use crate::models::scoring::{Best, Gap, Ranking, Shortlist};
 use crate::support::budget::{map_parts, threads_here};
 use crate::support::error::{Error, Result};
-use crate::support::sort::{Room, StringSorter};
+use crate::support::sort::{ScratchSpace, StringSorter};
 use crate::support::unit::{self, END, GAP, START, UNKNOWN};
 
 /// More fillers than this are ranked by a sort that can spill, and named in batches of this size.
@@ -135,8 +135,8 @@ impl OpenModel {
         }
         // One more, for `<unk>`.
         let (scorer, kept) = (self.scorer(), options.top + 1 + if options.frames { SPARE_FOR_FRAMES } else { 0 });
-        // The lists of ties get half of this thread's room, and a list that grows may take twice its length.
-        let max_ties = self.room().bytes / threads_here() / gaps.len() / (4 * size_of::<u32>());
+        // The lists of ties get half of this thread's space, and a list that grows may take twice its length.
+        let max_ties = self.space().bytes / threads_here() / gaps.len() / (4 * size_of::<u32>());
         let mut bests: Vec<Best> = gaps.iter().map(|_| Best::new(kept, scorer.nothing(), max_ties)).collect();
         scorer.fill(gaps, &mut |gap, first, weights| {
             bests[gap].add(first, weights);
@@ -174,8 +174,8 @@ impl OpenModel {
         options: &PredictOptions,
         mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
-        let (scorer, room) = (self.scorer(), self.room().part(2 * threads_here()));
-        let mut ranking = Ranking::new(room.clone(), scorer.nothing());
+        let (scorer, space) = (self.scorer(), self.space().part(2 * threads_here()));
+        let mut ranking = Ranking::new(space.clone(), scorer.nothing());
         scorer.fill(&[gap], &mut |_, first, weights| ranking.add(first, weights))?;
         let (sum, mut left) = (ranking.sum, if options.top == 0 { usize::MAX } else { options.top });
         // Returns whether more are wanted.
@@ -195,7 +195,7 @@ impl OpenModel {
                     tie.emit(&mut emit)?;
                 }
                 if waiting.is_some() || weight == last_weight {
-                    waiting.get_or_insert_with(|| Tie::new(weight, &room)).tokens.push(&[token.as_bytes()])?;
+                    waiting.get_or_insert_with(|| Tie::new(weight, &space)).tokens.push(&[token.as_bytes()])?;
                 } else if !emit(token, weight)? {
                     return Ok(false);
                 }
@@ -234,8 +234,8 @@ struct Tie {
 }
 
 impl Tie {
-    fn new(weight: f64, room: &Room) -> Self {
-        Self { weight, tokens: StringSorter::new(room.clone()) }
+    fn new(weight: f64, space: &ScratchSpace) -> Self {
+        Self { weight, tokens: StringSorter::new(space.clone()) }
     }
 
     fn emit(self, emit: &mut impl FnMut(String, f64) -> Result<bool>) -> Result<()> {

@@ -118,7 +118,7 @@ impl OpenModel {
         mut each: impl FnMut(&str, &[u32], &[f64]) -> Result<()>,
     ) -> Result<()> {
         let scorer = self.probability_scorer()?;
-        let most_tokens = self.room().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
+        let most_tokens = self.space().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
         let mut done = 0;
         while done < lines.len() {
             self.monitor().check()?;
@@ -155,7 +155,7 @@ impl OpenModel {
         let mut sequences = Sequences::default();
         while sequences.ends.len() < lines.len() {
             let done = sequences.ends.len();
-            let (count, _) = fitting(&lines[done..], self.room().bytes / ENCODING_BYTES_PER_TOKEN);
+            let (count, _) = fitting(&lines[done..], self.space().bytes / ENCODING_BYTES_PER_TOKEN);
             let more = match &lines[done..done + count] {
                 [line] if line.len() > SHORT_LINE_BYTES => self.encode_in_pieces(line, anchors),
                 lines => self.vocabulary().encode(lines, anchors),

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use crate::support::error::Result;
-use crate::support::sort::{Layout, RecordSorter, Room};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace};
 
 /// A number that sorts as the weight does, and back.
 fn sortable(weight: f64) -> u64 {
@@ -112,8 +112,8 @@ pub(crate) struct Ranking {
 
 impl Ranking {
     /// Weights of `nothing` or less are left out.
-    pub fn new(room: Room, nothing: f64) -> Self {
-        Self { sorter: RecordSorter::new(Layout::new([64, 32], []), room), nothing, sum: 0.0 }
+    pub fn new(space: ScratchSpace, nothing: f64) -> Self {
+        Self { sorter: RecordSorter::new(Layout::new([64, 32], []), space), nothing, sum: 0.0 }
     }
 
     pub fn add(&mut self, first: u32, weights: &[f64]) -> Result<()> {

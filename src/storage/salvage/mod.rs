@@ -22,6 +22,7 @@ use crate::support::budget::Budget;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::partial::Partial;
+use crate::support::shares;
 use remains::Remains;
 
 const BATCH_BYTES: usize = 256 << 10;
@@ -83,7 +84,7 @@ fn require_free(new: &Path, old: &Path) -> Result<()> {
 }
 
 fn copy(old: &Path, writer: &Writer, budget: Budget, monitor: &Monitor) -> Result<Salvaged> {
-    let remains = Remains::open(old, &writer.db().staging(), budget.memory() / 8)?;
+    let remains = Remains::open(old, &writer.db().staging(), shares::SOURCE_STORE_CACHE.of(budget))?;
     let catalog = remains.catalog()?;
     migrations::require_known(old, catalog.schema)?;
     let mut copier = Copier {

@@ -13,12 +13,12 @@ pub(crate) use strings::{SortedStrings, StringSorter, rank_of};
 
 /// Where a sort may spill, and how much memory it may take before it does.
 #[derive(Clone, Debug)]
-pub(crate) struct Room {
+pub(crate) struct ScratchSpace {
     pub folder: PathBuf,
     pub bytes: usize,
 }
 
-impl Room {
+impl ScratchSpace {
     pub fn new(folder: &Path, bytes: usize) -> Self {
         Self { folder: folder.to_owned(), bytes }
     }

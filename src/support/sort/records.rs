@@ -1,7 +1,7 @@
 //! Sorting records of a few numbers, packed into as few machine words as their sizes allow.
 
 use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
-use super::{Room, reserve_within, sort_in_parallel};
+use super::{ScratchSpace, reserve_within, sort_in_parallel};
 use crate::support::budget::prefer_huge_pages;
 use crate::support::error::Result;
 
@@ -158,14 +158,14 @@ impl Framing for FixedWidth {
 pub(crate) struct RecordSorter {
     records: Records,
     spills: Spills<FixedWidth>,
-    room: Room,
+    space: ScratchSpace,
     pushed: u64,
 }
 
 impl RecordSorter {
-    pub fn new(layout: Layout, room: Room) -> Self {
-        let spills = Spills::new(FixedWidth { words: layout.words, key_words: layout.key_words }, &room);
-        Self { records: Records::with_capacity(layout, 0), spills, room, pushed: 0 }
+    pub fn new(layout: Layout, space: ScratchSpace) -> Self {
+        let spills = Spills::new(FixedWidth { words: layout.words, key_words: layout.key_words }, &space);
+        Self { records: Records::with_capacity(layout, 0), spills, space, pushed: 0 }
     }
 
     /// Adds a record from its leading ids and its other fields.
@@ -181,7 +181,7 @@ impl RecordSorter {
 
     #[cold]
     fn make_room(&mut self) -> Result<()> {
-        let (limit, width) = (self.room.bytes.max(FRAME_BYTES) / 8, self.records.layout.words);
+        let (limit, width) = (self.space.bytes.max(FRAME_BYTES) / 8, self.records.layout.words);
         if self.records.words.len() + width > limit {
             self.spill()?;
         }
@@ -204,7 +204,7 @@ impl RecordSorter {
             self.spill()?;
             self.records.words = Vec::new();
         }
-        Ok(SortedRecords { records: self.records, spills: self.spills.fitted(&self.room)?, len: self.pushed })
+        Ok(SortedRecords { records: self.records, spills: self.spills.fitted(&self.space)?, len: self.pushed })
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::Room;
+use super::ScratchSpace;
 use crate::support::error::Result;
 use crate::support::spool::Spool;
 
@@ -29,8 +29,8 @@ pub(super) struct Spills<F> {
 }
 
 impl<F: Framing> Spills<F> {
-    pub fn new(framing: F, room: &Room) -> Self {
-        Self { framing, spool: Spool::new(&room.folder), stretches: Vec::new() }
+    pub fn new(framing: F, space: &ScratchSpace) -> Self {
+        Self { framing, spool: Spool::new(&space.folder), stretches: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -63,11 +63,11 @@ impl<F: Framing> Spills<F> {
         Ok(())
     }
 
-    /// Merges stretches in groups until the room holds a frame of each.
-    pub fn fitted(mut self, room: &Room) -> Result<Self> {
-        let most = (room.bytes / (2 * FRAME_BYTES)).max(8);
+    /// Merges stretches in groups until memory can hold a buffer for each.
+    pub fn fitted(mut self, space: &ScratchSpace) -> Result<Self> {
+        let most = (space.bytes / (2 * FRAME_BYTES)).max(8);
         while self.stretches.len() > most {
-            let mut fewer = Self::new(self.framing, room);
+            let mut fewer = Self::new(self.framing, space);
             for group in self.stretches.chunks(most) {
                 let mut merge = Merge::new(self.framing, &self.spool, group)?;
                 let (start, mut frame) = (fewer.spool.end(), Vec::new());

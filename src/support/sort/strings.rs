@@ -1,7 +1,7 @@
 //! Sorting strings of bytes.
 
 use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
-use super::{Room, reserve_within, sort_in_parallel};
+use super::{ScratchSpace, reserve_within, sort_in_parallel};
 use crate::support::error::Result;
 
 /// Each string follows its length in four bytes.
@@ -41,18 +41,18 @@ pub(crate) struct StringSorter {
     /// Each string's rank, and where it starts.
     index: Vec<(u64, usize)>,
     spills: Spills<LengthFirst>,
-    room: Room,
+    space: ScratchSpace,
 }
 
 impl StringSorter {
-    pub fn new(room: Room) -> Self {
-        Self { bytes: Vec::new(), index: Vec::new(), spills: Spills::new(LengthFirst, &room), room }
+    pub fn new(space: ScratchSpace) -> Self {
+        Self { bytes: Vec::new(), index: Vec::new(), spills: Spills::new(LengthFirst, &space), space }
     }
 
     /// Adds the string that these parts make together.
     pub fn push(&mut self, parts: &[&[u8]]) -> Result<()> {
         let length: usize = parts.iter().map(|part| part.len()).sum();
-        let limit = self.room.bytes.max(FRAME_BYTES);
+        let limit = self.space.bytes.max(FRAME_BYTES);
         if self.bytes.len() + length > limit / 2 || size_of_val(self.index.as_slice()) >= limit / 2 {
             self.spill()?;
         }
@@ -83,7 +83,7 @@ impl StringSorter {
             self.spill()?;
             (self.bytes, self.index) = (Vec::new(), Vec::new());
         }
-        Ok(SortedStrings { bytes: self.bytes, index: self.index, spills: self.spills.fitted(&self.room)? })
+        Ok(SortedStrings { bytes: self.bytes, index: self.index, spills: self.spills.fitted(&self.space)? })
     }
 }
 

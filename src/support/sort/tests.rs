@@ -12,7 +12,7 @@ fn records_come_out_in_order_whatever_the_room() {
         let mut rng = Rng::with_seed(bits.into());
         let mut id = || rng.u32(..) >> (32 - bits) >> rng.u32(..bits);
         let mut expected: Vec<[u32; 5]> = (0..70_000).map(|_| std::array::from_fn(|_| id())).collect();
-        let mut sorter = RecordSorter::new(Layout::new([bits; 5], []), Room::new(&std::env::temp_dir(), bytes));
+        let mut sorter = RecordSorter::new(Layout::new([bits; 5], []), ScratchSpace::new(&std::env::temp_dir(), bytes));
         let fill = || expected.iter().try_for_each(|ids| sorter.push(ids, &[])).and_then(|()| sorter.finish());
         let sorted = Budget::for_queries().with_threads(3).parallel(fill).unwrap();
         expected.sort_unstable();
@@ -31,7 +31,7 @@ fn strings_come_out_in_order_whatever_the_room() {
     let mut expected = strings.clone();
     expected.sort_unstable();
     for bytes in ROOMS {
-        let mut sorter = StringSorter::new(Room::new(&std::env::temp_dir(), bytes));
+        let mut sorter = StringSorter::new(ScratchSpace::new(&std::env::temp_dir(), bytes));
         strings.iter().for_each(|string| sorter.push(&[string]).unwrap());
         let mut found = Vec::new();
         let collect = |string: &[u8]| {

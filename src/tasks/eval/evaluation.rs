@@ -137,14 +137,14 @@ pub(crate) fn run_test(
     visit: impl FnMut(Outcome) -> Result<()> + Send,
 ) -> Result<()> {
     let (lexicon, scorer) = (model.vocabulary(), model.scorer());
-    let subject = TestedModel { lexicon, scorer, bytes: model.room().bytes, monitor: model.monitor() };
+    let subject = TestedModel { lexicon, scorer, bytes: model.space().bytes, monitor: model.monitor() };
     model.run(false, || subject.take(set, sampling, visit))
 }
 
 /// The items of a file, and whether they are multiple-choice.
 fn replayed(model: &OpenModel, path: &Path) -> Result<(TestSet, bool)> {
-    let source = Source::plain(path).within(model.room().bytes);
-    let mut set = TestSet::new(&model.room().folder);
+    let source = Source::plain(path).within(model.space().bytes);
+    let mut set = TestSet::new(&model.space().folder);
     let is_choice = read_items(source.open()?, &source.label(), &mut set)?;
     Ok((set, is_choice))
 }
@@ -156,7 +156,7 @@ fn test_set(
     input: &InputOptions,
 ) -> Result<TestSet> {
     let input = InputOptions { budget: model.budget(), monitor: model.monitor().clone(), ..input.clone() };
-    let (mut set, view) = (TestSet::new(&model.room().folder), model.view());
+    let (mut set, view) = (TestSet::new(&model.space().folder), model.view());
     extract_through(&Projection::plain(view), paths, &input, |sequence| {
         set.push(&Case::new(&sequence.document, sequence.units.join(" ")))
     })?;

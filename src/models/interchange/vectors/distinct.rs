@@ -5,7 +5,7 @@
 use super::VectorReader;
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Room, SortedStrings, StringSorter};
+use crate::support::sort::{ScratchSpace, SortedStrings, StringSorter};
 use crate::support::spool::Spool;
 
 const ROWS_PER_REPORT: u64 = 1024;
@@ -15,10 +15,10 @@ const MAX_WARNINGS: u64 = 10;
 const TRAILER_BYTES: usize = 1 + size_of::<u64>();
 
 /// Reads the whole file, then hands `each` the tokens and vectors to keep, in the file's order. It warns of the other
-/// rows, and takes half of `room`.
+/// rows, and takes half of `space`.
 pub(crate) fn for_each_distinct(
     reader: &mut VectorReader,
-    room: &Room,
+    space: &ScratchSpace,
     monitor: &Monitor,
     mut each: impl FnMut(&str, &[f32]) -> Result<()>,
 ) -> Result<()> {
@@ -30,7 +30,7 @@ pub(crate) fn for_each_distinct(
         }
     };
 
-    let (mut rows, mut tokens, mut count) = (Spool::new(&room.folder), StringSorter::new(room.part(4)), 0);
+    let (mut rows, mut tokens, mut count) = (Spool::new(&space.folder), StringSorter::new(space.part(4)), 0);
     while reader.advance()? {
         let token = &reader.token;
         if token.is_empty() || token.bytes().any(|byte| byte == 0 || byte.is_ascii_whitespace()) {
@@ -72,7 +72,7 @@ pub(crate) fn for_each_distinct(
         }
         Ok(())
     };
-    repeats(tokens, room)?.for_each(|repeat| replay_through(u64::from_be(bytemuck::pod_read_unaligned(repeat))))?;
+    repeats(tokens, space)?.for_each(|repeat| replay_through(u64::from_be(bytemuck::pod_read_unaligned(repeat))))?;
     replay_through(u64::MAX)?;
     if left_out > MAX_WARNINGS {
         monitor.warn(format!("{left_out} vectors are left out in all"));
@@ -81,8 +81,8 @@ pub(crate) fn for_each_distinct(
 }
 
 /// The offsets of the rows whose tokens came before, in ascending order.
-fn repeats(tokens: StringSorter, room: &Room) -> Result<SortedStrings> {
-    let (mut repeats, mut last) = (StringSorter::new(room.part(4)), Vec::new());
+fn repeats(tokens: StringSorter, space: &ScratchSpace) -> Result<SortedStrings> {
+    let (mut repeats, mut last) = (StringSorter::new(space.part(4)), Vec::new());
     tokens.finish()?.for_each(|record| {
         let (token, trailer) = record.split_at(record.len() - TRAILER_BYTES);
         if token == last {

@@ -9,7 +9,7 @@ use crate::corpus::{CR_ALONE, NOT_UTF8, is_text};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::limits::{MAX_DIMENSIONS, MAX_TOKEN_BYTES, MAX_VECTORS};
 
-/// Room for a token and the widest vector, written with every digit.
+/// ScratchSpace for a token and the widest vector, written with every digit.
 const MAX_LINE_BYTES: usize = MAX_TOKEN_BYTES + 64 * MAX_DIMENSIONS;
 /// NumPy writes 128 bytes of header for a matrix. Its parser takes time exponential in the nesting of brackets.
 const MAX_NPY_HEADER: (usize, usize) = (4096, 4);
