@@ -22,6 +22,7 @@ mod naive_kneser_ney;
 mod ngram_files;
 mod ngrams;
 mod pmi;
+mod power_loss;
 mod query_input;
 mod report;
 mod roles;
