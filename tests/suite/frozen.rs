@@ -5,6 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::serve::Server;
 use crate::stores::listing;
 use crate::support::Sandbox;
 
@@ -77,6 +78,31 @@ fn stores_and_snapshots_are_read_as_they_are() {
             assert_recorded_answers(&sandbox, store);
         }
         assert_eq!(listing(&sandbox.path("store")), before);
+    }
+}
+
+#[test]
+fn stores_are_read_and_salvaged_on_a_read_only_file_system() {
+    const SCRIPT: &str = r#"
+        set -e
+        mount --bind -o ro store store
+        touch store/probe && exit 1
+        "$0" verify store >&2
+        "$0" salvage store saved >&2
+        "$0" score store ngram asked.seq
+    "#;
+    for (_, sandbox) in versions() {
+        assert_eq!(sandbox.run_with_own_mounts(SCRIPT), sandbox.run("score store ngram asked.seq"));
+    }
+}
+
+#[test]
+fn stores_are_served_as_they_are() {
+    for (version, sandbox) in versions() {
+        let server = Server::start(&sandbox, "store");
+        let served = server.post("predict", json!({"model": "ngram", "query": "home _ product"})).json();
+        assert_eq!(served["predictions"], sandbox.json("predict store ngram 'home _ product'")["predictions"]);
+        assert_eq!(schema(&sandbox, "store"), version);
     }
 }
 

@@ -1,11 +1,9 @@
 //! Making room on a file system that has no free byte: a small tmpfs, in a mount namespace of its own.
 
-use std::process::Command;
-
 use fastrand::Rng;
 
 use crate::stores::text;
-use crate::support::{BINARY, Sandbox};
+use crate::support::Sandbox;
 
 /// `freeing COMMAND…` fills the disk, runs the command, and prints how many bytes are free afterwards.
 const SCRIPT: &str = r#"
@@ -41,12 +39,7 @@ fn drop_remove_and_compact_make_room_on_a_full_disk() {
         sandbox.write(name, text(&mut rng, lines));
     }
     std::fs::create_dir(sandbox.path("disk")).unwrap();
-    let mut shell = Command::new("unshare");
-    shell.args(["--map-root-user", "--mount", "bash", "-c", SCRIPT, BINARY]).current_dir(sandbox.path(""));
-    let output = shell.output().unwrap();
-    let [printed, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    assert!(output.status.success(), "{printed}{errors}");
-
+    let printed = sandbox.run_with_own_mounts(SCRIPT);
     let freed = Vec::from_iter(printed.lines().map(|line| line.parse::<u64>().unwrap()));
     let [dropped, _, _, _, _, compacted, removed] = freed[..] else { panic!("{printed}") };
     // Compressed, a line takes over 10 bytes. The small document is too small a share for `remove` to compact.

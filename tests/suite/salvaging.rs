@@ -151,8 +151,10 @@ fn each_lost_file_costs_only_what_was_in_it() {
         let salvaged = history.salvage(|old| std::fs::remove_file(old.join(&file)).unwrap());
         let lost = history.dependants(&file);
         history.assert_lost(&salvaged, &lost, &file);
-        if let Err(error) = history.sandbox.store("old").verify() {
-            assert_contains(&error.to_string(), "semlm salvage");
+        let is_dispensable = ["IDENTITY", "LOCK", "OPTIONS", "RESERVE", ".log"].iter().any(|name| file.contains(name));
+        match history.sandbox.store("old").verify() {
+            Ok(_) => assert!(is_dispensable, "the loss of {file} went unnoticed"),
+            Err(error) => assert_contains(&error.to_string(), "semlm salvage"),
         }
         // `m` has yet to subtract the removed document, and only the MANIFEST can show that all of that is there.
         let is_journal = family(&history.sandbox.path("s").join(&file)) == Some("sequences");

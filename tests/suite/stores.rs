@@ -9,7 +9,7 @@ use fastrand::Rng;
 use itertools::Itertools;
 use semlm::{Budget, Store, TrainOptions, View};
 
-use crate::support::Sandbox;
+use crate::support::{BINARY, Sandbox};
 
 /// Lines of units whose frequencies fall off steeply.
 pub fn text(rng: &mut Rng, lines: usize) -> String {
@@ -55,6 +55,16 @@ impl Sandbox {
     pub fn append(&self, name: &str, content: impl AsRef<[u8]>) {
         let mut file = std::fs::File::options().append(true).create(true).open(self.path(name)).unwrap();
         file.write_all(content.as_ref()).unwrap();
+    }
+
+    /// The stdout of a bash script that must succeed. It may mount file systems, which only it sees. `$0` is the binary.
+    pub fn run_with_own_mounts(&self, script: &str) -> String {
+        let mut shell = std::process::Command::new("unshare");
+        shell.args(["--map-root-user", "--mount", "bash", "-c", script, BINARY]).current_dir(self.path(""));
+        let output = shell.output().unwrap();
+        let [printed, errors] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+        assert!(output.status.success(), "{printed}{errors}");
+        printed.into()
     }
 
     pub fn rename(&self, from: &str, to: &str) {
