@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rocksdb::{FlushOptions, WriteBatch};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::db::{Db, encode};
 use super::keys::{self, Family};
@@ -30,6 +30,12 @@ pub(super) const FIRST_SCHEMA_WITH_COMMITS: u32 = 2;
 
 /// The catalog's keys and values.
 pub(super) type CatalogRecords = BTreeMap<Vec<u8>, Vec<u8>>;
+
+/// The hash of all of a catalog but its own checksum. With it, `salvage` can tell that no record is lost or outdated.
+pub(super) fn checksum(records: &CatalogRecords) -> Vec<u8> {
+    let fields = records.iter().filter(|(key, _)| *key != keys::CHECKSUM).flat_map(|(key, value)| [key, value]);
+    fields.fold(0, |hash, field| xxh3_64_with_seed(field, hash)).to_be_bytes().into()
+}
 
 fn file_content(number: u64) -> Vec<u8> {
     [number.to_be_bytes(), xxh3_64(&number.to_be_bytes()).to_be_bytes()].concat()
@@ -138,9 +144,11 @@ impl Writer {
             return Ok(());
         }
         let (mut batch, documents) = (WriteBatch::default(), self.db.family(Family::Documents)?);
-        let number = encode(&(self.db.commit_number()? + 1))?;
-        batch.put_cf(self.db.family(Family::Catalog)?, keys::COMMIT, &number);
-        records.insert(keys::COMMIT.to_vec(), number);
+        records.insert(keys::COMMIT.into(), encode(&(self.db.commit_number()? + 1))?);
+        records.insert(keys::CHECKSUM.into(), checksum(&records));
+        for key in [keys::COMMIT, keys::CHECKSUM] {
+            batch.put_cf(self.db.family(Family::Catalog)?, key, &records[key]);
+        }
         for key in copy.keys().filter(|&key| !records.contains_key(key)) {
             batch.delete_cf(documents, [keys::CATALOG_COPY, key].concat());
         }

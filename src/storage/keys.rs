@@ -44,6 +44,7 @@ pub(super) const SCHEMA: &[u8] = b"schema";
 pub(super) const CORPUS: &[u8] = b"corpus";
 pub(super) const NEXT_RUN: &[u8] = b"next-run";
 pub(super) const COMMIT: &[u8] = b"commit";
+pub(super) const CHECKSUM: &[u8] = b"checksum";
 pub(super) const DEAD: &[u8] = b"dead";
 pub(super) const MODEL_PREFIX: &[u8] = b"model/";
 /// In `documents`: what comes before each key in the copy of the catalog.

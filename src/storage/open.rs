@@ -1,6 +1,6 @@
 //! Opening a store for reading, beside a writer or on a read-only file system.
 //!
-//! RocksDB promises nothing of a read-only instance beside a writer. It is sound here, in RocksDB 11.8, because:
+//! RocksDB leaves a read-only instance undefined while a writer is running. It is sound here, in RocksDB 11.8, because:
 //!
 //! - Opening reads the MANIFEST once, up to where it then ends, and ignores a record or an atomic group that is cut
 //!   short. So it sees what a crash at that moment would have left. A new MANIFEST is whole before CURRENT names it.
@@ -33,13 +33,13 @@ use crate::support::error::{Error, Result};
 /// The empty file that marks a folder as a store. The writer locks it.
 pub(super) const MARKER: &str = "SEMLM";
 
-/// What the root of an empty file system holds.
+/// The root of a new file system has this folder, and still counts as empty.
 pub(super) const LOST_AND_FOUND: &str = "lost+found";
 
-/// Opening races with the writer's deletions. Each try takes milliseconds, and few lose.
+/// Opening fails if the writer deletes a table at that moment, and is then tried again. A try takes milliseconds.
 const MAX_TRIES: u32 = 200;
 
-/// Which families a reader opens. Each has files to open, so a query leaves out the corpus.
+/// Which families a reader opens. Opening one opens all of its files, so a query leaves out the corpus.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scope {
     Catalog,
@@ -96,7 +96,7 @@ impl Db {
         path.join(name.trim()).metadata().ok()
     }
 
-    /// The store as last published. The view never moves: to see more, open another.
+    /// The store as last published. The result never shows later changes; open the store again for those.
     pub fn open(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
         Self::open_as(path, path, scope, cache_bytes)
     }
@@ -172,7 +172,7 @@ pub(super) fn no_store(path: &Path) -> Error {
 }
 
 fn open_reader(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
-    // RocksDB would create the folder.
+    // Otherwise RocksDB would create the folder, even to read it.
     Db::require(path)?;
     let options = RocksOptions::new(cache_bytes, 0);
     let families = options.descriptors(Family::all().filter(|&family| scope.includes(family)));

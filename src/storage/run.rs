@@ -29,7 +29,7 @@ impl Db {
     }
 }
 
-/// Writes one run. Only the store's writer has the folder that it needs.
+/// Writes one run, by way of the staging folder. `db` must therefore be the writer's.
 pub(crate) struct RunWriter<'a> {
     db: &'a Db,
     run: Run,

@@ -224,6 +224,22 @@ fn what_was_removed_does_not_come_back_in_silence() {
 }
 
 #[test]
+fn the_loss_of_both_copies_of_a_models_record_is_not_silent() {
+    let sandbox = Sandbox::new();
+    ["a.seq", "b.seq"].iter().for_each(|name| sandbox.write(name, "w1 w2\n"));
+    let [_, older, newer, _] = ["ingest s a.seq", "compact s", "train s m --order 1", "ingest s b.seq"].map(|line| {
+        sandbox.run(line);
+        files(&sandbox.path("s"))
+    });
+    let written = newer.iter().filter(|file| file.ends_with(".sst") && !older.contains(file));
+    let copies = written.map(|file| sandbox.path("s").join(file)).filter(|file| family(file).is_some()).collect_vec();
+    assert_eq!(copies.len(), 2);
+    copies.iter().for_each(|file| std::fs::remove_file(file).unwrap());
+    let salvaged = sandbox.store("s").salvage(sandbox.path("new")).unwrap();
+    assert!(salvaged.uncertain && salvaged.models.is_empty() && salvaged.documents == 2, "{salvaged:?}");
+}
+
+#[test]
 fn a_store_of_the_first_format_is_salvaged_with_its_answers() {
     let sandbox = frozen::copy_of(1);
     let views = sandbox.store("store").info().unwrap().views;

@@ -173,9 +173,15 @@ impl Remains {
             Some(records) => (records, true),
             None => {
                 let db = self.rebuilt()?;
-                let (own, copy) = (db.catalog_records()?, db.catalog_copy()?);
-                let agree = own == copy && commit_number(&own) >= self.acknowledged.unwrap_or(0).max(1);
-                (if commit_number(&own) >= commit_number(&copy) { own } else { copy }, agree)
+                let is_current = |records: &CatalogRecords| {
+                    records.get(keys::CHECKSUM) == Some(&commit::checksum(records))
+                        && self.acknowledged.is_some_and(|last| commit_number(records) >= last)
+                };
+                let [own, copy] =
+                    [db.catalog_records()?, db.catalog_copy()?].map(|records| (is_current(&records), records));
+                let rank = |(is_current, records): &(bool, CatalogRecords)| (*is_current, commit_number(records));
+                let (is_current, records) = if rank(&own) >= rank(&copy) { own } else { copy };
+                (records, is_current)
             }
         };
         let stated = records.get(keys::SCHEMA).and_then(|bytes| bytes[..].try_into().ok()).map(u32::from_be_bytes);

@@ -1,8 +1,8 @@
 //! Tables: sorted keys with a few numbers each, packed into pages.
 //!
-//! A table is a short list of runs. An update adds a run of new values, zero meaning deleted, and the newest run that
-//! has a key wins. Neighbours are folded until each run is four times the next, so an update's amortised cost follows
-//! its own size.
+//! A table is a short list of runs. An update adds a run of new values, in which zero means deleted, and the newest run
+//! that has a key gives its value. To *fold* runs is to merge them into one. Neighbouring runs are folded until each is
+//! four times the size of the next, so the amortised cost of an update is proportional to its own size.
 
 mod cursor;
 mod gram_page;
@@ -27,7 +27,7 @@ use crate::support::error::{Error, Result};
 /// A page is closed by the entry that takes it past this size.
 const PAGE_BYTES: usize = 4000;
 const FOLD_RATIO: u64 = 4;
-/// Every run is a file to open and search, so none stays apart from an older one smaller than this.
+/// Each run is one more file to open and search, so a run smaller than this is always folded with the next newer one.
 const MIN_RUN_BYTES: u64 = 16 << 10;
 
 /// An entry's value. All zero means deleted.
@@ -64,7 +64,7 @@ pub(crate) trait Page<T>: Default + Send {
 }
 
 pub(crate) trait PageBuilder<T>: Send {
-    /// What `shape` means is the format's own matter.
+    /// `shape` is a page's first byte: the shortest key's length for grams, and the numbers in a value for texts.
     fn new(shape: u8) -> Self;
     /// Keys must ascend.
     fn push(&mut self, key: &[T], value: &Numbers);
@@ -108,7 +108,7 @@ impl<F: Format> Table<F> {
         TableWriter { run: RunWriter::new(db, self.family), page: F::Builder::new(self.shape), key: Vec::new() }
     }
 
-    /// Lays a newly written run over the table, and folds runs that have come too near in size.
+    /// Adds a newly written run to the table as its newest, and folds neighbouring runs whose sizes are too close.
     pub fn add(&self, db: &Db, tables: &mut Tables, run: Option<Run>) -> Result<()> {
         let runs = tables.entry(self.name.into()).or_default();
         runs.extend(run);
@@ -131,7 +131,7 @@ impl<F: Format> Table<F> {
             return Ok(());
         }
         let mut cursor = Cursor::<F>::new(db, &runs[start..], Caching::Skip);
-        // Deletions still have older runs to hide.
+        // Deleted entries must be kept while there are older runs, which may still have their keys.
         cursor.shows_deleted = start > 0;
         let mut writer = self.writer(db);
         cursor.seek(&[])?;
