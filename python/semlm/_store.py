@@ -162,11 +162,11 @@ class Store:
         self._native.drop(name)
 
     def info(self) -> dict[str, Any]:
-        """What the store holds: `schema`, `documents`, `views` and `models`."""
+        """What the store holds: `schema`, `documents`, `annotators`, `views` and `models`."""
         return self._native.info()
 
     def documents(self) -> list[dict[str, Any]]:
-        """Each document's `name`, `date` and number of `sequences` by view."""
+        """Each document's `name`, `date`, number of `sequences` by view, and `annotator`, if a parser read it."""
         return self._native.documents()
 
     def snapshot(

@@ -21,6 +21,9 @@ pub struct DocumentInfo {
     pub date: SystemTime,
     /// How many sequences it gave each view that it was ingested for.
     pub sequences: BTreeMap<View, u64>,
+    /// The parser that read it, such as `spacy`. It is `None` if no parser ran, and `unknown` if the document was stored
+    /// in format 1. If different parsers gave it different views, their names are joined with `+`.
+    pub annotator: Option<String>,
 }
 
 impl DocumentInfo {
@@ -44,7 +47,12 @@ impl Store {
         self.reader(Scope::Everything)?.documents()?.try_for_each(|document| {
             let document = document?;
             let sizes = document.extents.iter().map(|extent| (extent.view, extent.len()));
-            each(DocumentInfo { sequences: sizes.collect(), name: document.name, date: time_of(document.date) })
+            each(DocumentInfo {
+                sequences: sizes.collect(),
+                name: document.name,
+                date: time_of(document.date),
+                annotator: document.annotator,
+            })
         })
     }
 }

@@ -18,6 +18,9 @@ pub struct StoreInfo {
     pub schema: u32,
     /// How many documents it holds. For a file of `sequences` that grows, the lines that one ingestion adds count as one.
     pub documents: u64,
+    /// How many documents each parser read, by [`DocumentInfo::annotator`](crate::DocumentInfo::annotator). Those that
+    /// needed no parser are not counted.
+    pub annotators: BTreeMap<String, u64>,
     /// The views that anything was ever added to.
     pub views: BTreeMap<View, ViewInfo>,
     /// The models, by name.
@@ -42,7 +45,13 @@ impl StoreInfo {
         let describe =
             |(name, generation): (String, _)| Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?));
         let models = db.generations()?.into_iter().map(describe).collect::<Result<_>>()?;
-        Ok(Self { schema: db.schema()?, documents: corpus.documents, views: views.collect(), models })
+        Ok(Self {
+            schema: db.schema()?,
+            documents: corpus.documents,
+            annotators: corpus.documents_by_annotator(),
+            views: views.collect(),
+            models,
+        })
     }
 }
 
@@ -50,7 +59,13 @@ impl Store {
     /// What the store holds, as last published.
     pub fn info(&self) -> Result<StoreInfo> {
         if Db::is_unfinished(&self.path)? {
-            return Ok(StoreInfo { schema: 0, documents: 0, views: BTreeMap::new(), models: BTreeMap::new() });
+            return Ok(StoreInfo {
+                schema: 0,
+                documents: 0,
+                annotators: BTreeMap::new(),
+                views: BTreeMap::new(),
+                models: BTreeMap::new(),
+            });
         }
         StoreInfo::of(&self.reader(Scope::Catalog)?)
     }

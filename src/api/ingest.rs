@@ -63,7 +63,8 @@ impl Store {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ingest(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> Result<Ingested> {
-        self.ingest_plan(options).refuse_rival_files(paths)?;
+        let plan = self.ingest_plan(paths, options);
+        plan.refuse_rival_files(paths)?;
         let mut sources = Vec::new();
         for path in paths {
             // A path that stands for nothing is found before anything is added.
@@ -77,7 +78,8 @@ impl Store {
             [path] if path.as_ref() != "-" => path.as_ref().display().to_string(),
             _ => "the input".into(),
         };
-        self.ingest_once(options, &label, |ingestion| ingestion.add_sources(sources.into_iter().flatten()))
+        let add = |ingestion: &mut Ingestion| ingestion.add_sources(sources.into_iter().flatten());
+        self.run_ingestion(&plan, options, self.monitor.clone(), |ingestion| ingestion.one_batch(&label, add))
     }
 
     /// Adds `sequences`, each a string of units with whitespace between them, as one document.
@@ -90,7 +92,7 @@ impl Store {
         options: &IngestOptions,
     ) -> Result<Ingested> {
         let label = name.unwrap_or("sequences");
-        self.ingest_once(options, label, |ingestion| {
+        self.ingest_given(options, label, |ingestion| {
             ingestion.add_sequences(label, name.is_some(), sequences.into_iter())
         })
     }
@@ -106,25 +108,26 @@ impl Store {
             let text = corpus::paragraphs(&text).map_err(|cause| Error::input(&name, None, cause))?;
             Ok(Document { name, text, ..Document::default() })
         });
-        self.ingest_once(options, "texts", |ingestion| ingestion.add_given(documents))
+        self.ingest_given(options, "texts", |ingestion| ingestion.add_given(documents))
     }
 
     /// As [`ingest`](Self::ingest), and then keeps adding what appears at `paths`, a batch at a time. `each` is told of
     /// every batch that changed the store.
     ///
     /// It returns the totals when the store's [`Monitor`] is stopped, or when standard input is its only path and ends.
-    /// The batch at hand is first committed and learned.
+    /// It first commits the batch at hand, with all that a pipe has delivered, and updates the models.
     pub fn follow(
         &self,
         paths: &[impl AsRef<Path>],
         options: &IngestOptions,
         each: impl FnMut(IngestBatch) -> Result<()>,
     ) -> Result<Ingested> {
-        self.ingest_plan(options).refuse_rival_files(paths)?;
-        let followed = Followed::open(paths, options.input.format)?;
+        let plan = self.ingest_plan(paths, options);
+        plan.refuse_rival_files(paths)?;
+        let followed = Followed::open(paths, &plan, options.interval)?;
         // What a pipe has delivered cannot be read again, so it is parsed even after a stop.
         let parsing = if followed.has_pipe() { self.monitor.unstoppable() } else { self.monitor.clone() };
-        self.run_ingestion(options, parsing, |ingestion| ingestion.follow(followed, options.interval, each))
+        self.run_ingestion(&plan, options, parsing, |ingestion| ingestion.follow(followed, each))
     }
 
     /// Takes out every document that has one of these names, and returns how many there were. A name that none has
@@ -154,9 +157,10 @@ impl Store {
         ingest::merge(self.creating_writer()?, others, self.writing_budget(), &self.monitor)
     }
 
-    fn ingest_plan(&self, options: &IngestOptions) -> IngestPlan {
+    fn ingest_plan(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> IngestPlan {
         let IngestOptions { views, keep, date, replace, input, .. } = options;
         IngestPlan {
+            paths: paths.iter().map(|path| path.as_ref().into()).collect(),
             views: views.clone(),
             keep: *keep,
             date: *date,
@@ -169,18 +173,20 @@ impl Store {
         }
     }
 
-    fn ingest_once(
+    fn ingest_given(
         &self,
         options: &IngestOptions,
         label: &str,
         add: impl FnOnce(&mut Ingestion) -> Result<()>,
     ) -> Result<Ingested> {
-        self.run_ingestion(options, self.monitor.clone(), |ingestion| ingestion.one_batch(label, add))
+        let plan = self.ingest_plan(&[] as &[&Path], options);
+        self.run_ingestion(&plan, options, self.monitor.clone(), |ingestion| ingestion.one_batch(label, add))
     }
 
     /// Runs `work` with the store's writer. `parsing` is the monitor that can stop the parser.
     fn run_ingestion(
         &self,
+        plan: &IngestPlan,
         options: &IngestOptions,
         parsing: Monitor,
         work: impl FnOnce(&mut Ingestion) -> Result<()>,
@@ -189,7 +195,7 @@ impl Store {
         let (writer, annotator) = (self.creating_writer()?, input.annotator());
         options.train.iter().try_for_each(|name| require_updatable(writer.db(), name))?;
         let train = |writer: &Writer, is_following| self.update_models(writer, &options.train, is_following);
-        Ingestion::run(writer, &self.ingest_plan(options), &annotator, &train, work)
+        Ingestion::run(writer, plan, &annotator, &train, work)
     }
 
     fn update_models(&self, writer: &Writer, names: &[String], is_following: bool) -> Result<()> {

@@ -7,7 +7,7 @@ use std::io::{self, BufRead, ErrorKind};
 use std::path::Path;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 
-use crate::corpus::{CR_ALONE, InputFormat, NOT_UTF8, discover};
+use crate::corpus::{CR_ALONE, InputFormat, LOOKS_LIKE_UTF16, NOT_UTF8, discover, looks_like_utf16};
 use crate::support::budget::{MIB, locked};
 use crate::support::error::AtPath;
 use crate::support::limits::MAX_LINE_BYTES;
@@ -92,10 +92,12 @@ fn answer_lines(
 
 /// The lines before the first that `ingest` would refuse as text, and what is wrong with that one.
 fn readable(bytes: &[u8]) -> (&str, Option<&'static str>) {
-    // UTF-16 without a mark is valid UTF-8, but for its NULs.
-    let before_nul = &bytes[..memchr::memchr(0, bytes).unwrap_or(bytes.len())];
-    let valid =
-        str::from_utf8(before_nul).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+    let valid = str::from_utf8(bytes).unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+    if valid.contains('\0')
+        && let Some(line) = valid.split('\n').find(|line| looks_like_utf16(line.as_bytes()))
+    {
+        return (&valid[..line.as_ptr().addr() - valid.as_ptr().addr()], Some(LOOKS_LIKE_UTF16));
+    }
     let (whole, last) = valid.split_at(valid.rfind('\n').map_or(0, |end| end + 1));
     if valid.len() < bytes.len() {
         (whole, Some(NOT_UTF8))

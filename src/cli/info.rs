@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Context;
+use super::terminal::counted;
 use crate::{ModelInfo, ModelKind, Result, Store, StoreInfo};
 
 #[derive(Args)]
@@ -15,7 +16,7 @@ use crate::{ModelInfo, ModelKind, Result, Store, StoreInfo};
 pub(super) struct Arguments {
     /// The store, or a snapshot
     store: PathBuf,
-    /// List the documents: a line for each, with its name, date and sequences
+    /// List the documents: a line for each, with its name, date, sequences and annotator
     #[arg(long)]
     documents: bool,
 }
@@ -28,10 +29,11 @@ impl Arguments {
                 context.terminal.emit(&document, || {
                     let sizes = document.sequences.iter().map(|(view, sequences)| format!("{view} {sequences}"));
                     format!(
-                        "{}\t{}\t{}",
+                        "{}\t{}\t{}{}",
                         document.name.replace(char::is_control, " "),
                         document.date_text(),
-                        sizes.format(", ")
+                        sizes.format(", "),
+                        document.annotator.as_ref().map_or(String::new(), |annotator| format!("\t{annotator}"))
                     )
                 })
             });
@@ -47,6 +49,9 @@ impl Arguments {
             info.schema,
             HumanCount(info.documents)
         ))?;
+        for (annotator, &documents) in &info.annotators {
+            terminal.line(format_args!("annotator {annotator}: {}", counted(documents, "document")))?;
+        }
         for (view, size) in &info.views {
             terminal.line(format_args!(
                 "view {view}: {} sequences, {} units",

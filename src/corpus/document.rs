@@ -21,10 +21,12 @@ pub(crate) struct Document {
     pub entities: Option<Vec<Vec<Mention>>>,
     /// Explicit connectives in discourse use, in text order.
     pub connectives: Option<Vec<Connective>>,
+    /// The name of the parser that read it, or `None` if none did.
+    pub annotator: Option<String>,
 }
 
 impl Document {
-    /// A hash of all but the name, to be taken before annotation. Stores keep it, so it must never change.
+    /// A hash of all but the name and the annotator, to be taken before annotation. Stores keep it, so it must never change.
     pub fn fingerprint(&self) -> u128 {
         let mut hash = Fingerprint(Xxh3::new());
         hash.texts([&self.text]);

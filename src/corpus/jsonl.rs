@@ -1,47 +1,79 @@
 //! A JSON object a line, each a document of prose.
 
+use std::io::Read;
 use std::iter;
 
-use serde_json::{Map, Value};
-
-use super::ReadOptions;
-use super::numbered::{Fault, Line, NumberedLines, fault};
-use super::prose::Prose;
+use super::json_object::{self, Value};
+use super::{Lines, ReadOptions, paragraphs};
 use crate::corpus::document::Document;
 use crate::support::error::Result;
 
+/// A float has one exact value for every number of up to this many digits.
+const EXACT_DIGITS: usize = 15;
+
+/// `file` names the records that have no id.
 pub(super) fn documents(
-    mut lines: NumberedLines,
+    mut lines: Lines<impl Read>,
     file: String,
     options: ReadOptions,
 ) -> impl Iterator<Item = Result<Document>> {
-    let mut next = move || {
-        while let Some(line) = lines.next_line()? {
-            if !line.bytes.is_empty() {
-                return record(&line, &file, &options).map(Some).map_err(|fault| lines.error(fault));
+    let records = iter::from_fn(move || JsonRecord::read_next(&mut lines, &options).transpose());
+    records.map(move |record| Ok(record?.into_document(&file)))
+}
+
+pub(crate) struct JsonRecord {
+    id: Option<String>,
+    /// If the id is a number with too many digits for a float: that float.
+    pub rounded_id: Option<String>,
+    /// A paragraph on each line.
+    text: String,
+}
+
+impl JsonRecord {
+    /// The record on the next line that is not blank.
+    pub fn read_next(lines: &mut Lines<impl Read>, options: &ReadOptions) -> Result<Option<Self>> {
+        while lines.advance()? {
+            if !lines.bytes().is_empty() {
+                return Self::read(lines, options).map(Some);
             }
         }
         Ok(None)
-    };
-    iter::from_fn(move || next().transpose())
+    }
+
+    /// The record on the current line.
+    pub fn read(lines: &Lines<impl Read>, options: &ReadOptions) -> Result<Self> {
+        Self::parse(lines.text()?, options).map_err(|cause| lines.error(cause))
+    }
+
+    fn parse(line: &str, ReadOptions { id_field, text_field, .. }: &ReadOptions) -> Result<Self, String> {
+        let [id, text] = json_object::fields(line, [id_field, text_field].map(String::as_str))
+            .map_err(|cause| format!("this is no JSON object ({cause}); write one whole object on each line"))?;
+        let (id, rounded_id) = match id {
+            // Half a character keeps its escape, so that ids which differ in it stay apart.
+            Some(Value::String(id)) => (Some(id.decode(|half| format!("\\u{half:04x}")).into_owned()), None),
+            Some(Value::Number(number)) => match number.parse::<serde_json::Number>().ok().map(|id| id.to_string()) {
+                Some(parsed) if parsed == number || is_short_float(number) => (Some(parsed), None),
+                rounded => (Some(number.into()), rounded),
+            },
+            None | Some(Value::Missing) => (None, None),
+            Some(Value::Other) => {
+                return Err(format!("{id_field:?} is no string or number; name another with --id-field"));
+            }
+        };
+        let Some(Value::String(text)) = text else {
+            return Err(format!("the object has no string {text_field:?}; name its text with --text-field"));
+        };
+        let text = paragraphs(&text.decode(|_| char::REPLACEMENT_CHARACTER.into()))?;
+        Ok(Self { id: id.filter(|id| !id.is_empty()), rounded_id, text })
+    }
+
+    /// `file` names it if it has no id.
+    pub fn into_document(self, file: &str) -> Document {
+        Document { name: self.id.unwrap_or_else(|| file.into()), text: self.text, ..Document::default() }
+    }
 }
 
-fn record(line: &Line, file: &str, ReadOptions { id_field, text_field, .. }: &ReadOptions) -> Result<Document, Fault> {
-    let number = line.number;
-    let object: Map<String, Value> = serde_json::from_str(line.text()?).or_else(|cause| {
-        let cause = cause.to_string().replace("line 1 ", "");
-        fault(number, format!("this is no JSON object ({cause}); write one whole object on each line"))
-    })?;
-    let name = match object.get(id_field) {
-        Some(Value::String(id)) if !id.is_empty() => id.clone(),
-        Some(Value::Number(id)) => id.to_string(),
-        None | Some(Value::Null | Value::String(_)) => file.into(),
-        Some(_) => return fault(number, format!("{id_field:?} is no string or number; name another with --id-field")),
-    };
-    let Some(Value::String(text)) = object.get(text_field) else {
-        return fault(number, format!("the object has no string {text_field:?}; name its text with --text-field"));
-    };
-    let mut prose = Prose::default();
-    text.lines().try_for_each(|text| prose.push_line(text, number))?;
-    Ok(prose.into_document(name))
+/// Whether a number loses nothing as a float, so that `1.50` and `1.5` can be one id.
+fn is_short_float(number: &str) -> bool {
+    number.bytes().take_while(|byte| !matches!(byte, b'e' | b'E')).filter(u8::is_ascii_digit).count() <= EXACT_DIGITS
 }

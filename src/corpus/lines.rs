@@ -1,13 +1,14 @@
-//! The `sequences` format: a sequence a line, its units split on ASCII whitespace.
+//! Reading input a line at a time, with a bound on a line's length.
 
 use std::io::{ErrorKind, Read};
 use std::ops::Range;
 
+use super::sequence::{differs_in_format1, normalise, normalise_as_format1};
 use crate::support::budget::MIB;
 use crate::support::error::{Error, Result};
-use crate::support::limits::{MAX_LINE_BYTES, MAX_TOKEN_BYTES};
-use crate::support::unit::{END, START};
+use crate::support::limits::MAX_LINE_BYTES;
 
+const FIRST_READ_BYTES: usize = 512;
 const READ_BYTES: usize = 64 << 10;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 pub(crate) const NOT_UTF8: &str = "this is not UTF-8 text; convert the file, for example with iconv -t UTF-8, or if it is \
@@ -31,6 +32,14 @@ pub(crate) struct LinePosition {
     pub bytes: u64,
 }
 
+/// The longest line that the memory budget allows.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct LineLimit {
+    pub bytes: usize,
+    /// Whether a longer line counts as malformed, which `--skip-bad` passes over. One past [`MAX_LINE_BYTES`] always does.
+    pub may_skip: bool,
+}
+
 /// Reads lines as they arrive. After a malformed one it goes on with the next; a failure to read ends the input.
 pub(crate) struct Lines<R> {
     reader: R,
@@ -42,8 +51,11 @@ pub(crate) struct Lines<R> {
     position: LinePosition,
     is_terminated: bool,
     has_ended: bool,
-    /// Whether what comes next is the rest of a line that was refused for its length.
-    is_overlong: bool,
+    /// Whether the reader's end is only a pause.
+    awaits_more: bool,
+    limit: LineLimit,
+    /// How many bytes of a line that is too long have been dropped so far.
+    dropped: usize,
 }
 
 impl<R: Read> Lines<R> {
@@ -63,8 +75,24 @@ impl<R: Read> Lines<R> {
             position,
             is_terminated: true,
             has_ended: false,
-            is_overlong: false,
+            awaits_more: false,
+            limit: LineLimit { bytes: MAX_LINE_BYTES, may_skip: true },
+            dropped: 0,
         }
+    }
+
+    pub fn limited(self, limit: LineLimit) -> Self {
+        Self { limit: LineLimit { bytes: limit.bytes.min(MAX_LINE_BYTES), ..limit }, ..self }
+    }
+
+    /// For a reader that may get more after it has run out. [`advance`](Self::advance) then gives only whole lines,
+    /// until [`expect_no_more`](Self::expect_no_more) is called.
+    pub fn awaiting_more(self) -> Self {
+        Self { awaits_more: true, ..self }
+    }
+
+    pub fn expect_no_more(&mut self) {
+        self.awaits_more = false;
     }
 
     /// The next line, blank or not.
@@ -86,18 +114,24 @@ impl<R: Read> Lines<R> {
         self.is_terminated
     }
 
+    /// Whether part of a line has arrived, and the rest has not.
+    pub fn has_unfinished_line(&self) -> bool {
+        !self.unread.is_empty() || self.dropped > 0
+    }
+
+    pub fn reader_mut(&mut self) -> &mut R {
+        &mut self.reader
+    }
+
     /// Moves to the next line, if there is one.
     pub fn advance(&mut self) -> Result<bool> {
         let mut searched = 0;
         loop {
             let found = memchr::memchr(b'\n', &self.buffer[self.unread.clone()][searched..]).map(|at| searched + at);
             let length = found.unwrap_or(self.unread.len());
-            if self.is_overlong || length > MAX_LINE_BYTES {
+            if self.dropped > 0 || length > self.limit.bytes {
                 self.consume(length + usize::from(found.is_some()));
-                if !std::mem::replace(&mut self.is_overlong, found.is_none()) {
-                    self.position.lines += 1;
-                    return Err(self.error(format!("the line is over {} MiB; split it", MAX_LINE_BYTES / MIB)));
-                }
+                self.drop_from_long_line(length, found.is_some() || self.has_ended)?;
             } else if found.is_some() || (self.has_ended && length > 0) {
                 self.current = self.unread.start..self.unread.start + length;
                 // Files that were joined with cat have a mark at each seam.
@@ -110,13 +144,29 @@ impl<R: Read> Lines<R> {
                 return Ok(true);
             }
             searched = if found.is_some() { 0 } else { self.unread.len() };
-            if found.is_none() {
-                if self.has_ended {
-                    return Ok(false);
-                }
-                self.fill()?;
+            if found.is_none() && (self.has_ended || (self.fill()? == 0 && self.awaits_more)) {
+                return Ok(false);
             }
         }
+    }
+
+    /// Counts more bytes of a line that is too long. It fails once for the line, as soon as it can tell the reason.
+    fn drop_from_long_line(&mut self, bytes: usize, is_line_end: bool) -> Result<()> {
+        let (was_refused, length) = (self.dropped > MAX_LINE_BYTES, self.dropped.saturating_add(bytes));
+        self.dropped = if is_line_end { 0 } else { length };
+        if was_refused || (length <= MAX_LINE_BYTES && !is_line_end) {
+            return Ok(());
+        }
+        self.position.lines += 1;
+        if length > MAX_LINE_BYTES {
+            return Err(self.error(format!("the line is over {} MiB; split it", MAX_LINE_BYTES / MIB)));
+        }
+        let mebibytes = length.div_ceil(MIB);
+        let error = self.error(format!(
+            "the line has {mebibytes} MiB, and may take half of the budget; split it, or give --memory {}M",
+            2 * mebibytes
+        ));
+        Err(if self.limit.may_skip { error } else { Error::Unsupported(error.to_string()) })
     }
 
     /// The current line without the whitespace at its ends.
@@ -138,13 +188,29 @@ impl<R: Read> Lines<R> {
         normalise(&mut self.buffer[self.current.clone()]).map_err(|cause| Error::input(label, number, cause))
     }
 
-    /// Why the current line is no line, if it is all that remains of a file whose lines end in CR.
+    /// Whether [`format1_sequence`](Self::format1_sequence) may differ from [`sequence`](Self::sequence).
+    pub fn differs_in_format1(&self) -> bool {
+        differs_in_format1(&self.buffer[self.current.clone()])
+    }
+
+    /// [`sequence`](Self::sequence) as a store of format 1 took it, or `None` if that refused it.
+    pub fn format1_sequence(&mut self) -> Option<&str> {
+        self.refusal_of_line_ends().is_none().then(|| normalise_as_format1(&mut self.buffer[self.current.clone()]))?
+    }
+
+    /// [`bytes`](Self::bytes) as text.
+    pub fn text(&self) -> Result<&str> {
+        let text = str::from_utf8(self.bytes()).ok().filter(|text| !text.contains('\0')).ok_or(NOT_UTF8);
+        self.refusal_of_line_ends().map_or(text, Err).map_err(|cause| self.error(cause.into()))
+    }
+
+    /// A file whose lines end in CR alone reads as one long line. This says so if the current line is such a one.
     pub fn refusal_of_line_ends(&self) -> Option<&'static str> {
         (!self.is_terminated && self.bytes().contains(&b'\r'))
             .then(|| if is_text(self.bytes()) { CR_ALONE } else { NOT_UTF8 })
     }
 
-    fn error(&self, cause: String) -> Error {
+    pub(super) fn error(&self, cause: String) -> Error {
         Error::input(&self.label, self.position.lines, cause)
     }
 
@@ -153,7 +219,8 @@ impl<R: Read> Lines<R> {
         self.position.bytes += bytes as u64;
     }
 
-    fn fill(&mut self) -> Result<()> {
+    /// Reads more, and returns how many bytes came.
+    fn fill(&mut self) -> Result<usize> {
         if self.unread.start > 0 {
             self.buffer.copy_within(self.unread.clone(), 0);
             self.unread = 0..self.unread.len();
@@ -161,17 +228,19 @@ impl<R: Read> Lines<R> {
             self.buffer.shrink_to(self.unread.end + MIB);
         }
         self.current = 0..0;
-        self.buffer.resize(self.unread.end + READ_BYTES, 0);
+        // Reads start small, since clearing a large buffer would be most of the work on a small file.
+        let wanted = (self.position.bytes as usize).saturating_add(self.unread.end).clamp(FIRST_READ_BYTES, READ_BYTES);
+        self.buffer.resize(self.unread.end + wanted, 0);
         loop {
             match self.reader.read(&mut self.buffer[self.unread.end..]) {
                 Ok(read) => {
                     self.unread.end += read;
-                    self.has_ended = read == 0;
-                    return Ok(());
+                    self.has_ended = read == 0 && !self.awaits_more;
+                    return Ok(read);
                 }
                 Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
                 Err(cause) => {
-                    (self.has_ended, self.unread) = (true, 0..0);
+                    (self.has_ended, self.unread, self.dropped) = (true, 0..0, 0);
                     return Err(Error::io(&self.label, cause));
                 }
             }
@@ -184,58 +253,6 @@ pub(crate) fn is_text(bytes: &[u8]) -> bool {
     str::from_utf8(bytes).is_ok() && memchr::memchr(0, bytes).is_none()
 }
 
-/// Turns a line into [`Line::text`] in place, or says what is wrong with it.
-pub(crate) fn normalise(line: &mut [u8]) -> Result<&str, String> {
-    let start = line.len() - line.trim_ascii_start().len();
-    let mut length = line.trim_ascii().len();
-    let line = &mut line[start..][..length];
-    // Without an early exit this is vectorised, and nearly every line is tidy already.
-    let is_odd = |(&byte, &next): (&u8, &u8)| {
-        (next < b' ') | ((byte == b' ') & (next == b' ')) | ((byte == b's') & (next == b'>'))
-    };
-    let needs_care = line.first().is_some_and(|&first| {
-        line.iter().zip(&line[1..]).fold(u8::from(first < b' '), |found, pair| found | u8::from(is_odd(pair))) != 0
-    });
-    if needs_care {
-        length = squeeze_whitespace(line);
-    }
-    let text = str::from_utf8(&line[..length]).ok().filter(|text| !needs_care || !text.contains('\0'));
-    let text = text.ok_or(NOT_UTF8)?;
-    if text.len() > MAX_TOKEN_BYTES
-        && let Some(unit) = text.split(' ').find(|unit| unit.len() > MAX_TOKEN_BYTES)
-    {
-        let length = unit.len();
-        return Err(format!("a token is {length} bytes long, and the limit is {MAX_TOKEN_BYTES}; split or drop it"));
-    }
-    if needs_care { without_anchors(text) } else { Ok(text) }
-}
-
-/// Leaves one space for each run of whitespace, and returns the new length.
-fn squeeze_whitespace(line: &mut [u8]) -> usize {
-    let (mut length, mut follows_space) = (0, false);
-    for at in 0..line.len() {
-        let is_space = line[at].is_ascii_whitespace();
-        line[length] = if is_space { b' ' } else { line[at] };
-        length += usize::from(!(is_space && follows_space));
-        follows_space = is_space;
-    }
-    length
-}
-
-fn without_anchors(mut text: &str) -> Result<&str, String> {
-    if let (START, rest) = text.split_once(' ').unwrap_or((text, "")) {
-        text = rest;
-    }
-    if let (rest, END) = text.rsplit_once(' ').unwrap_or(("", text)) {
-        text = rest;
-    }
-    match text.contains("s>").then(|| text.split(' ').find(|&unit| unit == START || unit == END)).flatten() {
-        Some(START) => Err(format!("{START} may only start a line; put each sequence on a line of its own")),
-        Some(_) => Err(format!("{END} may only end a line; put each sequence on a line of its own")),
-        None => Ok(text),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use std::io::{self, Read};
@@ -243,6 +260,9 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
+    use crate::corpus::looks_like_utf16;
+    use crate::support::limits::MAX_TOKEN_BYTES;
+    use crate::support::unit::{END, START};
 
     fn read_all(reader: impl Read) -> Vec<Result<String, String>> {
         let mut lines = Lines::new(reader, "in");
@@ -256,10 +276,14 @@ mod tests {
         if !text.ends_with('\n') && text.trim_ascii().contains('\r') {
             return None;
         }
-        let units = text.split_ascii_whitespace().collect_vec();
+        if looks_like_utf16(text.strip_suffix('\n').unwrap_or(text).as_bytes()) {
+            return None;
+        }
+        let units =
+            text.split([' ', '\t', '\n', '\r', '\x0b', '\x0c', '\0']).filter(|unit| !unit.is_empty()).collect_vec();
         let units = units.strip_prefix(&[START]).unwrap_or(&units);
         let units = units.strip_suffix(&[END]).unwrap_or(units);
-        let is_bad = |unit: &&str| [START, END].contains(unit) || unit.contains('\0') || unit.len() > MAX_TOKEN_BYTES;
+        let is_bad = |unit: &&str| [START, END].contains(unit) || unit.len() > MAX_TOKEN_BYTES;
         (!units.iter().any(is_bad)).then(|| units.join(" "))
     }
 
@@ -283,6 +307,42 @@ mod tests {
             let wanted = input.split_inclusive(|&byte| byte == b'\n').map(plain).collect_vec();
             let found = read_all(Trickle(&input, random.usize(1..200))).into_iter().map(Result::ok).collect_vec();
             assert_eq!(found, wanted, "{:?}", String::from_utf8_lossy(&input));
+        }
+    }
+
+    #[test]
+    fn nul_separates_units_unless_the_text_is_utf16() {
+        assert_eq!(
+            read_all(&b"a b\0c\n\0\0\0d\x0be\nf g\0\n"[..]),
+            ["a b c", "d e", "f g"].map(|line| Ok(line.into()))
+        );
+        for text in ["a b\nc\n", "да нет\nда\n", "a b"] {
+            for encode in [u16::to_le_bytes, u16::to_be_bytes] {
+                let lines = read_all(&text.encode_utf16().flat_map(encode).collect_vec()[..]);
+                assert!(
+                    lines.iter().any(|line| line.as_ref().is_err_and(|cause| cause.contains("UTF-16"))),
+                    "{lines:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn no_piece_of_a_long_line_is_read_however_it_arrives() {
+        let (input, limit) = (b"a\nlong long long\nb b\nlong long long", LineLimit { bytes: 8, may_skip: true });
+        for size in 1..input.len() {
+            let mut lines = Lines::new(std::collections::VecDeque::new(), "in").limited(limit).awaiting_more();
+            let mut found = Vec::new();
+            for piece in input.chunks(size).map(Some).chain([None]) {
+                match piece {
+                    Some(piece) => lines.reader_mut().extend(piece),
+                    None => lines.expect_no_more(),
+                }
+                while let Some(line) = lines.next_line().transpose() {
+                    found.push(line.map_or_else(|error| error.to_string()[..4].to_owned(), |line| line.text.into()));
+                }
+            }
+            assert_eq!(found, ["a", "in:2", "b b", "in:4"], "pieces of {size}");
         }
     }
 

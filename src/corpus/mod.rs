@@ -10,6 +10,7 @@ mod conllu_roles;
 mod conllu_writer;
 mod constituents;
 pub(crate) mod document;
+mod json_object;
 mod jsonl;
 mod lines;
 mod numbered;
@@ -17,6 +18,7 @@ mod options;
 mod packing;
 mod prose;
 pub(crate) mod relations;
+mod sequence;
 mod source;
 
 use std::io::BufRead;
@@ -27,36 +29,30 @@ use crate::corpus::document::Document;
 use crate::support::error::{Error, Result};
 pub(crate) use brackets::distinct_chains;
 pub(crate) use conllu_writer::{AsConllu, RolePlacement};
-pub(crate) use lines::{CR_ALONE, LinePosition, Lines, NOT_UTF8, is_text, normalise};
+pub(crate) use jsonl::JsonRecord;
+pub(crate) use lines::{CR_ALONE, LineLimit, LinePosition, Lines, NOT_UTF8, is_text};
 use numbered::NumberedLines;
 pub(crate) use options::{Layer, LayerSet, ReadOptions};
 pub(crate) use packing::{PackedWriter, Packing};
 pub(crate) use prose::paragraphs;
+pub(crate) use sequence::{LOOKS_LIKE_UTF16, looks_like_utf16, normalise};
 pub use source::InputFormat;
-pub(crate) use source::{Source, discover};
+pub(crate) use source::{Found, Source, discover, walk};
 
 /// A stream of documents. After a malformed one it goes on with the next.
 pub(crate) type Documents<'a> = Box<dyn Iterator<Item = Result<Document>> + Send + 'a>;
 
 /// The documents in `reader`, which holds the content of `source`.
 pub(crate) fn documents<'a>(reader: impl BufRead + Send + 'a, source: &Source, options: &ReadOptions) -> Documents<'a> {
-    documents_after(0, reader, source, options)
-}
-
-/// As [`documents`], for a reader that has already passed this many lines of `source`.
-pub(crate) fn documents_after<'a>(
-    lines_passed: u64,
-    reader: impl BufRead + Send + 'a,
-    source: &Source,
-    options: &ReadOptions,
-) -> Documents<'a> {
-    let lines = NumberedLines::new(Box::new(reader), source.label(), lines_passed);
+    let lines = |reader| NumberedLines::new(Box::new(reader), source.label(), 0);
     let name = source.name.clone();
     match source.format {
-        InputFormat::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines, name, options.clone())),
-        InputFormat::Conll2012 => Box::new(columns::documents::<conll2012::Conll2012>(lines, name, options.clone())),
-        InputFormat::Text => Box::new(prose::documents(lines, name)),
-        InputFormat::Jsonl => Box::new(jsonl::documents(lines, name, options.clone())),
+        InputFormat::Conllu => Box::new(columns::documents::<conllu::Conllu>(lines(reader), name, options.clone())),
+        InputFormat::Conll2012 => {
+            Box::new(columns::documents::<conll2012::Conll2012>(lines(reader), name, options.clone()))
+        }
+        InputFormat::Text => Box::new(prose::documents(lines(reader), name)),
+        InputFormat::Jsonl => Box::new(jsonl::documents(Lines::new(reader, source.label()), name, options.clone())),
         InputFormat::Sequences => {
             let cause = "this holds sequences, but documents are needed here; give text, jsonl, conllu or conll2012";
             failed(Error::input(source.label(), None, cause))

@@ -1,11 +1,12 @@
 //! Input formats, and the files that a path stands for.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, BufRead, BufReader, Read};
 use std::iter;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
 use super::Packing;
@@ -21,7 +22,7 @@ const DEFAULT_WINDOW_BYTES: usize = 128 * MIB;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum InputFormat {
-    /// A sequence a line, its units split on ASCII whitespace (`.seq`).
+    /// A sequence a line, its units split at ASCII whitespace and NUL (`.seq`).
     Sequences,
     /// CoNLL-U, with any of role columns, `Entity=`, `Conn=` and `PDTB=` (`.conllu`), or CoNLL-U Plus (`.conllup`).
     Conllu,
@@ -46,6 +47,11 @@ impl InputFormat {
             Self::Text => "text",
             Self::Jsonl => "jsonl",
         }
+    }
+
+    /// Whether each line is a record of its own, so that a file can be read a few lines at a time.
+    pub(crate) fn has_record_per_line(self) -> bool {
+        matches!(self, Self::Sequences | Self::Jsonl)
     }
 
     /// The format that a file's name implies, looking past compression and log rotation: `app.seq.2.gz`.
@@ -131,9 +137,11 @@ impl Source {
         self.path.as_deref().map_or(Packing::Plain, Packing::of)
     }
 
-    fn file(path: &Path, name: &Path, format: InputFormat) -> Result<Self> {
-        let modified = fs::metadata(path).at(path)?.modified().ok();
-        Ok(Self { path: Some(path.into()), name: name.to_string_lossy().into(), format, modified, ..Self::plain(path) })
+    /// The file at `path`, named by its path below `root`. `None` if it has no format, given or known by its name.
+    pub fn file_below(root: Option<&Path>, path: &Path, format: Option<InputFormat>, file: &Metadata) -> Option<Self> {
+        let name = root.and_then(|root| path.strip_prefix(root).ok()).unwrap_or(path).to_string_lossy().into();
+        let format = format.or_else(|| InputFormat::of(path))?;
+        Some(Self { name, format, modified: file.modified().ok(), path: Some(path.into()), ..Self::plain(path) })
     }
 }
 
@@ -142,24 +150,42 @@ fn buffered(reader: impl Read + Send + 'static) -> Box<dyn BufRead + Send> {
 }
 
 /// The sources that `path` stands for: a file, `-`, or a folder's files in sorted order. In a folder, hidden entries
-/// are passed over, and so are files of no known extension unless `format` is given.
+/// are passed over, and so are files of no known extension unless `format` is given, and `*_auto_conll` files
+/// that have a `*_gold_conll` twin.
 pub(crate) fn discover(path: &Path, format: Option<InputFormat>) -> Box<dyn Iterator<Item = Result<Source>> + Send> {
     if path == Path::new("-") || !path.is_dir() {
         return Box::new(iter::once(single(path, format)));
     }
+    Box::new(walk(path, format).filter_map_ok(|found| match found {
+        Found::File(source) => Some(source),
+        Found::Folder(_) => None,
+    }))
+}
+
+pub(crate) enum Found {
+    File(Source),
+    Folder(PathBuf),
+}
+
+/// The CoNLL-2012 corpus has each text twice: with gold annotation, and with a parser's.
+fn has_gold_twin(path: &Path) -> bool {
+    let parts = path.file_name().and_then(|name| name.to_str()?.rsplit_once("auto_conll"));
+    parts.is_some_and(|(before, after)| path.with_file_name(format!("{before}gold_conll{after}")).is_file())
+}
+
+/// The files that [`discover`] finds in a folder, and the folders below it.
+pub(crate) fn walk(path: &Path, format: Option<InputFormat>) -> impl Iterator<Item = Result<Found>> + Send + use<> {
     let root = path.to_owned();
     let is_visible = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_visible);
-    Box::new(entries.filter_map(move |entry| match entry {
-        Ok(entry) if entry.file_type().is_file() => {
-            let path = entry.path();
-            Some(Source::file(
-                path,
-                path.strip_prefix(&root).unwrap_or(path),
-                format.or_else(|| InputFormat::of(path))?,
-            ))
+    entries.filter_map(move |entry| match entry {
+        Ok(entry) if entry.file_type().is_file() && !has_gold_twin(entry.path()) => {
+            let (path, format) = (entry.path(), format.or_else(|| InputFormat::of(entry.path()))?);
+            let source =
+                fs::metadata(path).at(path).map(|file| Source::file_below(Some(&root), path, Some(format), &file));
+            Some(source.transpose()?.map(Found::File))
         }
-        Ok(_) => None,
+        Ok(entry) => (entry.file_type().is_dir() && entry.depth() > 0).then(|| Ok(Found::Folder(entry.into_path()))),
         Err(error) => {
             let path = error.path().unwrap_or(&root).to_owned();
             let cause =
@@ -168,7 +194,7 @@ pub(crate) fn discover(path: &Path, format: Option<InputFormat>) -> Box<dyn Iter
             let is_no_input = cause.kind() == io::ErrorKind::NotFound && InputFormat::of(&path).is_none();
             (!is_no_input).then(|| Err(Error::io(path, cause)))
         }
-    }))
+    })
 }
 
 fn single(path: &Path, format: Option<InputFormat>) -> Result<Source> {
@@ -177,8 +203,7 @@ fn single(path: &Path, format: Option<InputFormat>) -> Result<Source> {
         let format = format.ok_or_else(|| Error::Usage(format!("{STDIN} has no extension to go by; {advice}")))?;
         return Ok(Source { name: "stdin".into(), format, ..Source::plain(path) });
     }
-    fs::metadata(path).at(path)?;
+    let file = fs::metadata(path).at(path)?;
     let unknown = || Error::input(path.display(), None, format!("its extension names no format; {advice}"));
-    let format = format.or_else(|| InputFormat::of(path)).ok_or_else(unknown)?;
-    Source::file(path, path.file_name().map_or(path, Path::new), format)
+    Source::file_below(path.parent(), path, format, &file).ok_or_else(unknown)
 }

@@ -1,52 +1,44 @@
-//! Following files and folders as they grow.
+//! Following files, folders and a pipe as they grow, a batch at a time.
 
-use std::fs::Metadata;
-use std::io::{self, ErrorKind, Read};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use crossbeam_channel::{Receiver, TryRecvError};
-use foldhash::HashMap;
-use xxhash_rust::xxh3::xxh3_64;
+use itertools::Itertools;
 
-use super::feed::{Watch, inode};
 use super::ingestion::Ingestion;
-use super::{IngestBatch, Ingested};
-use crate::corpus::{self, InputFormat, Source};
-use crate::support::budget::MIB;
-use crate::support::error::{AtPath, Error, Result};
-use crate::support::limits::MAX_LINE_BYTES;
-use crate::support::stamp::stamp;
+use super::pipe::Pipe;
+use super::watcher::Watcher;
+use super::{IngestBatch, IngestPlan, Ingested};
+use crate::corpus::{self, LineLimit};
+use crate::support::error::{Error, Result};
 
-/// A file that is not read line by line must have been left alone for this long.
-const SETTLING: Duration = Duration::from_secs(2);
-const FEED_SWEEP_INTERVAL: Duration = Duration::from_secs(60);
+/// How often the records of files that are gone are deleted, under a rolling window.
+const FORGETTING_INTERVAL: Duration = Duration::from_secs(60);
 /// How soon a stop is noticed while waiting.
 const NAP: Duration = Duration::from_millis(20);
-const PIPE_CHUNK_BYTES: usize = 64 << 10;
-const PIPE_BATCH_BYTES: usize = 4 * MIB;
 
 /// The files, folders and pipe to follow.
 pub(crate) struct Followed {
-    watched: Vec<Watched>,
+    watcher: Watcher,
     pipe: Option<Pipe>,
+    interval: Duration,
 }
 
 impl Followed {
-    pub fn open(paths: &[impl AsRef<Path>], format: Option<InputFormat>) -> Result<Self> {
-        let (mut watched, mut pipe) = (Vec::new(), None);
+    /// `interval` is the time between looks at the input.
+    pub fn open(paths: &[impl AsRef<Path>], plan: &IngestPlan, interval: Duration) -> Result<Self> {
+        let (mut watcher, mut pipe) = (Watcher::new(plan.format, interval), None);
         for path in paths.iter().map(AsRef::as_ref) {
-            match corpus::discover(path, format).next().transpose()? {
-                Some(source) if !path.is_dir() && (source.path.is_none() || !path.is_file()) => {
-                    if pipe.replace(Pipe::open(source)?).is_some() {
-                        return Err(Error::Usage("only one pipe can be followed; join them first".into()));
-                    }
+            match corpus::discover(path, plan.format).next().transpose()?.filter(|_| path == "-" || !path.is_dir()) {
+                None => watcher.add(path, None),
+                Some(source) if source.path.is_some() && path.is_file() => watcher.add(path, Some(source.format)),
+                Some(_) if pipe.is_some() => {
+                    return Err(Error::Usage("only one pipe can be followed; join them first".into()));
                 }
-                _ => watched.push(Watched { path: path.into(), stamps: HashMap::default(), inodes: [None; 2] }),
+                Some(source) => pipe = Some(Pipe::open(source, LineLimit { may_skip: true, ..plan.line_limit() })?),
             }
         }
-        Ok(Self { watched, pipe })
+        Ok(Self { watcher, pipe, interval })
     }
 
     pub fn has_pipe(&self) -> bool {
@@ -54,184 +46,134 @@ impl Followed {
     }
 }
 
+/// What a follower has done so far.
+struct Progress {
+    /// The counts when the caller was last told of a batch.
+    reported: Ingested,
+    /// The corpus revision that the models have learned. `None` before the first batch.
+    published: Option<u64>,
+    last_forgetting: Instant,
+}
+
 impl Ingestion<'_> {
-    /// Adds what is new every `interval`, until it is stopped or the input ends.
-    pub fn follow(
-        &mut self,
-        Followed { mut watched, mut pipe }: Followed,
-        interval: Duration,
-        mut each: impl FnMut(IngestBatch) -> Result<()>,
-    ) -> Result<()> {
-        self.watch = Some(Watch::default());
-        let (mut last_sweep, mut is_first) = (Instant::now(), true);
+    /// Adds what is new at each look, until it is stopped or the input ends. `each` is told of each batch.
+    pub fn follow(&mut self, mut followed: Followed, mut each: impl FnMut(IngestBatch) -> Result<()>) -> Result<()> {
+        self.is_following = true;
+        let mut progress = Progress { reported: self.counts, published: None, last_forgetting: Instant::now() };
+        let mut failure = None;
         loop {
-            let (started, before) = (self.begin_batch(), self.counts);
-            let revision = self.writer.db().corpus()?.revision;
-            let is_last = self.monitor.is_stopped();
-            match self.look(&mut watched, &mut pipe, is_last) {
-                // A signal from the terminal also reaches the parser's processes.
-                Err(Error::Interrupted | Error::Parser(_)) if self.monitor.is_stopped() => {}
-                outcome => outcome?,
+            let started = self.begin_batch();
+            let is_last = failure.is_some() || self.plan.monitor.is_stopped();
+            let batch = self.look(&mut followed, is_last, &mut failure).and_then(|()| {
+                let has_nothing_to_keep = failure.is_some() && self.counts == Ingested::default();
+                if has_nothing_to_keep { Ok(()) } else { self.end_batch(&mut progress, started, &mut each) }
+            });
+            if let Err(error) = batch {
+                self.note_failure(&mut failure, error);
             }
-            self.expire()?;
-            if last_sweep.elapsed() > FEED_SWEEP_INTERVAL {
-                self.forget_lost_files()?;
-                last_sweep = Instant::now();
+            // After a failure, one more batch stores what the pipe has delivered, since that cannot be read again.
+            if is_last || (followed.pipe.is_none() && (failure.is_some() || followed.watcher.is_empty())) {
+                return failure.map_or(Ok(()), Err);
             }
-            if std::mem::take(&mut is_first) || self.writer.db().corpus()?.revision != revision {
-                self.publish()?;
-            }
-            let documents = self.counts.since(before);
-            if documents.added + documents.removed > 0 {
-                each(IngestBatch { documents, seconds: started.elapsed().as_secs_f64() })?;
-            }
-            if is_last || (watched.is_empty() && pipe.is_none()) {
-                return Ok(());
-            }
-            let is_behind = || pipe.as_ref().is_some_and(|pipe| pipe.chunks.is_full());
-            while started.elapsed() < interval && !self.monitor.is_stopped() && !is_behind() {
-                std::thread::sleep(NAP.min(interval));
+            while started.elapsed() < followed.interval && failure.is_none() && !self.plan.monitor.is_stopped() {
+                match &mut followed.pipe {
+                    None => std::thread::sleep(NAP.min(followed.interval)),
+                    Some(pipe) => {
+                        pipe.receive(NAP.min(followed.interval));
+                        if pipe.is_full() || pipe.has_ended() {
+                            break;
+                        }
+                    }
+                }
             }
         }
     }
-}
 
-impl Ingested {
-    fn since(self, before: Self) -> Self {
-        let Self { added, skipped, removed } = self;
-        Self { added: added - before.added, skipped: skipped - before.skipped, removed: removed - before.removed }
+    /// The first failure is the run's result. Any other is a warning.
+    fn note_failure(&self, failure: &mut Option<Error>, error: Error) {
+        match failure {
+            None => *failure = Some(error),
+            Some(first) if first.to_string() == error.to_string() => {}
+            Some(_) => self.plan.monitor.warn(error.to_string()),
+        }
     }
-}
 
-impl Ingestion<'_> {
-    /// Adds what is new since the last look. At the end only the pipe is read, since files can wait for the next run.
-    fn look(&mut self, watched: &mut [Watched], pipe: &mut Option<Pipe>, is_last: bool) -> Result<()> {
-        if let Some(open) = pipe {
-            let (lines_passed, bytes) = (open.lines_passed, open.take_lines()?);
-            if !bytes.is_empty() {
-                // What a pipe has given cannot be read again, so a stop must not cut it short.
-                self.monitor = self.plan.monitor.unstoppable();
-                self.add_piped_lines(&bytes[..], &open.source, lines_passed)?;
-                self.monitor = self.plan.monitor.clone();
+    /// Adds what is new since the last look. The last look reads only the pipe, since files can wait for the next run.
+    fn look(&mut self, followed: &mut Followed, is_last: bool, failure: &mut Option<Error>) -> Result<()> {
+        if let Some(pipe) = &mut followed.pipe {
+            let outcome = self.read_pipe(pipe, is_last);
+            for error in [self.bad_input.postponed.take(), pipe.failure.take()].into_iter().flatten() {
+                self.note_failure(failure, error);
             }
-            pipe.take_if(|pipe| pipe.has_ended);
+            followed.pipe.take_if(|pipe| pipe.has_ended());
+            outcome?;
         }
-        for watched in watched.iter_mut().filter(|_| !is_last) {
-            let mut stamps = HashMap::default();
-            let rotated = watched.rotated_file(self.plan.format);
-            let sources = rotated.into_iter().chain(corpus::discover(&watched.path, self.plan.format).flatten());
-            self.add_sources(sources.filter(|source| has_changed(source, &watched.stamps, &mut stamps)).map(Ok))?;
-            for path in self.watch.iter_mut().flat_map(|watch| watch.deferred.drain(..)) {
-                stamps.remove(&path_hash(&path));
-            }
-            watched.stamps = stamps;
+        if is_last || failure.is_some() {
+            return Ok(());
         }
+        match self.read_changed_files(&mut followed.watcher) {
+            // A signal from the terminal also reaches the parser's processes.
+            Err(Error::Interrupted | Error::Parser(_)) if self.plan.monitor.is_stopped() => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    /// Stores every whole line that has arrived. Neither a stop nor a malformed line cuts that short.
+    fn read_pipe(&mut self, pipe: &mut Pipe, is_last: bool) -> Result<()> {
+        pipe.receive_ready(is_last);
+        let mut outcome = Ok(());
+        if pipe.waiting_bytes() > 0 || pipe.has_ended() {
+            (self.monitor, self.bad_input.postpones) = (self.plan.monitor.unstoppable(), true);
+            outcome = self.add_piped_lines(&mut pipe.lines, &pipe.source);
+            (self.monitor, self.bad_input.postpones) = (self.plan.monitor.clone(), false);
+        }
+        if (is_last || pipe.has_ended()) && outcome.is_ok() && pipe.lines.has_unfinished_line() {
+            let (label, line) = (pipe.source.label(), pipe.lines.position().lines + 1);
+            self.plan
+                .monitor
+                .warn(format!("{label}:{line}: only the start of this line has arrived, so it is not stored"));
+        }
+        outcome
+    }
+
+    fn read_changed_files(&mut self, watcher: &mut Watcher) -> Result<()> {
+        let (beside_logs, asked_for): (Vec<_>, Vec<_>) =
+            watcher.look(&mut self.folders).into_iter().partition(|changed| changed.is_beside_log);
+        self.add_sources(asked_for.into_iter().map(|changed| Ok(changed.source)))?;
+        for source in beside_logs.into_iter().map(|changed| changed.source).unique_by(|source| source.path.clone()) {
+            let outcome = self.add_line_source(&source.within(self.plan.window_bytes()), true);
+            self.tolerate_unreadable(outcome)?;
+        }
+        watcher.retry(&std::mem::take(&mut self.postponed_files));
         Ok(())
     }
-}
 
-/// A file or folder that is being followed.
-struct Watched {
-    path: PathBuf,
-    /// For each file that has been read, by the hash of its path, a hash of its size and times.
-    stamps: HashMap<u64, u64>,
-    /// If it is a file: the inode that it has, and the one that it had before.
-    inodes: [Option<u64>; 2],
-}
-
-impl Watched {
-    /// The file that was at this path before it was rotated, which may have had more lines since the last look.
-    fn rotated_file(&mut self, format: Option<InputFormat>) -> Option<Source> {
-        let present = self.path.metadata().ok().filter(Metadata::is_file).map(|metadata| inode(&metadata));
-        if present != self.inodes[0] {
-            self.inodes = [present, self.inodes[0].or(self.inodes[1])];
+    /// Drops what has expired, publishes, and tells the caller.
+    fn end_batch(
+        &mut self,
+        progress: &mut Progress,
+        started: Instant,
+        each: &mut impl FnMut(IngestBatch) -> Result<()>,
+    ) -> Result<()> {
+        self.expire()?;
+        if progress.last_forgetting.elapsed() > FORGETTING_INTERVAL {
+            self.forget_lost_files()?;
+            progress.last_forgetting = Instant::now();
         }
-        let former = self.inodes[1].take().filter(|&former| Some(former) != present)?;
-        let format = format.or_else(|| InputFormat::of(&self.path))?;
-        let mut neighbours = std::path::absolute(&self.path).ok()?.parent()?.read_dir().ok()?.flatten();
-        let renamed = neighbours.find(|entry| entry.metadata().is_ok_and(|metadata| inode(&metadata) == former))?;
-        self.inodes[1] = Some(former);
-        let source = corpus::discover(&renamed.path(), Some(format)).next()?.ok();
-        source.filter(|_| matches!(format, InputFormat::Sequences | InputFormat::Jsonl))
-    }
-}
-
-fn path_hash(path: &Path) -> u64 {
-    xxh3_64(path.as_os_str().as_encoded_bytes())
-}
-
-/// Whether `source` should be read now. Notes in `stamps` the state in which it has been read.
-fn has_changed(source: &Source, known: &HashMap<u64, u64>, stamps: &mut HashMap<u64, u64>) -> bool {
-    let Some((key, Ok(file))) = source.path.as_deref().map(|path| (path_hash(path), path.metadata())) else {
-        return false;
-    };
-    // Unlike the modification time, the time of the last change cannot be set back.
-    let changed = UNIX_EPOCH + Duration::new(file.ctime().max(0) as u64, file.ctime_nsec() as u32);
-    let stamp = stamp(&file);
-    let is_read_by_line = matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl) && !source.is_packed();
-    if !is_read_by_line && SystemTime::now().duration_since(changed).is_ok_and(|age| age < SETTLING) {
-        return false;
-    }
-    stamps.insert(key, stamp);
-    known.get(&key) != Some(&stamp)
-}
-
-/// Standard input or a named pipe, read by a thread of its own so that waiting for it holds nothing up.
-struct Pipe {
-    source: Source,
-    chunks: Receiver<Result<Vec<u8>>>,
-    /// What has arrived since the last whole line.
-    pending: Vec<u8>,
-    lines_passed: u64,
-    has_ended: bool,
-}
-
-impl Pipe {
-    fn open(source: Source) -> Result<Self> {
-        if !matches!(source.format, InputFormat::Sequences | InputFormat::Jsonl) {
-            return Err(Error::Usage(
-                "a followed pipe must hold sequences or jsonl, which have a record a line".into(),
-            ));
+        let revision = Some(self.writer.db().corpus()?.revision);
+        if progress.published != revision {
+            self.publish()?;
+            progress.published = revision;
         }
-        let (sender, chunks) = crossbeam_channel::bounded(PIPE_BATCH_BYTES / PIPE_CHUNK_BYTES);
-        let opened = source.clone();
-        let pump = move |send: &dyn Fn(Vec<u8>) -> bool| {
-            let mut reader = opened.open()?;
-            let mut buffer = vec![0; PIPE_CHUNK_BYTES];
-            loop {
-                match reader.read(&mut buffer) {
-                    Ok(read) if read > 0 && send(buffer[..read].to_vec()) => {}
-                    Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
-                    outcome => return outcome.map(drop).at(opened.label()),
-                }
-            }
+        let (now, before) = (self.counts, std::mem::replace(&mut progress.reported, self.counts));
+        let documents = Ingested {
+            added: now.added - before.added,
+            skipped: now.skipped - before.skipped,
+            removed: now.removed - before.removed,
         };
-        let reading = std::thread::Builder::new().spawn(move || {
-            if let Err(error) = pump(&|chunk| sender.send(Ok(chunk)).is_ok()) {
-                // Nobody is left to tell if this fails.
-                let _ = sender.send(Err(error));
-            }
-        });
-        io::Result::at(reading, source.label())?;
-        Ok(Self { source, chunks, pending: Vec::new(), lines_passed: 0, has_ended: false })
-    }
-
-    /// The whole lines that have arrived.
-    fn take_lines(&mut self) -> Result<Vec<u8>> {
-        let limit = self.pending.len() + PIPE_BATCH_BYTES;
-        while self.pending.len() < limit {
-            match self.chunks.try_recv() {
-                Ok(chunk) => self.pending.extend(chunk?),
-                Err(emptiness) => {
-                    self.has_ended = emptiness == TryRecvError::Disconnected;
-                    break;
-                }
-            }
+        if documents.added + documents.removed > 0 {
+            each(IngestBatch { documents, seconds: started.elapsed().as_secs_f64() })?;
         }
-        let whole = memchr::memrchr(b'\n', &self.pending).map_or(0, |at| at + 1);
-        let takes_all = self.has_ended || self.pending.len() - whole > MAX_LINE_BYTES;
-        let rest = self.pending.split_off(if takes_all { self.pending.len() } else { whole });
-        self.lines_passed += memchr::memchr_iter(b'\n', &self.pending).count() as u64;
-        Ok(std::mem::replace(&mut self.pending, rest))
+        Ok(())
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::sequences::withdraw_open_line;
@@ -11,6 +12,7 @@ use crate::storage::{Change, Db, Extent, Feed, Mark, Origin, Scope, SnapshotFile
 use crate::support::budget::Budget;
 use crate::support::error::{AtPath, Result};
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 
 /// Adds the documents of the stores or snapshots at `others`. What was added is kept even if it fails.
 pub(crate) fn merge(
@@ -19,7 +21,13 @@ pub(crate) fn merge(
     budget: Budget,
     monitor: &Monitor,
 ) -> Result<Ingested> {
-    let mut merger = Merger { writer, counts: Ingested::default(), namesakes: 0, last_commit: Instant::now() };
+    let mut merger = Merger {
+        writer,
+        counts: Ingested::default(),
+        namesakes: 0,
+        paired: HashMap::default(),
+        last_commit: Instant::now(),
+    };
     let outcome = others.iter().try_for_each(|other| merge_one(&mut merger, other.as_ref(), budget, monitor));
     let Merger { writer, counts, .. } = merger;
     writer.close_after(outcome, counts.added > 0).map(|()| counts)
@@ -38,7 +46,9 @@ fn merge_one(merger: &mut Merger, other: &Path, budget: Budget, monitor: &Monito
     if source.corpus()?.documents == 0 {
         monitor.warn(format!("{name} holds no documents, and models are not merged"));
     }
+    merger.paired.clear();
     for document in source.documents()? {
+        merger.writer.speed_up_lookups(shares::NAME_FILTER.of(budget))?;
         let is_added = merger.add(&source, document?)?;
         *if is_added { &mut merger.counts.added } else { &mut merger.counts.skipped } += 1;
         if merger.last_commit.elapsed() > COMMIT_INTERVAL {
@@ -58,14 +68,17 @@ struct Merger {
     writer: Writer,
     counts: Ingested,
     namesakes: u64,
+    /// For each of our feeds that is the same file as a feed of the store at hand, that feed. Two feeds of one store
+    /// are two logs, however alike their lines are, so they never both pair with one of ours.
+    paired: HashMap<u64, u64>,
     last_commit: Instant,
 }
 
-/// How another store's segment stands to a feed of ours.
+/// How much of another store's segment a feed of ours has already.
 enum Overlap {
     /// We have all of it.
     Held,
-    /// It carries our feed on from this mark, which is its own start or lies within it.
+    /// Our feed ends at this mark, which is at the segment's start or within it.
     Continues(Mark),
 }
 
@@ -74,6 +87,7 @@ impl Merger {
     fn add(&mut self, source: &Db, theirs: StoredDocument) -> Result<bool> {
         let db = self.writer.db().clone();
         if let Some(ours) = db.find_document(&theirs.name, theirs.fingerprint)? {
+            self.paired.extend(ours.feed().zip(theirs.feed()));
             return self.gain_views(source, &theirs, &ours);
         }
         let (mut document, mut lines_held) = (theirs.clone(), 0);
@@ -82,8 +96,11 @@ impl Merger {
         if let Origin::Lines { feed, mut from, to } = theirs.origin {
             let their_feed = source.feed(feed)?;
             let Some(their_feed) = their_feed else { return Err(source.damaged("a document's feed is missing")) };
-            let mut feed = match our_feed(&db, source, &their_feed, &theirs)? {
-                Some((_, Overlap::Held)) => return Ok(false),
+            let mut feed = match our_feed(&db, source, &their_feed, &theirs, &self.paired)? {
+                Some((ours, Overlap::Held)) => {
+                    self.paired.insert(ours.id, their_feed.id);
+                    return Ok(false);
+                }
                 Some((ours, Overlap::Continues(mark))) => {
                     if ours.view.is_some() && mark != ours.taken {
                         withdraw_open_line(&mut change, &ours)?;
@@ -96,9 +113,10 @@ impl Merger {
             };
             if to.lines >= feed.taken.lines {
                 (feed.taken, feed.open_line) = (to, their_feed.open_line.filter(|_| their_feed.taken == to));
-                feed.first_line = their_feed.first_line;
+                (feed.first_line, feed.format1_lines) = (their_feed.first_line, their_feed.format1_lines);
             }
-            feed.was_stored = true;
+            (feed.was_stored, feed.checked) = (true, None);
+            self.paired.insert(feed.id, their_feed.id);
             change.put_feed(&feed)?;
             document.origin = Origin::Lines { feed: feed.id, from, to };
         }
@@ -107,6 +125,9 @@ impl Merger {
             *extent = copy(&mut change, source, extent, lines_held)?;
         }
         change.add_document(&document)?;
+        if has_namesake {
+            change.count_edit();
+        }
         change.apply()?;
         self.namesakes += u64::from(has_namesake);
         Ok(true)
@@ -121,30 +142,37 @@ impl Merger {
         for extent in missing {
             gained.extents.push(copy(&mut change, source, extent, 0)?);
         }
+        gained.credit(theirs.annotator.as_deref());
         change.amend_document(ours, &gained)?;
         change.apply().map(|()| true)
     }
 }
 
-/// Appends an extent of `source`, less its first `passed` sequences. Blocks keep their ends and their lots.
+/// Appends an extent of `source`, less its first `passed` sequences. Each sequence stays on its side of a held-out split.
 fn copy(change: &mut Change, source: &Db, extent: &Extent, passed: u64) -> Result<Extent> {
-    let (mut appender, start) = (change.append(extent.view, None), extent.sequences.start + passed);
+    let (mut appender, start) = (change.append_lines(extent.view, 0), extent.sequences.start + passed);
     for block in source.live_parts(extent.view, start..extent.sequences.end)? {
         let mut block = block?;
-        let held = block.text.split_inclusive('\n').take(start.saturating_sub(block.first) as usize);
-        block.text.drain(..held.map(str::len).sum::<usize>());
+        block.drop_first(start.saturating_sub(block.first));
         appender.copy(block)?;
     }
     appender.finish()
 }
 
 /// The feed of ours that is the same file as `their_feed`, which `theirs` came from.
-fn our_feed(db: &Db, source: &Db, their_feed: &Feed, theirs: &StoredDocument) -> Result<Option<(Feed, Overlap)>> {
+fn our_feed(
+    db: &Db,
+    source: &Db,
+    their_feed: &Feed,
+    theirs: &StoredDocument,
+    paired: &HashMap<u64, u64>,
+) -> Result<Option<(Feed, Overlap)>> {
     let Origin::Lines { from, to, .. } = theirs.origin else { return Ok(None) };
     let mut feeds = db.feeds_like(their_feed.view, &their_feed.name, their_feed.first_line, None)?;
     feeds.retain(|ours| {
         (ours.first_name == their_feed.first_name || ours.name == their_feed.name)
             && ours.may_start_with(their_feed.first_line)
+            && paired.get(&ours.id).is_none_or(|&id| id == their_feed.id)
     });
     // The next segment of a feed that is being merged needs no reading.
     feeds.sort_by_key(|ours| ours.taken != from);
@@ -166,7 +194,7 @@ fn our_feed(db: &Db, source: &Db, their_feed: &Feed, theirs: &StoredDocument) ->
     Ok(None)
 }
 
-/// Whether our feed has passed the mark `end` of theirs.
+/// Whether our feed has all the lines of theirs up to the mark `end`.
 fn holds(db: &Db, ours: &Feed, theirs: &Feed, end: Mark) -> Result<bool> {
     let spans_end =
         |segment: &StoredDocument| matches!(segment.origin, Origin::Lines { to, .. } if to.lines >= end.lines);

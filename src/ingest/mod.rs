@@ -3,27 +3,39 @@
 //! A *feed* is a file with a record on each line (`sequences` or JSONL), which the store remembers so that it can take
 //! only the new lines when the file grows or is rotated. A *segment* is the lines that one reading takes from a feed of
 //! `sequences`; it is stored as one document.
+//!
+//! `decision` says what becomes of a file or a document. The other modules gather its facts and carry it out.
 
+mod bad_input;
+mod decision;
+mod document_files;
 mod documents;
 mod expiry;
 mod feed;
 mod follow;
 mod ingestion;
+mod line_file;
 mod merge;
+mod pipe;
 mod records;
 mod remove;
+mod replace;
+mod rotation;
 mod sequences;
+mod watcher;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use itertools::Itertools;
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::corpus::{self, InputFormat, ReadOptions};
+use crate::corpus::{self, InputFormat, LineLimit, ReadOptions};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::shares;
 use crate::support::unit::View;
 pub(crate) use follow::Followed;
 pub(crate) use ingestion::Ingestion;
@@ -35,6 +47,8 @@ const COMMIT_INTERVAL: Duration = Duration::from_secs(5);
 
 /// What one run of ingestion is asked to do. The fields are those of [`IngestOptions`](crate::IngestOptions).
 pub(crate) struct IngestPlan {
+    /// The files and folders that were given, if any.
+    pub paths: foldhash::HashSet<PathBuf>,
     pub views: Vec<View>,
     pub keep: Option<Duration>,
     pub date: Option<SystemTime>,
@@ -69,15 +83,20 @@ impl IngestPlan {
         Ok(())
     }
 
-    /// Under `skip_bad`, turns the error of malformed input into a warning and `None`.
-    fn tolerate<T>(&self, outcome: Result<T>) -> Result<Option<T>> {
-        match outcome {
-            Err(error @ Error::Input { .. }) if self.skip_bad => {
-                self.monitor.warn(format!("skipped {error}"));
-                Ok(None)
-            }
-            outcome => outcome.map(Some),
-        }
+    /// The views that documents go to.
+    fn document_views(&self) -> Vec<View> {
+        if self.views.is_empty() { View::ALL.into() } else { self.views.iter().copied().unique().collect() }
+    }
+
+    /// The most memory that decompressing a file may take.
+    fn window_bytes(&self) -> usize {
+        shares::INPUT_WINDOW.of(self.budget)
+    }
+
+    /// A line is held whole, in up to half of the budget. A feed must take the same lines under any budget to be
+    /// recognised later, so one that does not fit is never skipped.
+    fn line_limit(&self) -> LineLimit {
+        LineLimit { bytes: shares::INGESTED_LINE.of(self.budget), may_skip: false }
     }
 }
 

@@ -16,7 +16,7 @@ const DOCUMENTS_PER_CHANGE: usize = 256;
 pub(super) enum Reason {
     /// The user asked. A feed with nothing left is forgotten, so that its file can be ingested again.
     Asked,
-    /// They fell out of a rolling window. The feed remembers them, so that a quiet log is not taken again.
+    /// They fell out of a rolling window. The feed remembers them, so that reading its file again does not bring them back.
     Expired,
 }
 
@@ -69,6 +69,9 @@ pub(super) fn remove_all(
             } else if !change.db().feed_has_other_than(id, &documents)? {
                 change.forget_feed(&feed)?;
             }
+        }
+        if reason == Reason::Asked {
+            change.count_edit();
         }
         change.apply()?;
         removed += documents.len() as u64;

@@ -15,6 +15,7 @@ use super::reply::{Failure, Reply};
 use super::requests::{Inputs, Query};
 use super::workers::IsAbandoned;
 use super::{App, upload};
+use crate::support::unit::split_units;
 use crate::{Error, Result};
 
 const MAX_ENGLISH_BYTES: usize = 16 << 10;
@@ -91,7 +92,7 @@ fn parse<Q: Query>(body: Vec<u8>) -> Result<(Q, Inputs), Failure> {
     }
     at_most(lines.len(), MAX_BATCH, "inputs")?;
     at_most(lines.len() * top.unwrap_or(0), MAX_UNITS, "units to list")?;
-    at_most(lines.iter().map(|line| line.split_ascii_whitespace().count()).sum(), MAX_UNITS, "units")?;
+    at_most(lines.iter().map(|line| split_units(line).count()).sum(), MAX_UNITS, "units")?;
     if query.is_english() {
         at_most(lines.iter().map(String::len).sum(), MAX_ENGLISH_BYTES, "bytes of English")?;
     }

@@ -2,10 +2,15 @@
 
 use std::ops::Range;
 
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
 use super::db::{Caching, Db, Scan};
 use super::keys::{self, Family, Shelf};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
+
+/// Announces a line number before the text. No UTF-8 text starts with this byte.
+const LINE_FOLLOWS: u8 = 0xff;
 
 /// Consecutive sequences of one document, or a part of one long sequence.
 #[derive(Clone, Debug)]
@@ -14,8 +19,11 @@ pub(crate) struct Block {
     pub first: u64,
     /// How many parts of its sequence come before it.
     pub part: u32,
-    /// A hash that decides which side of a held-out split the block is on.
+    /// A hash that serves as a random draw: a share of the corpus is held out by taking the lots below that share of
+    /// 2³². It is the hash of the document's name or, for `sequences`, of the block's text.
     pub lot: u32,
+    /// For `sequences`, how many lines of its file come before it. Each line then has a lot of its own too.
+    pub line: Option<u64>,
     /// A line for each sequence, with single spaces between units. It ends with a space if another part follows.
     pub text: String,
 }
@@ -24,12 +32,40 @@ impl Block {
     fn decode(part: u32, value: &[u8]) -> Option<Self> {
         let (first, rest) = value.split_first_chunk()?;
         let (lot, text) = rest.split_first_chunk()?;
+        let (line, text) = match text.strip_prefix(&[LINE_FOLLOWS]) {
+            Some(rest) => rest.split_first_chunk().map(|(line, text)| (Some(u64::from_be_bytes(*line)), text))?,
+            None => (None, text),
+        };
         let text = str::from_utf8(text).ok().filter(|text| text.ends_with(['\n', ' ']))?.to_owned();
-        Some(Self { first: u64::from_be_bytes(*first), part, lot: u32::from_be_bytes(*lot), text })
+        Some(Self { first: u64::from_be_bytes(*first), part, lot: u32::from_be_bytes(*lot), line, text })
     }
 
     pub(super) fn encode(&self) -> Vec<u8> {
-        [&self.first.to_be_bytes()[..], &self.lot.to_be_bytes(), self.text.as_bytes()].concat()
+        let line = self.line.map_or(Vec::new(), |line| [&[LINE_FOLLOWS][..], &line.to_be_bytes()].concat());
+        [&self.first.to_be_bytes()[..], &self.lot.to_be_bytes(), &line, self.text.as_bytes()].concat()
+    }
+
+    /// The number from which its lines draw lots of their own, or `None` if they share the block's.
+    fn first_line_number(&self) -> Option<u64> {
+        // Format 1 kept no line numbers. Its blocks of `sequences` are those whose lot is the hash of their text.
+        let is_of_lines = || xxh3_64(self.text.as_bytes()) as u32 == self.lot && self.sequences() > 1;
+        self.line.or_else(|| is_of_lines().then_some(self.lot.into()))
+    }
+
+    /// Each sequence's own lot, or `None` if they all have the block's. A line's lot depends on its text and its number
+    /// in its file. So it is the same however the file arrived, and equal lines fall on both sides of a split.
+    pub fn line_lots(&self) -> Option<impl Iterator<Item = u32>> {
+        let numbers = self.first_line_number()?..;
+        Some(self.lines().zip(numbers).map(|(line, number)| xxh3_64_with_seed(line.as_bytes(), number) as u32))
+    }
+
+    /// Leaves out its first sequences. The others keep their lots.
+    pub fn drop_first(&mut self, count: u64) {
+        if count > 0 {
+            self.line = self.first_line_number().map(|line| line + count);
+            self.first += count;
+            self.text.drain(..self.text.split_inclusive('\n').take(count as usize).map(str::len).sum::<usize>());
+        }
     }
 
     /// Whether another part of its sequence follows.

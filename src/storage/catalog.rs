@@ -18,6 +18,13 @@ pub(crate) struct Corpus {
     pub documents: u64,
     pub next_document: u64,
     pub views: BTreeMap<View, ViewJournal>,
+    /// How many documents each annotator read. `None` counts those that needed none. Those of format 1 are not counted.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub annotators: BTreeMap<Option<String>, u64>,
+    /// Counts the changes after which reading a file again may give another result: removals on request, and documents
+    /// stored under a name that was taken.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub edits: u64,
 }
 
 impl Corpus {

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Mutex};
 
 use rocksdb::{ColumnFamily, DB, DBRawIterator, Options, ReadOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::key_filter::KeyFilter;
 use super::keys::Family;
 use super::options::RocksOptions;
 use crate::support::error::{Error, Result};
@@ -27,6 +28,7 @@ pub(super) struct Shared {
     pub next_run: AtomicU64,
     /// The writer's count of the units that are removed from the corpus but still on disk.
     pub dead: AtomicU64,
+    pub key_filter: Mutex<KeyFilter>,
 }
 
 /// Whether what is read should stay in the cache. A long pass would only push out what others need again.
@@ -46,7 +48,14 @@ impl Caching {
 impl Db {
     pub(super) fn new(rocks: DB, path: &Path, options: &RocksOptions) -> Self {
         let run_options = options.family(Family::Counts);
-        Self(Arc::new(Shared { rocks, path: path.to_owned(), run_options, next_run: 0.into(), dead: 0.into() }))
+        Self(Arc::new(Shared {
+            rocks,
+            path: path.to_owned(),
+            run_options,
+            next_run: 0.into(),
+            dead: 0.into(),
+            key_filter: Mutex::default(),
+        }))
     }
 
     pub fn path(&self) -> &Path {

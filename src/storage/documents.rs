@@ -1,15 +1,19 @@
 //! A record for each document, found by number, by name, by date and by the feed that it came from.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::catalog::Corpus;
 use super::db::{Caching, Db, Scan, decode, encode};
 use super::feeds::Mark;
 use super::journal::{Change, Extent};
 use super::keys::{self, Family, Section};
 use super::writer::Writer;
+use crate::support::budget::locked;
 use crate::support::error::Result;
 use crate::support::unit::View;
 
@@ -26,7 +30,10 @@ pub(crate) fn time_of(date: Date) -> SystemTime {
     if date < 0 { UNIX_EPOCH - distance } else { UNIX_EPOCH + distance }
 }
 
-/// What a removed document's own keys weigh against removed units, in the tally of dead data.
+/// The annotator of a document that was stored in format 1.
+pub(super) const UNKNOWN_ANNOTATOR: &str = "unknown";
+
+/// Dead data is counted in units. A removed document's record and index keys count as this many.
 pub(super) const RECORD_WEIGHT: u64 = 32;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,13 +47,16 @@ pub(crate) struct StoredDocument {
     pub origin: Origin,
     /// One for each view that it was ingested for, also where it gave no sequence.
     pub extents: Vec<Extent>,
+    /// The name of the parser that read it, if one did.
+    #[serde(deserialize_with = "super::added_fields::or_unknown")]
+    pub annotator: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Origin {
     /// It was read whole.
     Whole,
-    /// It ended a followed file, which then had this many bytes, with this hash. More of it may come.
+    /// It was the last of a followed file, so it may be unfinished. The file then had this length and this hash.
     FileEnd { bytes: u64, hash: u64 },
     /// It is these lines of a feed.
     Lines { feed: u64, from: Mark, to: Mark },
@@ -55,6 +65,17 @@ pub(crate) enum Origin {
 }
 
 impl StoredDocument {
+    /// A document that has no sequences yet.
+    pub fn new(id: u64, name: &str, date: Date, fingerprint: u128, origin: Origin) -> Self {
+        Self { id, name: name.into(), date, fingerprint, origin, extents: Vec::new(), annotator: None }
+    }
+
+    /// Notes that `annotator` read it. If different ones gave it different views, their names are joined with `+`.
+    pub fn credit(&mut self, annotator: Option<&str>) {
+        let names = self.annotator.as_deref().into_iter().chain(annotator).flat_map(|names| names.split('+'));
+        self.annotator = Some(names.sorted().dedup().join("+")).filter(|names| !names.is_empty());
+    }
+
     pub fn feed(&self) -> Option<u64> {
         match self.origin {
             Origin::Lines { feed, .. } => Some(feed),
@@ -73,16 +94,36 @@ impl StoredDocument {
     }
 }
 
-/// The numbers that a range of keys ends with.
-pub(super) struct Ids<'a>(Scan<'a>);
+impl Corpus {
+    /// How many documents each annotator read, with those of format 1 under `unknown`.
+    pub fn documents_by_annotator(&self) -> BTreeMap<String, u64> {
+        let unknown = self.documents.saturating_sub(self.annotators.values().sum());
+        let known = self.annotators.iter().filter_map(|(name, &count)| Some((name.clone()?, count)));
+        known.chain((unknown > 0).then(|| (UNKNOWN_ANNOTATOR.into(), unknown))).collect()
+    }
+
+    /// Counts a document in (1) or out (−1).
+    pub(super) fn count(&mut self, document: &StoredDocument, change: i64) {
+        self.documents = self.documents.saturating_add_signed(change);
+        if document.annotator.as_deref() != Some(UNKNOWN_ANNOTATOR) {
+            let count = self.annotators.entry(document.annotator.clone()).or_default();
+            *count = count.saturating_add_signed(change);
+            self.annotators.retain(|_, count| *count > 0);
+        }
+    }
+}
+
+/// The numbers that the keys of a range end with. It has no scan if the range is known to be empty.
+pub(super) struct Ids<'a>(Option<Scan<'a>>);
 
 impl Iterator for Ids<'_> {
     type Item = Result<u64>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let id = self.0.item().transpose()?.map(|(key, _)| keys::last_number(key));
+        let scan = self.0.as_mut()?;
+        let id = scan.item().transpose()?.map(|(key, _)| keys::last_number(key));
         if id.is_ok() {
-            self.0.advance();
+            scan.advance();
         }
         Some(id)
     }
@@ -90,10 +131,13 @@ impl Iterator for Ids<'_> {
 
 impl Db {
     pub(super) fn ids(&self, keys: Range<Vec<u8>>) -> Result<Ids<'_>> {
+        if !locked(&self.0.key_filter).may_hold(&keys) {
+            return Ok(Ids(None));
+        }
         let start = keys.start.clone();
         let mut scan = self.scan(Family::Documents, keys, Caching::Keep)?;
         scan.seek(&start);
-        Ok(Ids(scan))
+        Ok(Ids(Some(scan)))
     }
 
     /// Every record of a section, in order.
@@ -181,14 +225,21 @@ impl Change<'_> {
         self.corpus.next_document
     }
 
+    /// Counts this change among [`Corpus::edits`].
+    pub fn count_edit(&mut self) {
+        self.corpus.edits += 1;
+    }
+
     /// Records a new document, whose sequences have been appended.
     pub fn add_document(&mut self, document: &StoredDocument) -> Result<()> {
-        self.corpus.documents += 1;
+        self.corpus.count(document, 1);
         self.put_record(Section::Documents.key(&[], document.id), &encode(document)?, document.index_keys())
     }
 
     /// Rewrites a document's record, and leaves its sequences alone.
     pub fn amend_document(&mut self, old: &StoredDocument, new: &StoredDocument) -> Result<()> {
+        self.corpus.count(old, -1);
+        self.corpus.count(new, 1);
         self.delete_keys(old.index_keys())?;
         self.put_record(Section::Documents.key(&[], new.id), &encode(new)?, new.index_keys())
     }
@@ -196,7 +247,7 @@ impl Change<'_> {
     /// Takes a document out, with its sequences.
     pub fn remove_document(&mut self, document: &StoredDocument) -> Result<()> {
         document.extents.iter().try_for_each(|extent| self.withdraw(extent))?;
-        self.corpus.documents = self.corpus.documents.saturating_sub(1);
+        self.corpus.count(document, -1);
         self.db().add_dead(RECORD_WEIGHT);
         self.delete_keys(document.index_keys().chain([Section::Documents.key(&[], document.id)]))
     }
@@ -210,7 +261,10 @@ impl Change<'_> {
         let db = self.db().clone();
         let family = db.family(Family::Documents)?;
         self.batch.put_cf(family, key, value);
-        index.for_each(|key| self.batch.put_cf(family, key, []));
+        for key in index {
+            locked(&db.0.key_filter).insert(&key);
+            self.batch.put_cf(family, key, []);
+        }
         Ok(())
     }
 

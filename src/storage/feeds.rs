@@ -7,7 +7,9 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
+use super::added_fields::{or_default, or_max};
 use super::db::{Db, encode};
+use super::documents::Date;
 use super::journal::Change;
 use super::keys::{Family, Section};
 use crate::support::error::Result;
@@ -16,7 +18,7 @@ use crate::support::unit::View;
 /// A look-up gives only this many feeds, the newest, so that many files with one name or first line stay cheap.
 const MAX_FOUND: usize = 64;
 
-/// A place in a feed, which also stands for all that comes before it.
+/// A point between two lines of a feed. Two files have the same mark if they have the same lines up to there.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Mark {
     /// How many lines come before it, blank ones aside.
@@ -31,7 +33,8 @@ impl Mark {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A file of `sequences` or JSONL, as far as it has been read.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Feed {
     pub id: u64,
     /// What the file was last called.
@@ -42,14 +45,38 @@ pub(crate) struct Feed {
     pub view: Option<View>,
     /// The hash in the mark after its first line.
     pub first_line: u64,
+    /// After the last line that has been read.
     pub taken: Mark,
     /// The last line taken, if it had no line end. It is in a block of its own.
     pub open_line: Option<OpenLine>,
-    /// Up to this many lines, it has fallen out of a rolling window.
+    /// How many of its first lines have fallen out of a rolling window.
     pub expired: u64,
     /// False while all of it has been skipped for its age.
     pub was_stored: bool,
+    /// The file that it was last read from.
     pub file: Option<FileIdentity>,
+    /// When that file had last been modified.
+    #[serde(deserialize_with = "or_default")]
+    pub modified: Option<Date>,
+    /// How many earlier logs of this name opened with the same line. It is mixed into the fingerprints of the feed's
+    /// documents, which would otherwise pass for theirs.
+    #[serde(deserialize_with = "or_default")]
+    pub salt: u64,
+    /// How many of its first lines were taken in format 1, which read a few bytes and numbers otherwise.
+    #[serde(deserialize_with = "or_max")]
+    pub format1_lines: u64,
+    #[serde(deserialize_with = "or_default")]
+    pub checked: Option<Checked>,
+}
+
+/// A note that every record of a JSONL feed up to a mark is stored, which spares looking them up again.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Checked {
+    pub mark: Mark,
+    /// A hash of the options that they were read with.
+    pub options: u64,
+    /// The corpus's count of edits then. Any later edit voids the note.
+    pub edits: u64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -73,6 +100,11 @@ impl FileIdentity {
 }
 
 impl Feed {
+    /// A feed that has taken nothing, and has no id yet.
+    pub fn new(name: &str, view: Option<View>, first_line: u64) -> Self {
+        Self { name: name.into(), first_name: name.into(), view, first_line, ..Self::default() }
+    }
+
     /// Whether a file whose first line has this hash can be this feed.
     pub fn may_start_with(&self, first_line: u64) -> bool {
         self.first_line == first_line || (self.open_line.is_some() && self.taken.lines == 1)
@@ -95,7 +127,8 @@ impl Feed {
 
 impl Db {
     pub fn feed(&self, id: u64) -> Result<Option<Feed>> {
-        self.record(Family::Documents, &Section::Feeds.key(&[], id))
+        let feed: Option<Feed> = self.record(Family::Documents, &Section::Feeds.key(&[], id))?;
+        Ok(feed.map(|feed| Feed { format1_lines: feed.format1_lines.min(feed.taken.lines), ..feed }))
     }
 
     pub fn feeds(&self) -> Result<impl Iterator<Item = Result<Feed>> + use<'_>> {
@@ -105,8 +138,17 @@ impl Db {
     /// The feeds of this view that have this name, this first line or this inode.
     pub fn feeds_like(&self, view: Option<View>, name: &str, first_line: u64, inode: Option<u64>) -> Result<Vec<Feed>> {
         let wanted = [(Section::FeedsByName, xxh3_64(name.as_bytes())), (Section::FeedsByFirstLine, first_line)];
+        self.feeds_under(view, wanted.into_iter().chain(inode.map(|inode| (Section::FeedsByInode, inode))))
+    }
+
+    /// The feeds of this view that have this first line.
+    pub fn feeds_opening_with(&self, view: Option<View>, first_line: u64) -> Result<Vec<Feed>> {
+        self.feeds_under(view, [(Section::FeedsByFirstLine, first_line)].into_iter())
+    }
+
+    fn feeds_under(&self, view: Option<View>, wanted: impl Iterator<Item = (Section, u64)>) -> Result<Vec<Feed>> {
         let mut ids = std::collections::BTreeSet::new();
-        for (section, value) in wanted.into_iter().chain(inode.map(|inode| (Section::FeedsByInode, inode))) {
+        for (section, value) in wanted {
             for id in self.ids(section.range(&value.to_be_bytes()))?.take(MAX_FOUND) {
                 ids.insert(!id?);
             }

@@ -1,5 +1,5 @@
 //! The corpus as a journal: each view's sequences are numbered as they are added, and kept as blocks of text.
-//! Removing a block moves it to a second shelf until every model that counted it has subtracted it.
+//! A block that is removed is kept aside until every model that counted it has subtracted it.
 
 use std::ops::Range;
 
@@ -19,7 +19,7 @@ use crate::support::unit::View;
 const BLOCK_BYTES: usize = 16 << 10;
 /// A longer sequence is stored in parts of about this size.
 const PART_BYTES: usize = 64 << 10;
-/// Beyond this, a change writes its blocks ahead of itself.
+/// Once a change holds this many bytes of blocks, it writes them without waiting to be applied.
 const MAX_HELD_BYTES: usize = 256 << 10;
 /// Range tombstones slow every later read, so only an extent of more blocks than this gets one.
 const MAX_POINT_DELETES: usize = 1024;
@@ -103,11 +103,15 @@ impl<'a> Change<'a> {
         &self.writer.db
     }
 
-    /// Starts adding sequences to a view. `lot` is the same for all of a document; with `None`, each block draws its
-    /// own from its text, which suits a file of unrelated lines.
-    pub fn append<'c>(&'c mut self, view: View, lot: Option<u32>) -> Appender<'c, 'a> {
+    /// Starts adding the sequences of a document, which share a [lot](Block::lot).
+    pub fn append_document<'c>(&'c mut self, view: View, lot: u32) -> Appender<'c, 'a> {
+        Appender { lot: Some(lot), ..self.append_lines(view, 0) }
+    }
+
+    /// Starts adding unrelated lines, which come after `lines_before` others in their file.
+    pub fn append_lines<'c>(&'c mut self, view: View, lines_before: u64) -> Appender<'c, 'a> {
         let first = self.corpus.view(view).head.added;
-        Appender { change: self, view, lot, first, text: String::new() }
+        Appender { change: self, view, lot: None, lines_before, first, text: String::new() }
     }
 
     /// Takes an extent's sequences out of the corpus.
@@ -173,13 +177,15 @@ impl<'a> Change<'a> {
 pub(crate) struct Appender<'c, 'a> {
     change: &'c mut Change<'a>,
     view: View,
+    /// `None` for unrelated lines.
     lot: Option<u32>,
+    lines_before: u64,
     first: u64,
     text: String,
 }
 
 impl Appender<'_, '_> {
-    /// Adds a sequence: one or more units that hold no ASCII whitespace or NUL and are not `<s>` or `</s>`, with single
+    /// Adds a sequence: one or more units that hold no separator and are not `<s>` or `</s>`, with single
     /// spaces between them.
     pub fn push(&mut self, line: &str) -> Result<()> {
         if line.len() > PART_BYTES {
@@ -198,10 +204,10 @@ impl Appender<'_, '_> {
         let mut part = 0;
         while let Some(space) = line.as_bytes().get(PART_BYTES..).and_then(|rest| memchr::memchr(b' ', rest)) {
             let (text, rest) = line.split_at(PART_BYTES + space + 1);
-            self.copy(Block { first: 0, part, lot, text: text.into() })?;
+            self.copy(Block { first: 0, part, lot, line: None, text: text.into() })?;
             (line, part) = (rest, part + 1);
         }
-        self.copy(Block { first: 0, part, lot, text: [line, "\n"].concat() })
+        self.copy(Block { first: 0, part, lot, line: None, text: [line, "\n"].concat() })
     }
 
     /// Adds a block as it is, but for the number of its first sequence.
@@ -220,9 +226,12 @@ impl Appender<'_, '_> {
         if self.text.is_empty() {
             return Ok(());
         }
-        let text = std::mem::replace(&mut self.text, String::with_capacity(2 * BLOCK_BYTES));
+        let capacity = self.text.capacity().min(2 * BLOCK_BYTES);
+        let text = std::mem::replace(&mut self.text, String::with_capacity(capacity));
+        let appended = self.change.corpus.view(self.view).head.added - self.first;
+        let line = self.lot.is_none().then_some(self.lines_before + appended);
         let lot = self.lot.unwrap_or_else(|| xxh3_64(text.as_bytes()) as u32);
-        self.copy(Block { first: 0, part: 0, lot, text })
+        self.copy(Block { first: 0, part: 0, lot, line, text })
     }
 
     pub fn finish(mut self) -> Result<Extent> {

@@ -1,6 +1,7 @@
 //! The store on disk: typed tables, the journal of sequences and models' generations, over RocksDB.
 //! `schema/README.md` states the bytes.
 
+mod added_fields;
 mod block;
 mod catalog;
 mod commit;
@@ -12,6 +13,7 @@ mod feeds;
 mod fork;
 mod hashing;
 mod journal;
+mod key_filter;
 mod keys;
 mod lock;
 #[path = "../../migrations/mod.rs"]
@@ -32,7 +34,7 @@ pub(crate) use block::Block;
 pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training};
 pub(crate) use db::{Caching, Db, decode, encode};
 pub(crate) use documents::{Date, Origin, StoredDocument, date_of, time_of};
-pub(crate) use feeds::{Feed, FileIdentity, Mark, OpenLine};
+pub(crate) use feeds::{Checked, Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use hashing::Hashing;
 pub(crate) use journal::{Appender, Change, Extent};
 pub(crate) use keys::Family;

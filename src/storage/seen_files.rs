@@ -11,7 +11,7 @@ use super::keys::{Family, Section};
 use super::writer::Writer;
 use crate::support::error::Result;
 
-/// Its marks take each document's fingerprint for a line.
+/// The marks count and hash the file's documents, by their fingerprints, as a feed's marks do its lines.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct SeenFile {
     pub file: FileIdentity,
@@ -22,7 +22,8 @@ pub(crate) struct SeenFile {
     pub end: Mark,
 }
 
-/// A seen_file is stored under both, so that it is found again after the file is renamed or replaced.
+/// The record is stored under the file's inode and under its path, so that it is found after the file is renamed or
+/// saved anew.
 fn keys(file: &FileIdentity) -> [Vec<u8>; 2] {
     [file.inode, xxh3_64(&file.path)].map(|hash| Section::SeenFiles.key(&[], hash))
 }
@@ -34,18 +35,18 @@ impl Db {
 }
 
 impl Writer {
-    pub fn put_seen_file(&mut self, seen_file: &SeenFile) -> Result<()> {
-        if self.db.seen_file(&seen_file.file)?.as_ref() == Some(seen_file) {
+    pub fn put_seen_file(&mut self, seen: &SeenFile) -> Result<()> {
+        if self.db.seen_file(&seen.file)?.as_ref() == Some(seen) {
             return Ok(());
         }
-        let (mut change, record) = (self.change()?, encode(seen_file)?);
-        for key in keys(&seen_file.file) {
+        let (mut change, record) = (self.change()?, encode(seen)?);
+        for key in keys(&seen.file) {
             change.put_record(key, &record, std::iter::empty())?;
         }
         change.apply()
     }
 
-    /// Forgets the seen_files of files that are gone. `successor` gives the file that is now at a file's path.
+    /// Deletes the records of files that are gone. `successor` gives the file that is now at a file's path.
     pub fn forget_lost_seen_files(&mut self, successor: impl Fn(&FileIdentity) -> Option<FileIdentity>) -> Result<()> {
         self.db.clone().for_each_record(Family::Documents, Section::SeenFiles.range(&[]), |key, record| {
             let SeenFile { file, .. } = decode(record)?;

@@ -49,6 +49,12 @@ pub(crate) const VECTOR_COUNTS: Share = share(1, 8);
 
 /// The documents that are being annotated.
 pub(crate) const DOCUMENTS_IN_FLIGHT: Share = share(1, 8);
+/// The longest line of `sequences` or JSONL that is ingested.
+pub(crate) const INGESTED_LINE: Share = share(1, 2);
+/// The filter that tells ingestion and merging that a name is not stored.
+pub(crate) const NAME_FILTER: Share = share(1, 16);
+/// Sorting the names that `ingest --replace` has read.
+pub(crate) const REPLACED_NAMES: Share = share(1, 16);
 /// The examples that a coreference resolver learns from.
 pub(crate) const RESOLVER_EXAMPLES: Share = share(1, 2);
 /// The block cache of another store that is merged or salvaged into this one.

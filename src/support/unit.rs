@@ -12,6 +12,16 @@ pub(crate) const PERIOD: &str = ".";
 /// Marks the gap of a query.
 pub(crate) const GAP: &str = "_";
 
+/// Whether a byte separates units: ASCII whitespace or NUL. KenLM's `query` splits at the first, and its `lmplz` at NUL.
+pub(crate) fn is_separator(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=b'\r' | 0)
+}
+
+/// The units of a line of input or of a query.
+pub(crate) fn split_units(line: &str) -> impl Iterator<Item = &str> + Clone {
+    line.split(|c: char| u8::try_from(c).is_ok_and(is_separator)).filter(|unit| !unit.is_empty())
+}
+
 /// One way of reading a corpus as sequences. A store holds each view apart, and a model is trained on one.
 ///
 /// ```

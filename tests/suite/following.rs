@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use fastrand::Rng;
 use serde_json::Value;
 
+use crate::rotating::Rotation;
 use crate::stores::{listing, text};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, assert_contains};
 
 /// Killed when dropped, so that a failed test leaves nothing running.
 struct Follower(Child);
@@ -19,10 +20,14 @@ impl Follower {
         Self(command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap())
     }
 
-    /// Returns its totals.
-    fn stop(mut self, signal: i32) -> Value {
+    fn signal(&self, signal: i32) {
         // SAFETY: the process is our child, and has not been waited for.
         unsafe { libc::kill(self.0.id() as i32, signal) };
+    }
+
+    /// Returns its totals.
+    fn stop(mut self, signal: i32) -> Value {
+        self.signal(signal);
         let totals = serde_json::from_reader(self.0.stdout.take().unwrap());
         assert!(self.0.wait().unwrap().success());
         totals.unwrap()
@@ -119,4 +124,54 @@ fn a_rolling_window_leaves_nothing_behind() {
     sandbox.assert_holds("s", "w1 w2");
     let bytes: u64 = listing(&sandbox.path("s")).values().map(|&(bytes, _)| bytes).sum();
     assert!(bytes < 2 * sandbox.store("s").compact().unwrap().bytes);
+}
+
+#[test]
+fn a_followed_log_loses_no_line_to_rotation() {
+    let sandbox = Sandbox::new();
+    sandbox.write("app.seq", "w1\n");
+    let follower = Follower::start(&sandbox, "app.seq");
+    for (round, rotation) in (1..).zip(Rotation::ALL) {
+        wait_for(&sandbox, (2 * round - 1, 2 * round - 1));
+        follower.signal(libc::SIGSTOP);
+        sandbox.append("app.seq", format!("w{}\n", 2 * round));
+        rotation.apply(&sandbox, "app.seq", round as usize, &format!("w{}\n", 2 * round + 1));
+        follower.signal(libc::SIGCONT);
+    }
+    wait_for(&sandbox, (7, 7));
+    follower.stop(libc::SIGTERM);
+    sandbox.assert_holds("s", "w1\nw2\nw3\nw4\nw5\nw6\nw7");
+}
+
+/// A line of each format that a pipe can hold, with one unit.
+const PIPED: [(&str, &str); 2] = [("sequences", "w1\n"), ("jsonl --view tokens", "{\"text\": \"w1\"}\n")];
+
+#[test]
+fn a_stop_loses_nothing_that_a_pipe_has_delivered() {
+    for (format, line) in PIPED {
+        let sandbox = Sandbox::new();
+        let mut follower = Follower::start(&sandbox, &format!("- --format {format}"));
+        let mut pipe = follower.0.stdin.take().unwrap();
+        pipe.write_all(line.as_bytes()).unwrap();
+        wait_for(&sandbox, (1, 1));
+        follower.signal(libc::SIGSTOP);
+        pipe.write_all((line.repeat(200) + &line[..2]).as_bytes()).unwrap();
+        follower.signal(libc::SIGTERM);
+        follower.stop(libc::SIGCONT);
+        assert_eq!(sandbox.size("s"), (201, 201), "{format}");
+    }
+}
+
+#[test]
+fn a_bad_line_on_a_pipe_costs_only_itself() {
+    for (format, line) in PIPED {
+        let overlong = "w2 ".repeat(800_000) + line;
+        for (bad, flags, status) in [("w2 <s> w2\n", "", 1), (&overlong[..], "--skip-bad", 0)] {
+            let (sandbox, input) = (Sandbox::new(), [&line.repeat(3), bad, line].concat());
+            let command = format!("ingest s - --format {format} --follow --memory 4M {flags}");
+            let output = sandbox.output(&command, input.as_bytes());
+            assert_contains(&String::from_utf8_lossy(&output.stderr), "standard input:4: ");
+            assert_eq!((output.status.code(), sandbox.size("s")), (Some(status), (4, 4)), "{command}");
+        }
+    }
 }

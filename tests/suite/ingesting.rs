@@ -1,13 +1,13 @@
 //! `ingest` and `remove`: what counts as stored already, and what is refused.
 
-use std::io::Write;
-
 use fastrand::Rng;
+use needs::needs;
 use semlm::{Error, IngestOptions, View};
 use serde_json::json;
 
+use crate::rotating::gzip;
 use crate::stores::{listing, text};
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, spacy};
 
 fn record(id: &str, text: &str) -> String {
     format!("{}\n", json!({ "id": id, "text": text }))
@@ -51,9 +51,7 @@ fn a_rotated_log_is_not_taken_twice_but_a_copy_is_new() {
     sandbox.write("logs/app.seq", "w1\nw4\n");
     assert_eq!(sandbox.counts("ingest s logs"), (2, 0));
 
-    let mut packed = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    packed.write_all(sandbox.read("logs/app.seq.1").as_bytes()).unwrap();
-    sandbox.write("logs/app.seq.2.gz", packed.finish().unwrap());
+    sandbox.write("logs/app.seq.2.gz", gzip(&sandbox.read("logs/app.seq.1")));
     sandbox.write("logs/app.seq.1.new", sandbox.read("logs/app.seq") + "w5\n");
     sandbox.rename("logs/app.seq.1.new", "logs/app.seq.1");
     sandbox.write("logs/app.seq", "");
@@ -138,7 +136,8 @@ fn dates_make_a_rolling_window() {
     sandbox.write("old.jsonl", record("x", "w2"));
     sandbox.write("new.seq", "w3\n");
     sandbox.run("ingest s old.seq old.jsonl --view tokens --date 1969-12-31");
-    let listed = json!({ "name": "old.seq", "date": "1969-12-31T00:00:00Z", "sequences": { "tokens": 1 } });
+    let listed =
+        json!({ "name": "old.seq", "date": "1969-12-31T00:00:00Z", "sequences": { "tokens": 1 }, "annotator": null });
     assert_eq!(sandbox.json_lines("info s --documents", "")[0], listed);
     assert_eq!(sandbox.json("remove s --before 1969-12-31")["removed"], 0);
     assert_eq!(sandbox.json("ingest s new.seq --keep 90d")["removed"], 2);
@@ -273,4 +272,148 @@ fn a_stale_link_matters_only_if_it_is_named_as_input() {
     assert_eq!(sandbox.json("ingest s logs")["added"], 1);
     std::os::unix::fs::symlink("nowhere", sandbox.path("logs/lost.seq")).unwrap();
     assert_contains(&sandbox.error("ingest s logs"), "logs/lost.seq: No such file");
+}
+
+#[test]
+fn replace_keeps_every_part_of_a_file() {
+    let sandbox = Sandbox::new();
+    let ingest = |parts: &[(&str, &str)], flags: &str| {
+        let part =
+            |(name, word): &(&str, &str)| format!("#begin document ({name}); part 0\n0\t{word}\t-\n\n#end document\n");
+        sandbox.write("a.conll", String::from_iter(parts.iter().map(part)));
+        sandbox.json(&format!("ingest s a.conll --view tokens {flags}"))
+    };
+    let parts = [("farm", "w1"), ("town", "w2"), ("farm", "w3")];
+    assert_eq!(ingest(&parts, "--replace"), json!({ "added": 3, "skipped": 0, "removed": 0 }));
+    assert_eq!(ingest(&parts, "--replace"), json!({ "added": 0, "skipped": 3, "removed": 0 }));
+    assert_eq!(ingest(&[("farm", "w4"), parts[2]], "--replace"), json!({ "added": 1, "skipped": 1, "removed": 1 }));
+    sandbox.assert_holds("s", "w2\nw3\nw4");
+    assert_eq!(sandbox.warnings("ingest plain a.conll --view tokens"), "");
+}
+
+#[test]
+fn a_folder_gives_the_gold_file_of_a_text_that_has_two() {
+    let sandbox = Sandbox::new();
+    for (file, word) in [("a.v4_auto_conll", "w1"), ("a.v4_gold_conll", "w2"), ("b.v4_auto_conll", "w3")] {
+        sandbox.write(&format!("in/{file}"), format!("0\t{word}\t-\n"));
+    }
+    assert_eq!(sandbox.run("extract in --view tokens"), "w2\nw3\n");
+    assert_eq!(sandbox.run("extract in/a.v4_auto_conll --view tokens"), "w1\n");
+    assert_eq!(sandbox.counts("ingest s in --view tokens"), (2, 0));
+}
+
+#[test]
+fn jsonl_is_read_as_python_writes_it() {
+    let sandbox = Sandbox::new();
+    let ids = ["98765432109876543210", "98765432109876543211", "1.50", "\"\\ud800\"", "\"\\ud801\"", "NaN"];
+    sandbox
+        .write("a.jsonl", ids.map(|id| format!("{{\"id\": {id}, \"x\": [-Infinity], \"text\": \"w1\"}}\n")).concat());
+    sandbox.run("ingest s a.jsonl --view tokens --replace");
+    assert_eq!(sandbox.names("s"), [ids[0], ids[1], "1.5", "\\ud800", "\\ud801", "a.jsonl"]);
+}
+
+#[test]
+fn earlier_records_are_read_again_only_when_that_can_matter() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", record("x", "w1") + "bad\n");
+    // A record that is read again repeats its warning.
+    let rereads =
+        |flags: &str| sandbox.warnings(&format!("ingest s a.jsonl --view tokens --skip-bad {flags}")).contains(":2:");
+    assert!(rereads(""));
+    sandbox.append("a.jsonl", record("y", "w2"));
+    assert!(!rereads(""));
+    sandbox.run("remove s x");
+    assert!(rereads("") && !rereads("") && rereads("--replace") && !rereads("--replace"));
+    sandbox.write("b.jsonl", record("x", "w3"));
+    sandbox.run("ingest s b.jsonl --view tokens");
+    assert!(rereads("--replace"));
+    sandbox.assert_holds("s", "w1\nw2");
+}
+
+#[test]
+fn nothing_is_stored_from_a_compressed_file_that_fails_its_checksum() {
+    let sandbox = Sandbox::new();
+    sandbox.write("good.seq", "w1\n");
+    let texts = ["w2\n".to_owned(), record("x", "w2"), "<doc id=\"x\">\nw2\n</doc>\n".to_owned()];
+    for (extension, text) in ["seq", "jsonl", "txt"].into_iter().zip(texts) {
+        let mut packed = gzip(&text.repeat(5000));
+        let checksum = packed.len() - 8;
+        packed[checksum] ^= 1;
+        sandbox.write(&format!("bad.{extension}.gz"), packed);
+        assert_contains(
+            &sandbox.error(&format!("ingest s good.seq bad.{extension}.gz --view tokens --skip-bad")),
+            "damaged",
+        );
+        assert_eq!(sandbox.names("s"), ["good.seq"]);
+    }
+}
+
+#[test]
+fn units_are_split_alike_in_the_corpus_and_in_queries() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", "w1 w2\0w3\x0bw4\x0cw5\n");
+    sandbox.run("ingest s a.seq");
+    sandbox.assert_holds("s", "w1 w2 w3 w4 w5");
+    for command in ["score s m --per-token", "predict s m"] {
+        assert_eq!(sandbox.pipe(command, "w1\0w2\x0b_\0w4\n"), sandbox.pipe(command, "w1 w2 _ w4\n"));
+    }
+}
+
+#[test]
+fn a_line_beyond_the_budget_is_refused_with_the_budget_that_it_needs() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", "w1\n".to_owned() + &" ".repeat(5 << 19) + "w2\n");
+    let error = sandbox.error("ingest s a.seq --memory 4M --skip-bad");
+    assert_contains(&error, "a.seq:2: the line has 3 MiB");
+    assert_contains(&error, "--memory 6M");
+    sandbox.run("ingest s a.seq --memory 6M");
+    assert_eq!(sandbox.size("s"), (2, 2));
+}
+
+#[test]
+fn a_share_of_the_lines_is_held_out_however_they_arrived() {
+    let sandbox = Sandbox::new();
+    let lines =
+        Vec::from_iter((0..1000).map(|line| if line % 2 == 0 { format!("w{line}\n") } else { "same\n".into() }));
+    sandbox.write("once.seq", lines.concat());
+    sandbox.run("ingest once once.seq");
+    for part in lines.chunks(350) {
+        sandbox.append("grown.seq", part.concat());
+        sandbox.run("ingest grown grown.seq");
+        sandbox.run("train grown m --holdout 0.3 --min-count 2");
+        sandbox.pipe("ingest piped - --format sequences", &part.concat());
+    }
+    sandbox.run("merge merged grown");
+    let [once, others @ ..] = ["once", "grown", "piped", "merged"].map(|store| {
+        sandbox.run(&format!("train {store} m --holdout 0.3 --min-count 2"));
+        sandbox.run(&format!("vocab {store} m")) + &sandbox.pipe(&format!("score {store} m"), "w2 same\n")
+    });
+    assert_eq!(others, [&once[..]; 3]);
+    let same: u64 = once.strip_prefix("same\t").unwrap().lines().next().unwrap().parse().unwrap();
+    assert!((310..390).contains(&same), "{same}");
+    let distinct = sandbox.json("train once all --holdout 0.3")["vocabulary"].as_u64().unwrap();
+    assert!((310..390).contains(&distinct), "{distinct}");
+}
+
+#[test]
+#[needs(spacy)]
+fn the_annotator_of_each_document_is_kept() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", "They robbed a bank.");
+    sandbox.write("b.seq", "w1\n");
+    sandbox.run("ingest s a.txt b.seq --view tokens");
+    assert_eq!(sandbox.json("info s")["annotators"], json!({}));
+    assert!(
+        sandbox.command("ingest s a.txt --view fc").env("SEMLM_PYTHON", spacy()).output().unwrap().status.success()
+    );
+    for line in ["snapshot s s.semlm", "restore s.semlm restored", "merge merged s.semlm"] {
+        sandbox.run(line);
+    }
+    for store in ["restored", "merged"] {
+        let documents = sandbox.json_lines(&format!("info {store} --documents"), "");
+        assert_eq!([&documents[0]["annotator"], &documents[1]["annotator"]], [&json!("spacy"), &json!(null)]);
+        assert_contains(&sandbox.run(&format!("info {store}")), "annotator spacy: 1 document\n");
+    }
+    sandbox.run("remove s a.txt");
+    assert_eq!(sandbox.json("info s")["annotators"], json!({}));
 }

@@ -26,6 +26,7 @@ mod power_loss;
 mod query_input;
 mod report;
 mod roles;
+mod rotating;
 mod salvaging;
 mod schema;
 mod senses;

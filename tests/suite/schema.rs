@@ -177,14 +177,17 @@ fn the_corpus_has_the_stated_keys_and_values() {
         "catalog",
         &[
             (&[b"schema"], &[&[0, 0, 0, 2]]),
-            (&[b"corpus"], &[&[1, 1, 2], &[1, 3], &[2, 3, 2, 0]]),
+            (&[b"corpus"], &[&[1, 1, 2], &[1, 3], &[2, 3, 2, 0], &[1, 0, 1], &[0]]),
             (&[b"next-run"], &[&[0]]),
         ],
     );
     check(
         "sequences",
         &[
-            (&[&[0, 3], &1u64.to_be_bytes()], &[&[0; 8], &(xxh3_64(b"a b\nc\n") as u32).to_be_bytes(), b"a b\nc\n"]),
+            (
+                &[&[0, 3], &1u64.to_be_bytes()],
+                &[&[0; 8], &(xxh3_64(b"a b\nc\n") as u32).to_be_bytes(), &[0xff], &[0; 8], b"a b\nc\n"],
+            ),
             (&[b"\xff"], &[&[1]]),
         ],
     );
@@ -200,12 +203,16 @@ fn the_corpus_has_the_stated_keys_and_values() {
                     &[2, 1, 0, 0, 2],
                     &last_number,
                     &[1, 3, 0, 2],
+                    &[0],
                 ],
             ),
             (&[&[1], &xxh3_128(b"log").to_be_bytes(), &fingerprint.to_be_bytes(), &document], &[]),
             (&[&[2], &(1u64 << 63 | 100).to_be_bytes(), &document], &[]),
             (&[&[3], &feed, &document], &[]),
-            (&[&[4], &feed], &[b"\x01\x03log\x03log\x01\x03", &first_number, &[2], &last_number, &[0, 0, 1, 0]]),
+            (
+                &[&[4], &feed],
+                &[b"\x01\x03log\x03log\x01\x03", &first_number, &[2], &last_number, &[0, 0, 1, 0], &[0; 4]],
+            ),
             (&[&[5], &xxh3_64(b"log").to_be_bytes(), &newest], &[]),
             (&[&[6], &first.to_be_bytes(), &newest], &[]),
             (&[b"\xff"], &[&[1]]),

@@ -51,6 +51,7 @@ pub(super) fn parse(parser: &dyn Parser, document: &mut Document) -> Result<()> 
         parse_tokens(parser, document)?;
     }
     document.parsed = true;
+    document.annotator = Some("spacy".into());
     Ok(())
 }
 

@@ -29,6 +29,8 @@ pub(crate) struct Extracted {
     pub name: String,
     /// In the order in which the views were asked for. No sequence is empty.
     pub views: Vec<(View, Vec<Sequence>)>,
+    /// As [`Document::annotator`].
+    pub annotator: Option<String>,
 }
 
 /// The sequences of several views, which share their work, and `syntax` if the caller has built it. A layer
@@ -48,7 +50,11 @@ pub(crate) fn extract(document: &Document, syntax: Option<&Syntax>, views: &[Vie
             .collect(),
         View::Tokens => tokens::sentences(document),
     };
-    Extracted { name: document.name.clone(), views: views.iter().map(|&view| (view, extract(view))).collect() }
+    Extracted {
+        name: document.name.clone(),
+        views: views.iter().map(|&view| (view, extract(view))).collect(),
+        annotator: document.annotator.clone(),
+    }
 }
 
 /// The units of one entity.

@@ -15,7 +15,9 @@ pub use kind::ModelKind;
 pub(crate) use pruning::{ScratchStore, Thresholds};
 pub(crate) use record::{LanguageRecord, Record, StoredModel, check_name, require_model};
 pub(crate) use session::{TrainingSession, nothing_to_train_on};
-pub(crate) use settings::{DIM, EPOCHS, HOLDOUT, ModelSettings, ORDER, SEED, SHARED_SETTINGS, Setting, Value, WINDOW};
+pub(crate) use settings::{
+    DIM, EPOCHS, HOLDOUT, HOLDOUT_BY_LINE, ModelSettings, ORDER, SEED, SHARED_SETTINGS, Setting, Value, WINDOW,
+};
 
 use crate::models::lexicon::Lexicon;
 use crate::models::scoring::Scorer;

@@ -5,6 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
+use crate::models::lexicon::Holdout;
+
 // A setting is named after its flag, which is how messages refer to it.
 pub(crate) const ORDER: &str = "order";
 pub(crate) const DIM: &str = "dim";
@@ -12,9 +14,11 @@ pub(crate) const WINDOW: &str = "window";
 pub(crate) const EPOCHS: &str = "epochs";
 pub(crate) const SEED: &str = "seed";
 pub(crate) const HOLDOUT: &str = "holdout";
+/// Set on every model with a held-out share, but for those of format 1. It has no flag.
+pub(crate) const HOLDOUT_BY_LINE: &str = "holdout-by-line";
 
 /// The settings that a model of any family may have.
-pub(crate) const SHARED_SETTINGS: &[&str] = &[HOLDOUT];
+pub(crate) const SHARED_SETTINGS: &[&str] = &[HOLDOUT, HOLDOUT_BY_LINE];
 
 /// A setting that a family takes.
 pub(crate) struct Setting {
@@ -86,6 +90,17 @@ impl ModelSettings {
             Some(&Value::Real(share)) => share,
             _ => 0.0,
         }
+    }
+
+    /// Which sequences make up that share.
+    pub fn split(&self) -> Holdout {
+        Holdout { share: self.holdout(), by_line: self.get(HOLDOUT_BY_LINE).is_some() }
+    }
+
+    /// These settings as format 1 had them, which held out whole blocks of lines.
+    pub fn split_by_block(mut self) -> Self {
+        self.0.remove(HOLDOUT_BY_LINE);
+        self
     }
 }
 

@@ -6,6 +6,7 @@
 
 mod edits;
 mod encoded;
+mod holdout;
 mod import;
 mod interner;
 mod postings;
@@ -19,16 +20,17 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use edits::{Edit, Update};
 pub(crate) use encoded::Encoded;
+pub(crate) use holdout::Holdout;
 pub(crate) use import::Importer;
 pub(crate) use postings::POSTINGS;
 
 use crate::models::projection::Projection;
-use crate::storage::{Block, Caching, Db, Family, Position, Table, Tables, Texts};
+use crate::storage::{Caching, Db, Family, Position, Table, Tables, Texts};
 use crate::support::budget::map_parts;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::sort::ScratchSpace;
-use crate::support::unit::{END, START, UNKNOWN, View};
+use crate::support::unit::{END, START, UNKNOWN, View, split_units};
 use interner::Interner;
 
 pub(crate) const UNKNOWN_ID: u32 = 0;
@@ -80,14 +82,9 @@ pub(crate) struct Job<'a> {
     /// The part of the journal that is new to the model.
     pub span: Range<Position>,
     /// The share of documents that the model must not see.
-    pub holdout: f64,
+    pub holdout: Holdout,
     pub space: ScratchSpace,
     pub monitor: &'a Monitor,
-}
-
-/// Whether a block is among the share of the corpus that is held out. A smaller share is a subset of a larger one.
-pub(crate) fn is_held_out(block: &Block, share: f64) -> bool {
-    f64::from(block.lot) < share * 2f64.powi(32)
 }
 
 /// Sequences of ids, end to end.
@@ -160,7 +157,7 @@ fn text_of(bytes: &[u8]) -> Result<&str> {
 }
 
 impl Lexicon {
-    /// Splits lines at ASCII whitespace and gives their units' ids, after projection. An error's line is the
+    /// Splits lines into units and gives their ids, after projection. An error's line is the
     /// line's place among these, from 1.
     pub fn encode(&self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
         let parts = map_parts(lines.len(), 64, |part| self.encode_part(&lines[part.clone()], part.start, anchors))?;
@@ -170,7 +167,12 @@ impl Lexicon {
     fn encode_part(&self, lines: &[&str], lines_before: usize, anchors: Anchors) -> Result<Sequences> {
         let (mut interner, mut local) = (Interner::default(), Sequences::default());
         for line in lines {
-            interner.intern_line(line, &mut local.ids);
+            // The interner knows only the common separators, since units stored in format 1 may hold a vertical tab.
+            if memchr::memchr2(0, b'\x0b', line.as_bytes()).is_none() {
+                interner.intern_line(line, &mut local.ids);
+            } else {
+                split_units(line).for_each(|unit| interner.intern_line(unit, &mut local.ids));
+            }
             local.ends.push(local.ids.len());
         }
         let ids = self.ids_of_units(&Vec::from_iter(interner.units()))?;

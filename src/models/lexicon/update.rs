@@ -2,10 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::edits::Update;
 use super::postings;
 use super::tokenised::{BlockChange, Resolved, TokenIds, Tokenised};
-use super::{DROPPED, GROUP_IDS, Job, Lexicon, NAMES, TOKENS, UNKNOWN_ID, is_held_out};
+use super::{DROPPED, GROUP_IDS, Job, Lexicon, NAMES, TOKENS, UNKNOWN_ID};
 use crate::storage::{Block, Caching, Db, Run, numbers};
 use crate::support::error::{Error, Result};
 use crate::support::sort::{ScratchSpace, StringSorter};
@@ -52,10 +54,11 @@ pub(super) fn changed_blocks<'a>(
     let removals = if unlearns && from.added > 0 { from.removed..to.removed } else { 0..0 };
     let removed = job.db.removed_parts(job.view, removals)?.map(signed(true));
     // A block that came and went since the last update was never counted.
-    let is_ignored = move |signed: &BlockChange| {
-        is_held_out(&signed.block, holdout) || (signed.removed && signed.block.first >= from.added)
+    let changed = added.chain(removed).filter_ok(move |signed| !signed.removed || signed.block.first < from.added);
+    let remainder = move |BlockChange { block, removed }| {
+        holdout.remainder(block).into_iter().map(move |block| BlockChange { block, removed })
     };
-    Ok(added.chain(removed).filter(move |signed| !signed.as_ref().is_ok_and(is_ignored)))
+    Ok(changed.map_ok(remainder).flatten_ok())
 }
 
 impl Lexicon {

@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use crate::models::family::{
-    DIM, EPOCHS, HOLDOUT, LanguageRecord, ModelFamily, ModelKind, ModelSettings, ORDER, SEED, SHARED_SETTINGS, Value,
-    WINDOW,
+    DIM, EPOCHS, HOLDOUT, HOLDOUT_BY_LINE, LanguageRecord, ModelFamily, ModelKind, ModelSettings, ORDER, SEED,
+    SHARED_SETTINGS, Value, WINDOW,
 };
 use crate::models::lexicon::LexiconState;
 use crate::models::projection::{FrameNames, Projection};
@@ -51,7 +51,8 @@ pub struct TrainOptions {
     pub epochs: Option<usize>,
     /// The seed of a vector model's random choices; 1 by default. On one thread, the same seed gives the same model.
     pub seed: Option<u64>,
-    /// The share of documents to keep out of training so that they can serve as a test set, from 0 to below 1. They are chosen by a hash of their names.
+    /// The share of documents to keep out of training so that they can serve as a test set, from 0 to
+    /// below 1. They are chosen by a hash of their names. Of `sequences`, that share of the lines is kept out.
     pub holdout: Option<f64>,
     /// Trains the model anew instead of updating it. If no other option is set, it keeps all its settings. Otherwise it
     /// keeps its view and kind unless those are set, and every other unset option takes its default.
@@ -138,7 +139,8 @@ impl TrainOptions {
         }
         let shared_defaults = [(HOLDOUT, Value::Real(0.0))];
         let defaults = declared.into_iter().filter_map(|setting| Some((setting.name, setting.default?)));
-        let settings = shared_defaults.into_iter().chain(defaults).chain(given).collect();
+        let split = self.holdout.filter(|&share| share > 0.0).map(|_| (HOLDOUT_BY_LINE, Value::Switch(true)));
+        let settings = shared_defaults.into_iter().chain(split).chain(defaults).chain(given).collect();
         let min_count = self.min_count.unwrap_or(match view {
             View::Fc | View::Ec => 20,
             View::Events => 5,

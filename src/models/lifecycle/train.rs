@@ -134,7 +134,7 @@ fn run(writer: &Writer, start: Start, budget: Budget, monitor: &Monitor) -> Resu
             (model.version, cursor) = (family.version(), Position::default());
         }
         let space = ScratchSpace::new(&db.staging(), shares::TRAINING_SORTS.of(budget));
-        let job = Job { db, view, span: cursor..journal.head, holdout: model.settings.holdout(), space, monitor };
+        let job = Job { db, view, span: cursor..journal.head, holdout: model.settings.split(), space, monitor };
         let mut session =
             TrainingSession { writer, model, cursor, job, budget, unlearns, is_replacement, may_become_empty };
         budget.parallel(|| family.train(&mut session))?;

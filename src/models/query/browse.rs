@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::OpenModel;
 use crate::models::lexicon::FIRST_ID;
 use crate::support::error::Result;
-use crate::support::unit::{self, END, GAP, START, View};
+use crate::support::unit::{self, END, GAP, START, View, split_units};
 
 /// At most so many of the units with one prefix are read, so that completing is quick in any vocabulary.
 const MAX_SCANNED: usize = 5000;
@@ -54,7 +54,7 @@ impl OpenModel {
     }
 
     pub fn read(&self, query: &str) -> Result<Vec<Reading>> {
-        let (vocabulary, units) = (self.vocabulary(), Vec::from_iter(query.split_ascii_whitespace()));
+        let (vocabulary, units) = (self.vocabulary(), Vec::from_iter(split_units(query)));
         let read = |(&unit, id): (&&str, Option<u32>)| {
             let is_marker = [GAP, START, END].contains(&unit);
             let token = if is_marker { Some(unit.into()) } else { vocabulary.projection().apply(unit) };

@@ -9,7 +9,7 @@ use crate::models::scoring::{Best, Gap, Ranking, Shortlist};
 use crate::support::budget::{map_parts, threads_here};
 use crate::support::error::{Error, Result};
 use crate::support::sort::{ScratchSpace, StringSorter};
-use crate::support::unit::{self, END, GAP, START, UNKNOWN};
+use crate::support::unit::{self, END, GAP, START, UNKNOWN, split_units};
 
 /// More fillers than this are ranked by a sort that can spill, and named in batches of this size.
 const MAX_HELD_FILLERS: usize = 4096;
@@ -61,7 +61,7 @@ impl Serialize for Prediction {
 
 /// The text before and after a query's gap.
 fn sides(query: &str) -> Result<[&str; 2], String> {
-    let mut gaps = query.split_ascii_whitespace().filter(|&unit| unit == GAP);
+    let mut gaps = split_units(query).filter(|&unit| unit == GAP);
     let Some(gap) = gaps.next() else { return Ok([query, ""]) };
     if gaps.next().is_some() {
         return Err(format!("a query has one gap, but this has several {GAP}"));

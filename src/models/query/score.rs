@@ -7,7 +7,7 @@ use super::long_lines::SHORT_LINE_BYTES;
 use crate::models::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
 use crate::models::scoring::Scorer;
 use crate::support::error::{Error, Result};
-use crate::support::unit::{END, START};
+use crate::support::unit::{END, START, split_units};
 
 /// The memory that looking up a unit takes at worst, which is when no two units of a batch are the same.
 const ENCODING_BYTES_PER_TOKEN: usize = 240;
@@ -166,7 +166,7 @@ impl OpenModel {
     }
 
     fn token_scores(&self, line: &str, ids: &[u32], log10s: &[f64]) -> Vec<TokenScore> {
-        let units = line.split_ascii_whitespace().filter(|&unit| unit != START && unit != END);
+        let units = split_units(line).filter(|&unit| unit != START && unit != END);
         let mut tokens = units.filter_map(|unit| self.lexicon().state.projection.apply(unit));
         let score = |(&id, &log10)| {
             let token = if id == END_ID { END.into() } else { tokens.next().unwrap_or_default().into_owned() };

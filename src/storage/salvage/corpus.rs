@@ -65,7 +65,7 @@ impl Copier<'_> {
         let recorded: Corpus =
             catalog.records.get(keys::CORPUS).map(|bytes| decode(bytes)).transpose()?.unwrap_or_default();
         let mut tally = Tally { corpus: recorded.clone(), lost_documents: 0, lost_names: BTreeSet::new() };
-        tally.corpus.documents = 0;
+        (tally.corpus.documents, tally.corpus.annotators) = Default::default();
         tally.corpus.views.values_mut().for_each(|view| *view = ViewJournal { head: view.head, ..Default::default() });
 
         let (remains, last) = (self.remains, recorded.next_document);
@@ -136,7 +136,7 @@ impl Copier<'_> {
         {
             document.origin = Origin::Whole;
         }
-        tally.corpus.documents += 1;
+        tally.corpus.count(&document, 1);
         tally.corpus.next_document = tally.corpus.next_document.max(document.id);
         self.put(Family::Documents, &Section::Documents.key(&[], document.id), &encode(&document)?)?;
         document.index_keys().try_for_each(|key| self.put(Family::Documents, &key, &[]))
@@ -154,6 +154,7 @@ impl Copier<'_> {
     /// the file again adds what is missing.
     fn copy_feed(&mut self, mut feed: Feed, is_as_it_was: bool, tally: &mut Tally) -> Result<()> {
         if !is_as_it_was {
+            feed.checked = None;
             let (mut unbroken, mut end, mut has_documents) = (Mark::default(), Mark::default(), false);
             for document in self.writer.db().documents_of_feed(feed.id)? {
                 let Origin::Lines { from, to, .. } = document?.origin else { continue };

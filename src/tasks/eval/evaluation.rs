@@ -163,7 +163,7 @@ fn test_set(
     if set.sequences() == 0 {
         return Err(Error::input("the test set", None, format!("it gives no sequence in the view {view}")));
     }
-    let holdout = model.stored().settings.holdout();
+    let holdout = model.stored().settings.split();
     warn_of_stored(&store.reader(Scope::Everything)?, view, holdout, &set, model.monitor())?;
     Ok(set)
 }

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::TestSet;
-use crate::models::lexicon::is_held_out;
-use crate::storage::{Db, Mark, StoredDocument};
+use crate::models::lexicon::Holdout;
+use crate::storage::{Block, Db, Mark, StoredDocument};
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
 use crate::support::unit::View;
@@ -16,7 +16,7 @@ const MAX_NAMESAKES: usize = 64;
 const NAMES_SHOWN: usize = 3;
 
 /// Warns of the documents that are in the store, outside its held-out share.
-pub(crate) fn warn_of_stored(db: &Db, view: View, holdout: f64, set: &TestSet, monitor: &Monitor) -> Result<()> {
+pub(crate) fn warn_of_stored(db: &Db, view: View, holdout: Holdout, set: &TestSet, monitor: &Monitor) -> Result<()> {
     let (mut stored, mut names) = (0, Vec::new());
     set.cases().process_results(|cases| {
         for (name, cases) in &cases.chunk_by(|case| case.document.clone()) {
@@ -45,7 +45,7 @@ pub(crate) fn warn_of_stored(db: &Db, view: View, holdout: f64, set: &TestSet, m
 }
 
 /// Whether a document of this name, or a file of lines of any name, starts with the same sequences.
-fn is_stored(db: &Db, view: View, holdout: f64, name: &str, opening: &str) -> Result<bool> {
+fn is_stored(db: &Db, view: View, holdout: Holdout, name: &str, opening: &str) -> Result<bool> {
     let first_line = Mark::default().after(opening.lines().next().unwrap_or_default().as_bytes()).hash;
     let mut candidates: Vec<StoredDocument> = db.documents_named(name)?.take(MAX_NAMESAKES).try_collect()?;
     for feed in db.feeds_like(Some(view), name, first_line, None)? {
@@ -54,7 +54,8 @@ fn is_stored(db: &Db, view: View, holdout: f64, name: &str, opening: &str) -> Re
     for extent in candidates.iter().flat_map(|document| &document.extents).filter(|extent| extent.view == view) {
         let block = db.live_blocks(view, extent.sequences.clone())?.next().transpose()?;
         let starts_alike = |text: &str| text.starts_with(opening) || opening.starts_with(text);
-        if block.is_some_and(|block| !is_held_out(&block, holdout) && starts_alike(&block.text)) {
+        let is_learned = |block: &Block| !holdout.lots(block).all(|lot| holdout.takes(lot));
+        if block.is_some_and(|block| is_learned(&block) && starts_alike(&block.text)) {
             return Ok(true);
         }
     }

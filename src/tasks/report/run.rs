@@ -16,6 +16,7 @@ use super::split::{DEVELOPMENT_SHARE, held_out};
 use super::study::{Study, TestSets};
 use crate::english::InputOptions;
 use crate::models::StoreAccess;
+use crate::models::lexicon::Holdout;
 use crate::models::lifecycle::TrainOptions;
 use crate::models::projection::Projection;
 use crate::storage::{Scope, encode};
@@ -131,7 +132,7 @@ fn choose_sets(store: &dyn StoreAccess, options: &ReportOptions, development: f6
     let dev = (!options.dev.is_empty()).then(|| (None, options.dev.clone()));
     for (label, paths) in labels.map(|label| (Some(label), paths_of(label))).chain(dev) {
         for (set, test_sets) in read_sets(store, &views, &paths, &options.input)?.into_iter().zip(&mut all) {
-            warn_of_stored(&db, test_sets.view, options.holdout, &set, store.monitor())?;
+            warn_of_stored(&db, test_sets.view, Holdout::new(options.holdout), &set, store.monitor())?;
             match label {
                 Some(label) => test_sets.tests.push((label.clone(), set)),
                 None => test_sets.dev = set,

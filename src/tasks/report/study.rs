@@ -8,6 +8,7 @@ use super::cache::Cache;
 use super::grid::{GridModel, Method, System, Variant};
 use super::mixing::{MAX_FITTING_TOKENS, fit_weight};
 use super::results::{Loss, Measured, TestResults, ViewResults, Vocabulary};
+use super::split::has_lines;
 use crate::models::StoreAccess;
 use crate::models::family::{ModelKind, Record, require_model};
 use crate::models::lifecycle::{Definition, TrainOptions, train};
@@ -107,7 +108,10 @@ impl Study<'_> {
             let info = self.model(member)?.info().clone();
             let stored = Definition::of(&Record::of(&generation)?.into_language(&name)?);
             let wanted = training.define(member.view, training.kind.unwrap_or(info.kind))?;
-            let is_as_wanted = info.updatable && stored == wanted;
+            let in_format1 = Definition { settings: wanted.settings.clone().split_by_block(), ..wanted.clone() };
+            let is_as_wanted = info.updatable
+                && (stored == wanted
+                    || (stored == in_format1 && !has_lines(&self.store.reader(Scope::Everything)?, member.view)?));
             if is_as_wanted && !info.stale {
                 return Ok(());
             }

@@ -10,7 +10,8 @@ use crate::eval::chains;
 use crate::support::Sandbox;
 
 /// Objects whose keys are data, such as the names of models.
-const MAPS: [&str; 7] = ["views", "models", "sequences", "by_sense", "confusion", "confusion.*", "connectives"];
+const MAPS: [&str; 8] =
+    ["annotators", "views", "models", "sequences", "by_sense", "confusion", "confusion.*", "connectives"];
 
 /// A line for each path of keys in any of the values. `*` is any key, and `[]` any item.
 pub fn shape(values: &[Value]) -> String {
