@@ -5,13 +5,14 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import memory, ngrams, pruning, python, vectors
+from . import ingestion, memory, ngrams, pruning, python, vectors
 from .corpora import SIZES
 from .measure import Bench
 
 PARTS = {
     "ngrams": ngrams.run_all,
     "growth": ngrams.run_growth,
+    "ingestion": ingestion.run_all,
     "memory": memory.run,
     "pruning": pruning.run_all,
     "vectors": vectors.run_all,
