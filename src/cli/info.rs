@@ -16,7 +16,7 @@ use crate::{ModelInfo, ModelKind, Result, Store, StoreInfo};
 pub(super) struct Arguments {
     /// The store, or a snapshot
     store: PathBuf,
-    /// List the documents: a line for each, with its name, date, sequences and annotator
+    /// List the documents: a line for each, with its name, date and sequences
     #[arg(long)]
     documents: bool,
 }

@@ -191,7 +191,8 @@ mod tests {
         let same = |successor| Some(Previous { has_same_inode: true, has_grown: true, successor, was_empty: false });
         let other = |successor| Some(Previous { has_grown: true, successor, ..Previous::default() });
         let empty = Some(Previous { was_empty: true, ..Previous::default() });
-        let table: &[(&str, &[Match], Option<Previous>, Rules, FileDecision, Option<Doubt>)] = &[
+        type Row<'a> = (&'a str, &'a [Match], Option<Previous>, Rules, FileDecision, Option<Doubt>);
+        let table: &[Row] = &[
             ("never seen", &[], None, ONCE, New, None),
             ("appended to", &[here(SameInode)], same(None), ONCE, Grown(0), None),
             ("renamed", &[away(SameInode)], None, ONCE, Grown(0), None),

@@ -3,6 +3,7 @@
 //! A name may stand for several parts of one file, as in OntoNotes, and a later part may be stored already. So what a
 //! name should keep is known only when all input has been read, and the old content is removed then.
 
+use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_128;
 
 use super::ingestion::Ingestion;
@@ -60,7 +61,7 @@ impl Ingestion<'_> {
         let mut kept = foldhash::HashSet::default();
         for &fingerprint in fingerprints {
             // A pipe may have added the same content again. The newest has the views that were asked for.
-            let newest = db.documents_like(name, fingerprint)?.last().transpose()?;
+            let newest = db.documents_like(name, fingerprint)?.process_results(|alike| alike.last())?;
             // The run ended before this part was stored, so the old content must stay.
             let Some(newest) = newest else { return Ok(()) };
             kept.insert(newest.id);

@@ -75,7 +75,7 @@ struct Turns {
 impl Turns {
     fn is_due(&mut self) -> bool {
         self.next += 1;
-        self.next % self.looks_per_round == 0
+        self.next.is_multiple_of(self.looks_per_round)
     }
 }
 

@@ -355,7 +355,9 @@ fn units_are_split_alike_in_the_corpus_and_in_queries() {
     sandbox.run("ingest s a.seq");
     sandbox.assert_holds("s", "w1 w2 w3 w4 w5");
     for command in ["score s m --per-token", "predict s m"] {
-        assert_eq!(sandbox.pipe(command, "w1\0w2\x0b_\0w4\n"), sandbox.pipe(command, "w1 w2 _ w4\n"));
+        // `predict` repeats the query as it was written.
+        let odd = "w1\0w2\x0b_\0w4\n";
+        assert_eq!(sandbox.pipe(command, odd).replace(odd, "w1 w2 _ w4\n"), sandbox.pipe(command, "w1 w2 _ w4\n"));
     }
 }
 
