@@ -9,10 +9,11 @@ const MAX_CONNECTIVE_TOKENS: usize = 32;
 
 #[derive(Default)]
 pub(super) struct ConnectiveMarks {
+    /// The connectives marked with `Conn=`, or `None` if the document has no such tag.
     tagged: Option<Vec<Connective>>,
     /// Which of `tagged` an `I-conn` continues.
     current: usize,
-    /// The explicit relations, each with its line.
+    /// The connectives of the explicit `PDTB=` relations, each with its line.
     related: Option<Vec<(u64, Connective)>>,
 }
 
@@ -68,7 +69,7 @@ impl ConnectiveMarks {
         Ok(())
     }
 
-    /// The layer, if the document has one. Relations win over tags, since they know their arguments.
+    /// The document's connectives, if it marks any. `PDTB=` is preferred to `Conn=`, since it gives the arguments too.
     pub fn finish(self, token_count: usize) -> Result<Option<Vec<Connective>>, Fault> {
         let Some(related) = self.related else { return Ok(self.tagged) };
         let mut connectives = Vec::new();

@@ -1,4 +1,4 @@
-//! Writes a document as CoNLL-U, with every layer where the reader finds it again.
+//! Writes a document as CoNLL-U, so that reading it again gives the same layers.
 
 use std::cmp::Reverse;
 use std::fmt::{self, Display, Formatter};

@@ -32,6 +32,7 @@ pub(crate) use conllu_writer::{AsConllu, RolePlacement};
 pub(crate) use jsonl::JsonRecord;
 pub(crate) use lines::{CR_ALONE, LineLimit, LinePosition, Lines, NOT_UTF8, is_text};
 use numbered::NumberedLines;
+pub(crate) use numbered::why_not_text;
 pub(crate) use options::{Layer, LayerSet, ReadOptions};
 pub(crate) use packing::{PackedWriter, Packing};
 pub(crate) use prose::paragraphs;

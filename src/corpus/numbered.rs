@@ -5,7 +5,20 @@ use std::io::BufRead;
 use super::lines::{LinePosition, Lines, NOT_UTF8};
 use crate::support::error::{Error, Result};
 
-/// What is wrong at a line. Whoever knows the file makes an [`Error`] of it.
+const HAS_NUL: &str = "this is not UTF-8 text, as it has a NUL byte; if it is UTF-16, convert it with iconv -f UTF-16 -t \
+    UTF-8, and otherwise delete the NULs with tr -d '\\000'";
+
+/// What keeps these bytes from being text, if anything.
+pub(crate) fn why_not_text(bytes: &[u8]) -> Option<&'static str> {
+    as_text(bytes).err()
+}
+
+fn as_text(bytes: &[u8]) -> Result<&str, &'static str> {
+    let text = str::from_utf8(bytes).map_err(|_| NOT_UTF8)?;
+    if memchr::memchr(0, bytes).is_some() { Err(HAS_NUL) } else { Ok(text) }
+}
+
+/// What is wrong at a line. The caller, which knows the file's name, turns it into an [`Error`].
 #[derive(Debug)]
 pub(super) struct Fault {
     pub line: u64,
@@ -25,15 +38,12 @@ pub(super) struct Line<'a> {
 
 impl<'a> Line<'a> {
     pub fn text(&self) -> Result<&'a str, Fault> {
-        match (self.refusal, str::from_utf8(self.bytes)) {
-            (Some(cause), _) => fault(self.number, cause),
-            (None, Ok(text)) if memchr::memchr(0, self.bytes).is_none() => Ok(text),
-            _ => fault(self.number, NOT_UTF8),
-        }
+        self.refusal.map_or_else(|| as_text(self.bytes), Err).or_else(|cause| fault(self.number, cause))
     }
 }
 
-/// Hands out even a line that is refused, so that its reader can pass over the rest of that document.
+/// Reads lines. One that is too long is handed out as well, and fails in [`Line::text`], so that the caller can skip the
+/// rest of that document and go on.
 pub(super) struct NumberedLines<'a> {
     lines: Lines<Box<dyn BufRead + Send + 'a>>,
     label: String,
@@ -58,7 +68,7 @@ impl<'a> NumberedLines<'a> {
             };
         }
         let refusal = self.refusal.as_deref();
-        // What stands in for a refused line is neither blank nor a boundary.
+        // The message takes a refused line's place, so that no reader mistakes it for a blank line or a document's start.
         let bytes = refusal.map_or_else(|| self.lines.bytes(), str::as_bytes);
         Ok(Some(Line { number: self.lines.position().lines, bytes, refusal }))
     }

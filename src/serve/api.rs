@@ -112,10 +112,10 @@ impl<Q: Query> Job<Q> {
 
     fn respond(self, is_abandoned: IsAbandoned) -> Result<Reply, Failure> {
         let Self { app, query, inputs, units, slot } = self;
-        let edition = app.store.newest();
-        let mut model = edition.model(query.model())?;
+        let newest = app.store.newest();
+        let mut model = newest.model(query.model())?;
         if let Some((other, weight)) = query.mix()? {
-            model = model.mixed(&edition.model(other)?, weight)?;
+            model = model.mixed(&newest.model(other)?, weight)?;
         }
         let units = units.as_ref().unwrap_or(&inputs.lines);
         let mut results = in_parts(&inputs, INPUTS_AT_ONCE, is_abandoned, |part| {

@@ -39,8 +39,8 @@ pub(super) async fn check(State(app): State<Arc<App>>, request: Request, next: N
     ([(CONTENT_SECURITY_POLICY, POLICY), (X_CONTENT_TYPE_OPTIONS, "nosniff"), (CACHE_CONTROL, "no-store")], response)
 }
 
-/// A site can point its own name at 127.0.0.1 to read answers, but its requests still carry that name. The port may
-/// be any, as through a tunnel.
+/// Stops DNS rebinding: a site can point its own name at 127.0.0.1 to read answers, but its requests still carry that
+/// name. The port is not checked, because a tunnel may change it.
 fn check_host(options: &ServerOptions, headers: &HeaderMap) -> Result<(), Failure> {
     if !is_loopback(options.address.ip()) && options.allowed_hosts.is_empty() {
         return Ok(());

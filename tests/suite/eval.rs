@@ -183,6 +183,8 @@ fn bad_input_is_named_and_leaves_no_file() {
         (r#"{"units": ["<s>", "but"], "gap": 1}"#, "is not a unit"),
         (r#"{"units": ["but"], "gap": 0, "choices": ["but", "."]}"#, "some have none"),
         ("v1.01 but", "not an item"),
+        (r#"{"units": ["but"], "gap": 0.5}"#, "0.5 is not a whole number"),
+        (r#"{"units": ["but"], "gap": 3.0, "sequence": 1.0}"#, "gap 3 is not among 1 units"),
     ] {
         sandbox.write("items", format!("{good}\n\n{bad}\n"));
         let error = sandbox.error("eval store bigram --items items --per-item out");

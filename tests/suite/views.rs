@@ -102,6 +102,24 @@ fn a_users_map_replaces_the_shipped_one() {
         sandbox.run("extract a.conllu --view fc --frame-map map.tsv --no-connectives"),
         "noise leave.11 . Rest .\n"
     );
+    for table in [
+        "bark.01, noise\n",
+        "roleset;frame\nbark.01;noise\n",
+        "\"\",Frame,Roleset\n1,noise,bark.01\n",
+        "a\t\tb\nbark.01\t\tnoise",
+    ] {
+        sandbox.write("map.tsv", table);
+        assert_eq!(
+            sandbox.run("extract a.conllu --view fc --frame-map map.tsv --no-connectives"),
+            "noise leave.11 . sleep.01 .\n"
+        );
+    }
+    for (table, cause) in
+        [("a\tb\rbark.01\tA\r", "CR alone"), ("bark.01,\"A, B\"", "inside its quotes"), ("bark.01\tA\0", "a NUL byte")]
+    {
+        sandbox.write("map.tsv", table);
+        assert_contains(&sandbox.error("extract a.conllu --view fc --frame-map map.tsv"), cause);
+    }
     sandbox.write("semlink/instances/pb-vn2.json", r#"{"bark.01": {"38-1": {}}, "leave.11": {"51.2": {}}}"#);
     sandbox
         .write("semlink/instances/vn-fn2.json", r#"{"38-bark": ["Sounds", "Make_noise"], "38-moo": ["Make_noise"]}"#);

@@ -81,7 +81,8 @@ impl Files {
         Ok(files)
     }
 
-    /// The file called `name` that goes with `source`: beside it, in `folder` as seen from it, or the only one given.
+    /// Finds the file called `name` that belongs to `source`. It looks in the folder of `source`, then in `folder` relative
+    /// to that, and last among all the paths given, if exactly one file there has the name.
     pub fn companion(&self, source: &Source, name: &str, folder: &str) -> Option<Source> {
         let given =
             || self.by_name.get(&name.to_ascii_lowercase()).filter(|all| all.len() == 1).map(|all| all[0].clone());

@@ -41,7 +41,7 @@ fn relation(row: &str, length: usize) -> Result<Option<Relation>, String> {
     Relation { id: None, is_explicit, connective, arguments, senses: vec![sense.into()] }.checked(length).map(Some)
 }
 
-/// Tokens do not remember their lines, so this looks for the row again.
+/// The error about a relation. Tokens do not keep their line numbers, so this reads the file again to find the line.
 fn located(source: &Source, row: &str, cause: String) -> Error {
     let holds_row = |line: &str| line.contains("PDTB=") && line.split(['=', ';', '|', '\t']).any(|piece| piece == row);
     let search = || each_line(source, |line, _| if holds_row(line) { Err(cause.clone()) } else { Ok(()) }).err();

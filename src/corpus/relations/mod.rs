@@ -111,7 +111,7 @@ impl Relation {
     }
 }
 
-/// The same tokens as ascending spans that do not touch.
+/// Sorts spans, and joins those that overlap or touch.
 fn joined(spans: Vec<Range<usize>>) -> Vec<Range<usize>> {
     let join =
         |a: Range<usize>, b: Range<usize>| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) };

@@ -1,4 +1,5 @@
-//! DISRPT's `.rels`: a table with a row for each sense, whose units are in text order and include the connective.
+//! DISRPT's `.rels`: a table with a row for each sense of each relation. DISRPT calls the two arguments *units*. They are
+//! in text order, and the connective is inside one of them.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -20,7 +21,7 @@ const GAP: &str = "<*>";
 
 /// What the table says of one document.
 #[derive(Default)]
-struct Rows {
+struct DocumentRows {
     name: String,
     /// Each with its line.
     relations: Vec<(u64, Relation)>,
@@ -35,7 +36,8 @@ struct Word {
     closes_sentence: bool,
 }
 
-/// Documents take their tokens and trees from the CoNLL-U file of the same name, or else their tokens from the table.
+/// A document takes its tokens and trees from the CoNLL-U file of the same name. Without one, it is rebuilt from the
+/// sentences that the table quotes.
 pub(super) fn read(source: &Source, files: &Files, monitor: &Monitor, visit: Visit<'_>) -> Result<()> {
     let mut table = read_table(source, monitor)?;
     let name = plain_name(source);
@@ -59,8 +61,8 @@ pub(super) fn read(source: &Source, files: &Files, monitor: &Monitor, visit: Vis
     table.into_iter().try_for_each(|rows| visit(from_words(source, rows)?))
 }
 
-fn read_table(source: &Source, monitor: &Monitor) -> Result<Vec<Rows>> {
-    let (mut header, mut table, mut places) = (Vec::new(), Vec::<Rows>::new(), HashMap::default());
+fn read_table(source: &Source, monitor: &Monitor) -> Result<Vec<DocumentRows>> {
+    let (mut header, mut table, mut places) = (Vec::new(), Vec::<DocumentRows>::new(), HashMap::default());
     let (mut untyped, mut first_untyped) = (0u64, None);
     each_line(source, |line, number| {
         let cells = line.split('\t').map(str::trim).collect_vec();
@@ -73,7 +75,7 @@ fn read_table(source: &Source, monitor: &Monitor) -> Result<Vec<Rows>> {
         let name = row.required("doc")?;
         let place = *places.entry(name.to_owned()).or_insert(table.len());
         if place == table.len() {
-            table.push(Rows { name: name.into(), ..Rows::default() });
+            table.push(DocumentRows { name: name.into(), ..DocumentRows::default() });
         }
         if row.kind() == Kind::Unknown {
             untyped += 1;
@@ -138,7 +140,7 @@ impl<'a> Row<'a> {
         })
     }
 
-    fn add_to(&self, rows: &mut Rows, line: u64) -> Result<(), String> {
+    fn add_to(&self, rows: &mut DocumentRows, line: u64) -> Result<(), String> {
         for unit in ["1", "2"] {
             let sentence = (format!("s{unit}_toks"), format!("unit{unit}_sent"));
             let is_sentence = self.get(&sentence.0).is_some() && self.get(&sentence.1).is_some();
@@ -175,7 +177,7 @@ impl<'a> Row<'a> {
 }
 
 /// A document of just the sentences that the table quotes.
-fn from_words(source: &Source, Rows { name, mut relations, words }: Rows) -> Result<Discourse> {
+fn from_words(source: &Source, DocumentRows { name, mut relations, words }: DocumentRows) -> Result<Discourse> {
     let mut document = Document { name, ..Document::default() };
     let (mut positions, mut continuation) = (Vec::new(), None);
     for (index, (at, word)) in words.into_iter().enumerate() {

@@ -12,7 +12,7 @@ use crate::support::monitor::Monitor;
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Trees {
     nodes: Vec<Node>,
-    /// By token, the node of its tag.
+    /// For each token, the node of its part-of-speech tag.
     leaves: Vec<Option<usize>>,
 }
 
@@ -89,8 +89,9 @@ impl Trees {
         open.is_empty().then_some(())
     }
 
-    /// The category of the highest node that has just these tokens, or else of the lowest that has them all; then
-    /// those of its parent, its left sibling and its right sibling, empty where there is none (Pitler and Nenkova 2009).
+    /// The categories of a connective's node, its parent, its left sibling and its right sibling (Pitler and Nenkova
+    /// 2009); a missing one is empty. Its node is the highest that covers exactly `tokens`, or else the lowest that
+    /// covers them all.
     pub fn categories(&self, tokens: Range<usize>) -> Option<[&str; 4]> {
         let leaf = &self.nodes[(*self.leaves.get(tokens.start)?)?];
         let ancestors = || std::iter::successors(Some(leaf), |node| node.parent.map(|parent| &self.nodes[parent]));

@@ -46,8 +46,8 @@ pub struct CorefMeasures {
 /// Sums numerators and denominators over documents, as the reference scorer does.
 #[derive(Default)]
 pub(crate) struct Scorer {
-    recall: Side,
-    precision: Side,
+    recall: Sums,
+    precision: Sums,
     documents: u64,
 }
 
@@ -80,6 +80,7 @@ impl Scorer {
     }
 }
 
+/// A document's chains, with each mention in one chain only.
 struct Partition<'a> {
     chain_of: HashMap<&'a Mention, usize>,
     sizes: Vec<f64>,
@@ -105,9 +106,10 @@ struct Overlap {
     shared: f64,
 }
 
-/// The sums behind recall, when taken over the key's chains, or precision, when over the response's.
+/// The numerators and denominators of the measures. Summed over the key's chains they give recall, and over the
+/// response's, precision. The key is the right answer, and the response is what is scored.
 #[derive(Default)]
-struct Side {
+struct Sums {
     chains: f64,
     mentions: f64,
     shared_mentions: f64,
@@ -116,7 +118,7 @@ struct Side {
     aligned: f64,
 }
 
-impl Side {
+impl Sums {
     fn add(&mut self, sizes: &[f64], overlaps: impl Iterator<Item = (usize, f64)>, aligned: f64) {
         self.chains += sizes.len() as f64;
         self.mentions += sizes.iter().sum::<f64>();

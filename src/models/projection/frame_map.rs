@@ -10,7 +10,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::rolesets::ROLESETS;
-use crate::corpus::{NOT_UTF8, Source, is_text};
+use crate::corpus::{CR_ALONE, Source, why_not_text};
 use crate::support::budget::MIB;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::limits::MAX_FRAME_MAP_BYTES;
@@ -67,26 +67,55 @@ fn read_text(path: &Path) -> Result<String> {
         let cause = format!("a frame map may have {} MiB at most; is this the right file?", MAX_FRAME_MAP_BYTES / MIB);
         return Err(Error::input(path.display(), None, cause));
     }
-    match bytes.split(|&byte| byte == b'\n').position(|line| !is_text(line)) {
-        Some(index) => Err(Error::input(path.display(), index as u64 + 1, NOT_UTF8)),
+    let refusal = |(line, number): (&[u8], u64)| Some(Error::input(path.display(), number, why_not_text(line)?));
+    match bytes.split(|&byte| byte == b'\n').zip(1..).find_map(refusal) {
+        Some(error) => Err(error),
         None => Ok(String::from_utf8_lossy(&bytes).replace('\u{feff}', "")),
     }
 }
 
-/// A roleset and its name on each line. Further columns, comments and a header are passed over.
+/// A row's cells. Tabs separate them, or else whichever of a comma, a semicolon and spaces comes first.
+fn cells(row: &str) -> Vec<&str> {
+    let first = || row.trim_start().chars().find(|letter| matches!(letter, ',' | ';' | ' '));
+    let separator = if row.contains('\t') { '\t' } else { first().unwrap_or(' ') };
+    row.split(separator).map(str::trim).filter(|cell| separator != ' ' || !cell.is_empty()).collect()
+}
+
+/// R and spreadsheets put cells in quotes.
+fn unquoted(cell: &str) -> &str {
+    cell.trim_matches('"')
+}
+
+/// The columns of the roleset and of its name. They are the first two with a heading, unless `roleset` heads a later one.
+fn columns(header: &[&str]) -> (usize, usize) {
+    let headed = |wanted: &str| header.iter().position(|cell| unquoted(cell).eq_ignore_ascii_case(wanted));
+    let roleset = headed("roleset").unwrap_or(0);
+    let first_other = (0..header.len()).find(|&column| column != roleset && !unquoted(header[column]).is_empty());
+    (roleset, headed("frame").filter(|_| roleset > 0).or(first_other).unwrap_or(1))
+}
+
+/// A roleset and its name on each line. Further columns and comments are passed over, and there may be a header.
 fn read_table(path: &Path) -> Result<BTreeMap<String, String>> {
-    let mut names = BTreeMap::new();
+    let (mut names, (mut roleset_column, mut name_column)) = (BTreeMap::new(), (0, 1));
     let text = read_text(path)?;
     let rows = text.lines().zip(1..).filter(|(row, _)| !row.trim().is_empty() && !row.starts_with('#'));
     for (index, (row, line)) in rows.enumerate() {
         let refuse = |cause: String| Err(Error::input(path.display(), line, cause));
-        let separator = if row.contains('\t') { '\t' } else { ' ' };
-        // R and spreadsheets put cells in quotes.
-        let cells = row.split(separator).map(|cell| cell.trim().trim_matches('"'));
-        let mut cells = cells.filter(|cell| separator == '\t' || !cell.is_empty());
-        let (roleset, name) = match cells.next_tuple() {
-            Some((roleset, name)) if roleset.contains('.') => (roleset, name.replace(' ', "_")),
-            Some(_) if index == 0 => continue,
+        if row.trim().contains('\r') {
+            return refuse(CR_ALONE.into());
+        }
+        let cells = cells(row);
+        let (roleset, name) = match (cells.get(roleset_column), cells.get(name_column)) {
+            (Some(_), Some(name)) if name.matches('"').count() % 2 == 1 && name.starts_with('"') => {
+                return refuse(format!("the frame {name} has a separator or line break inside its quotes; rename it"));
+            }
+            (Some(roleset), Some(name)) if roleset.contains('.') => {
+                (unquoted(roleset), unquoted(name).replace(' ', "_"))
+            }
+            (Some(_), Some(_)) if index == 0 => {
+                (roleset_column, name_column) = columns(&cells);
+                continue;
+            }
             _ => return refuse(format!("{row:?} is not a roleset, a tab and a frame; write `rob.01\tRobbery`")),
         };
         if name.contains(['#', '(', ')']) || name.contains(char::is_whitespace) {

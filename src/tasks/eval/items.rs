@@ -12,13 +12,27 @@ use crate::corpus::{Lines, NOT_UTF8, PackedWriter, Packing, is_text, normalise};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;
 
+/// Also reads `1.0`, which is how pandas writes a column of whole numbers once one is missing.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(try_from = "f64")]
+struct WholeNumber(u64);
+
+impl TryFrom<f64> for WholeNumber {
+    type Error = String;
+
+    fn try_from(number: f64) -> Result<Self, String> {
+        let whole = number as u64;
+        if whole as f64 == number { Ok(Self(whole)) } else { Err(format!("{number} is not a whole number from 0 up")) }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 struct Item<Text> {
     #[serde(default)]
     document: Text,
     /// Counts the test sequences from 1. The gaps of one sequence share it.
-    sequence: Option<u64>,
-    gap: usize,
+    sequence: Option<WholeNumber>,
+    gap: WholeNumber,
     target: Option<Text>,
     #[serde(skip_deserializing)]
     rank: Option<f64>,
@@ -55,8 +69,8 @@ impl<'a> ItemWriter<'a> {
         for (question, answer) in case.questions.iter().zip(answers) {
             let item = Item {
                 document: case.document.as_str(),
-                sequence: Some(self.sequences),
-                gap: question.gap,
+                sequence: Some(WholeNumber(self.sequences)),
+                gap: WholeNumber(question.gap as u64),
                 target: Some(case.target(question)),
                 rank: answer.rank.map(Rank::mean),
                 choices: question.choices.clone(),
@@ -74,8 +88,12 @@ fn parse(line: &[u8]) -> Result<(Option<u64>, Case), String> {
     if !is_text(line) {
         return Err(NOT_UTF8.into());
     }
-    let Item::<String> { document, sequence, gap, target, choices, units, .. } = serde_json::from_slice(line)
-        .map_err(|cause| format!("not an item ({cause}); each line needs units and gap, as --per-item writes them"))?;
+    let Item::<String> { document, sequence, gap, target, choices, units, .. } =
+        serde_json::from_slice(line).map_err(|cause| {
+            let cause = cause.to_string().replace("line 1 ", "");
+            format!("not an item ({cause}); each line needs units and gap, as --per-item writes them")
+        })?;
+    let (sequence, gap) = (sequence.map(|number| number.0), gap.0 as usize);
     let found = units.get(gap).ok_or_else(|| format!("gap {gap} is not among {} units; count from 0", units.len()))?;
     if let Some(target) = target.filter(|target| target != found) {
         return Err(format!("the unit at gap {gap} is {found:?}, not the target {target:?}; count from 0"));
@@ -99,6 +117,9 @@ pub(crate) fn read_items(reader: impl BufRead, label: &str, set: &mut TestSet) -
             continue;
         }
         let wrong = |cause: String| Error::input(label, lines.position().lines, cause);
+        if let Some(cause) = lines.refusal_of_line_ends() {
+            return Err(wrong(cause.into()));
+        }
         let (number, case) = parse(lines.bytes()).map_err(wrong)?;
         let is_choice = case.questions[0].choices.is_some();
         if *has_choices.get_or_insert(is_choice) != is_choice {

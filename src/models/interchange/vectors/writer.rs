@@ -41,7 +41,7 @@ impl<'a> VectorWriter<'a> {
 
     /// A stored token is never empty and holds no ASCII white space, so every format can carry it.
     pub fn write(&mut self, token: &str, vector: &[f32]) -> io::Result<()> {
-        // A reader drops one mark from the start of a file.
+        // Readers drop a byte-order mark at the start of a file, so a first token that starts with one needs a second.
         let starts_file =
             std::mem::take(&mut self.is_first) && matches!(self.format, VectorFormat::Glove | VectorFormat::Npy);
         let mark = if starts_file && token.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK } else { "" };
