@@ -82,11 +82,13 @@ unpacked() {
   echo "$folder"
 }
 
-# Installs spaCy and its English model into the cache, where semlm finds them, unless a Python already has them.
+# Installs spaCy and its English model into the cache, where `--parser spacy` finds them, unless a Python already has
+# them. Names that Python in $spacy_python.
 need_spacy() {
   local prefix=$semlm_cache/spacy python
   for python in "${SEMLM_PYTHON:-$prefix/bin/python}" python3; do
-    "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("en_core_web_sm"))' 2>/dev/null && return
+    "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("en_core_web_sm"))' 2>/dev/null &&
+      spacy_python=$python && return
     if [[ -n ${SEMLM_PYTHON:-} ]]; then
       echo "error: SEMLM_PYTHON names $SEMLM_PYTHON, which lacks spaCy's en_core_web_sm; install it or unset that" >&2
       return 1
@@ -94,6 +96,7 @@ need_spacy() {
     # What an interrupted installation left would hide python3.
     rm -rf "$prefix"
   done
+  spacy_python=$prefix/bin/python
   if [[ -n $semlm_conda ]]; then
     need_conda_environment spacy 'lib/*/site-packages/en_core_web_sm' python=3.11 spacy click spacy-model-en_core_web_sm
   else
@@ -102,6 +105,20 @@ need_spacy() {
     "$prefix/bin/pip" install -q spacy click >&2
     "$prefix/bin/python" -m spacy download en_core_web_sm >&2
   fi
+}
+
+# Installs PyTorch, which only training the parser needs, into the cache, and names its Python in $torch_python.
+need_torch() {
+  local prefix=$semlm_cache/torch
+  torch_python=$prefix/bin/python
+  "$torch_python" -c 'import torch, xxhash, zstandard' 2>/dev/null && return
+  if [[ -n $semlm_conda ]]; then
+    need_conda_environment torch 'lib/*/site-packages/torch' python=3.11 'pytorch-cpu>=2.9' numpy pip
+  else
+    need_packages python3-venv
+    python3 -m venv "$prefix"
+  fi
+  "$torch_python" -m pip install -q 'torch>=2.9' numpy xxhash zstandard >&2
 }
 
 # Installs the tools that test and build the Python package into the cache, and puts them first on the PATH.
