@@ -90,8 +90,8 @@ pub use api::{
 };
 pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
-pub use english::InputOptions;
 pub use english::resolver::{CorefMeasures, CorefScores, Resolver};
+pub use english::{InputOptions, ParserKind};
 pub use ingest::{IngestBatch, Ingested};
 pub use models::family::ModelKind;
 pub use models::interchange::ModelFormat;

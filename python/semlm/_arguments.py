@@ -26,6 +26,8 @@ class InputOptions(TypedDict, total=False):
     """The field of a record that holds its prose; `text` by default."""
     skip_bad: bool
     """Whether a malformed document gives a warning in place of an error."""
+    parser: str | None
+    """`builtin` or `spacy`. By default it is the built-in one, unless `SEMLM_PYTHON` is set."""
 
 
 class IngestOptions(InputOptions, total=False):
@@ -43,20 +45,26 @@ class IngestOptions(InputOptions, total=False):
     """A rolling window: what is older is dropped from the store, and skipped in the input."""
 
 
-INPUT_DEFAULTS: InputOptions = {"format": None, "id_field": "id", "text_field": "text", "skip_bad": False}
+INPUT_DEFAULTS: InputOptions = {
+    "format": None,
+    "id_field": "id",
+    "text_field": "text",
+    "skip_bad": False,
+    "parser": None,
+}
 INGEST_DEFAULTS: IngestOptions = {"views": (), "train": (), "replace": False, "date": None, "keep": None}
 
 
-def own_python() -> str | None:
-    """This interpreter, if it has spaCy's English model. Otherwise the command's own search is left to find one."""
-    return sys.executable if importlib.util.find_spec("en_core_web_sm") else None
+def own_python(parser: object) -> str | None:
+    """This interpreter, if spaCy is asked for and it has the English model. Otherwise the library looks for one."""
+    return sys.executable if str(parser).lower() == "spacy" and importlib.util.find_spec("en_core_web_sm") else None
 
 
 def input_options(given: Mapping[str, object], more: Mapping[str, object] | None = None) -> dict[str, Any]:
     defaults = {**INPUT_DEFAULTS, **(more or {})}
     if unknown := given.keys() - defaults.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}; there are {', '.join(defaults)}")
-    return {**defaults, **given, "python": own_python()}
+    return {**defaults, **given, "python": own_python(given.get("parser"))}
 
 
 def ingest_options(given: IngestOptions) -> dict[str, Any]:

@@ -28,6 +28,7 @@ def annotate(
     paths: Paths,
     *,
     strict: bool = False,
+    offsets: bool = False,
     memory: int | str | None = None,
     threads: int | None = None,
     **options: Unpack[InputOptions],
@@ -35,6 +36,7 @@ def annotate(
     """The name of each document at `paths`, and its CoNLL-U with senses, roles, coreference and connectives.
 
     Senses and roles are written from column 11 on. With `strict` they go into MISC, so that a row has ten columns.
+    With `offsets`, each word of prose has `TokenRange=START:END` in MISC: its slice of the original text.
     """
     budget = {"memory": size(memory), "threads": threads}
-    return _native.annotate(listed(paths), {"strict": strict, **budget, **input_options(options)})
+    return _native.annotate(listed(paths), {"strict": strict, "offsets": offsets, **budget, **input_options(options)})

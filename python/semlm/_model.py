@@ -166,7 +166,12 @@ class Model:
         **options: Unpack[InputOptions],
     ) -> dict[str, Any]:
         """Perplexity and narrative cloze on test documents, as `semlm eval` gives them."""
-        given = {"task": task, "seed": seed, "max_gaps": max_gaps, **input_options(options)}
+        given = {
+            "task": task,
+            "seed": seed,
+            "max_gaps": max_gaps,
+            **input_options({"parser": self.store._parser, **options}),
+        }
         return self._open.native.evaluate(listed(paths), given)
 
     def export(self, file: StrPath, format: str, *, prune: Iterable[int] = (), force: bool = False) -> None:

@@ -42,16 +42,20 @@ class Store:
     for its own duration, and each read sees the store as it was last published.
 
     `memory` is a budget in bytes, or a size such as `"64M"`; by default 256M for queries and 1G for writing. `threads`
-    is by default the number of cores. Results that are dicts have the keys of the command's `--json`.
+    is by default the number of cores. `parser`, `builtin` or `spacy`, reads its English documents and queries.
+    Results that are dicts have the keys of the command's `--json`.
     """
 
-    def __init__(self, path: StrPath, *, memory: int | str | None = None, threads: int | None = None) -> None:
+    def __init__(
+        self, path: StrPath, *, memory: int | str | None = None, threads: int | None = None, parser: str | None = None
+    ) -> None:
         self.path = Path(path).expanduser().absolute()
         self._budget = {"memory": size(memory), "threads": threads}
-        self._native = _native.Store(self.path, {**self._budget, "python": own_python()})
+        self._parser = parser
+        self._native = _native.Store(self.path, {**self._budget, "parser": parser, "python": own_python(parser)})
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"path": self.path, **self._budget}
+        return {"path": self.path, "parser": self._parser, **self._budget}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         Store.__init__(self, **state)
@@ -64,7 +68,7 @@ class Store:
 
     def ingest(self, paths: Paths, **options: Unpack[IngestOptions]) -> Ingested:
         """Adds the documents in files and folders. What is stored already adds nothing."""
-        return self._native.ingest(listed(paths), ingest_options(options))
+        return self._native.ingest(listed(paths), ingest_options({"parser": self._parser, **options}))
 
     def ingest_sequences(
         self, sequences: Iterable[Units], name: str | None = None, **options: Unpack[IngestOptions]
@@ -73,7 +77,9 @@ class Store:
 
         With a `name`, the same sequences under the same name add nothing. Without one they are always new.
         """
-        return self._native.ingest_sequences(batches(sequences, INGEST_BATCH_CHARACTERS), name, ingest_options(options))
+        return self._native.ingest_sequences(
+            batches(sequences, INGEST_BATCH_CHARACTERS), name, ingest_options({"parser": self._parser, **options})
+        )
 
     def ingest_texts(self, texts: Iterable[Text], **options: Unpack[IngestOptions]) -> Ingested:
         """Adds documents of prose: `(id, text)` pairs, dicts with those keys, or strings. An error keeps earlier ones.
@@ -83,7 +89,7 @@ class Store:
         require_many(texts, "texts")
         if isinstance(texts, dict):
             raise TypeError("expected an iterable of texts; for a dict from id to text, pass its items()")
-        given = ingest_options(options)
+        given = ingest_options({"parser": self._parser, **options})
         return self._native.ingest_texts(
             ([named_text(text, given["id_field"], given["text_field"])] for text in texts), given
         )

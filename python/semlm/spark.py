@@ -35,6 +35,7 @@ def ingest(
     views: str | Iterable[str] = (),
     date: datetime | None = None,
     skip_bad: bool = False,
+    parser: str | None = None,
     memory: int | str = "256M",
 ) -> Ingested:
     """Adds a document for each row to a store on the driver, as `Store.ingest_texts` would.
@@ -45,7 +46,8 @@ def ingest(
     """
     store = store if isinstance(store, Store) else Store(store)
     rows = frame.select(frame[id_column].cast("string"), frame[text_column])
-    options = {"views": listed(views), "date": date and date.astimezone(), "skip_bad": skip_bad}
+    options: dict[str, Any] = {"views": listed(views), "date": date and date.astimezone(), "skip_bad": skip_bad}
+    options["parser"] = parser or store._parser
     # A store that cannot be written is found before days of parsing.
     total = store.merge([])
     # Kept on the executors' disks, the shards are made all at once but fetched one at a time.

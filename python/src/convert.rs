@@ -38,6 +38,7 @@ impl<'py> Options<'py> {
     pub fn input(&self) -> PyResult<InputOptions> {
         let mut input = InputOptions::default();
         input.format = self.named("format")?;
+        input.parser = self.named("parser")?;
         set!(input, self: id_field, text_field, skip_bad, python);
         Ok(input)
     }

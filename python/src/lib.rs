@@ -36,7 +36,7 @@ fn extract(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<
 fn annotate(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<Vec<(String, String)>> {
     let (mut input, mut options) = (given.input()?, AnnotateOptions::default());
     input.budget = given.limits()?.apply(Budget::for_queries());
-    set!(options, given: strict);
+    set!(options, given: strict, offsets);
     let documents = work::run(py, |monitor| {
         input.monitor = monitor;
         collect(|each| semlm::annotate_with(&paths, &input, &options, each))

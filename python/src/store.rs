@@ -48,6 +48,9 @@ impl Store {
         if let Some(python) = given.get::<Option<PathBuf>>("python")? {
             store = store.with_python(python);
         }
+        if let Some(parser) = given.named("parser")? {
+            store = store.with_parser(parser);
+        }
         let limits = given.limits()?;
         let [reader, writer] = [Budget::for_queries(), Budget::for_writing()]
             .map(|budget| store.clone().with_budget(limits.apply(budget)));

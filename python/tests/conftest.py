@@ -10,7 +10,6 @@ import semlm
 
 ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "samples"
-CACHE = Path(os.environ.get("SEMLM_CACHE") or Path(os.environ.get("XDG_CACHE_HOME", "~/.cache"), "semlm")).expanduser()
 
 
 def sentences(count, seed):
@@ -20,10 +19,9 @@ def sentences(count, seed):
 
 @pytest.fixture(scope="session", autouse=True)
 def environment(tmp_path_factory):
-    """Snapshots are unpacked outside the user's cache, which still supplies spaCy."""
+    """Snapshots are unpacked outside the user's cache, and English goes through the built-in parser."""
     with pytest.MonkeyPatch.context() as patch:
-        if "SEMLM_PYTHON" not in os.environ and (CACHE / "spacy/bin/python").exists():
-            patch.setenv("SEMLM_PYTHON", str(CACHE / "spacy/bin/python"))
+        patch.delenv("SEMLM_PYTHON", raising=False)
         patch.setenv("SEMLM_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 

@@ -121,7 +121,7 @@ def test_a_warning_points_at_the_caller(store):
     assert caught[0].filename == __file__
 
 
-def test_this_interpreter_parses_if_it_has_the_model(monkeypatch):
+def test_this_interpreter_runs_spacy_if_that_is_asked_for(monkeypatch):
     store = semlm.Store("store")
     store.ingest("samples/chains.seq", views="fc")
     store.train("model", min_count=1)
@@ -129,10 +129,22 @@ def test_this_interpreter_parses_if_it_has_the_model(monkeypatch):
     monkeypatch.syspath_prepend(os.getcwd())
     monkeypatch.delenv("SEMLM_PYTHON", raising=False)
     monkeypatch.setattr(sys, "executable", "/no/such/python")
+    assert store.model("model").units_of_text("He robbed a bank.") == ["rob.01", "."]
     with pytest.raises(semlm.ParserError, match="/no/such/python"):
-        semlm.Store("store").ingest_texts(["He ran."])
+        store.ingest_texts(["He ran."], parser="spacy")
+    with_spacy = semlm.Store("store", parser="spacy")
     with pytest.raises(semlm.ParserError, match="/no/such/python"):
-        semlm.Model("store", "model").units_of_text("He ran.")
+        with_spacy.ingest_texts(["He ran."])
+    with pytest.raises(semlm.ParserError, match="/no/such/python"):
+        with_spacy.model("model").units_of_text("He ran.")
+
+
+def test_offsets_are_slices_of_the_text():
+    text = "Zoë  left.\n"
+    Path("a.txt").write_text(text, encoding="utf-8")
+    [(_, conllu)] = semlm.annotate("a.txt", offsets=True, strict=True)
+    ranges = [line.partition("TokenRange=")[2].split(":") for line in conllu.splitlines() if line[:1].isdigit()]
+    assert [text[int(start) : int(end)] for start, end in ranges] == ["Zoë", "left", "."]
 
 
 def test_extract_needs_no_store():

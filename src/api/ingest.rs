@@ -5,7 +5,6 @@ use std::time::{Duration, SystemTime};
 
 use super::Store;
 use crate::corpus;
-use crate::corpus::document::Document;
 use crate::english::InputOptions;
 use crate::ingest::{self, Followed, IngestBatch, IngestPlan, Ingested, Ingestion};
 use crate::models::family::require_model;
@@ -105,8 +104,7 @@ impl Store {
     ) -> Result<Ingested> {
         let documents = texts.map(|named| {
             let (name, text) = named?;
-            let text = corpus::paragraphs(&text).map_err(|cause| Error::input(&name, None, cause))?;
-            Ok(Document { name, text, ..Document::default() })
+            corpus::prose_document(&name, &text).map_err(|cause| Error::input(&name, None, cause))
         });
         self.ingest_given(options, "texts", |ingestion| ingestion.add_given(documents))
     }

@@ -1,12 +1,14 @@
 //! Annotating and extracting, which need no store.
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::corpus::document::Document;
-use crate::corpus::{AsConllu, RolePlacement};
-use crate::english::{InputOptions, Layers};
+use crate::corpus::{Conllu, RolePlacement};
+use crate::english::syntax::Syntax;
+use crate::english::{Assembly, InputOptions, Layers};
 use crate::models::projection::{FrameNames, Projection};
 use crate::support::error::Result;
 use crate::support::unit::View;
@@ -81,6 +83,9 @@ pub struct AnnotateOptions {
     /// Writes exactly ten columns, which other readers of CoNLL-U require. A predicate's sense and roles go into its MISC
     /// column, as in `PBRoleset=rob.01|PBArgs=ARG1:1,ARG0:6`, where the numbers are the IDs of the arguments' heads.
     pub strict: bool,
+    /// Adds `TokenRange=START:END` to the MISC column of each token of prose: where it stands in the original text, in
+    /// characters from 0, with the end excluded.
+    pub offsets: bool,
 }
 
 /// Hands `each` the documents at `paths`, in order, with the layers that they lack added. Supplied tokens are kept.
@@ -105,13 +110,41 @@ pub fn annotate_with(
     paths: &[impl AsRef<Path>],
     input: &InputOptions,
     options: &AnnotateOptions,
-    each: impl FnMut(AnnotatedDocument) -> Result<()>,
+    mut each: impl FnMut(AnnotatedDocument) -> Result<()>,
 ) -> Result<()> {
-    let (annotator, roles) =
-        (input.annotator(), if options.strict { RolePlacement::Misc } else { RolePlacement::Columns });
-    let work = |mut document: Document| {
-        annotator.annotate(&mut document, Layers::ALL)?;
-        Ok(AnnotatedDocument { conllu: AsConllu(&document, roles).to_string(), document: document.name })
-    };
-    input.each_document(input.sources(paths), &input.read_options(), &annotator, work, each)
+    let roles = if options.strict { RolePlacement::Misc } else { RolePlacement::Columns };
+    let (reading, annotation) = (input.read_options(), Annotation { roles, offsets: options.offsets });
+    let documents = InputOptions::documents(input.sources(paths), &reading);
+    let sink =
+        input.sink(|(document, conllu): (String, Conllu)| each(AnnotatedDocument { document, conllu: conllu.text }));
+    input.annotator().assemble_each(documents, &annotation, sink)
+}
+
+/// Writes annotated sections as one document of CoNLL-U.
+struct Annotation {
+    roles: RolePlacement,
+    offsets: bool,
+}
+
+impl Assembly for Annotation {
+    type Part = Document;
+    type Whole = (String, Conllu);
+
+    fn layers(&self) -> Option<Layers> {
+        Some(Layers::ALL)
+    }
+
+    fn part(&self, mut section: Document, _: Option<&Syntax>) -> Document {
+        for token in section.tokens.iter_mut().filter(|_| self.offsets) {
+            if let Some(Range { start, end }) = token.offsets {
+                token.misc += &format!("|TokenRange={start}:{end}");
+            }
+        }
+        section
+    }
+
+    fn add(&self, (name, conllu): &mut Self::Whole, section: Document, entity: &dyn Fn(usize) -> usize) {
+        conllu.add(&section, self.roles, entity);
+        *name = section.name;
+    }
 }

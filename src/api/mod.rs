@@ -23,6 +23,7 @@ pub use upkeep::{Compacted, Migrated, Verified};
 
 use std::path::{Path, PathBuf};
 
+use crate::english::{ParserChoice, ParserKind};
 use crate::models::StoreAccess;
 use crate::storage::{Db, Scope, SnapshotFile, Writer};
 use crate::support::budget::Budget;
@@ -53,7 +54,7 @@ pub struct Store {
     path: PathBuf,
     budget: Option<Budget>,
     monitor: Monitor,
-    python: Option<PathBuf>,
+    parser: ParserChoice,
 }
 
 impl Store {
@@ -70,7 +71,12 @@ impl Store {
     /// The store at `path`. If there is none, the first [`ingest`](Self::ingest), [`import`](Self::import),
     /// [`merge`](Self::merge) or [`restore`](Self::restore) that succeeds creates it.
     pub fn create(path: impl AsRef<Path>) -> Result<Self> {
-        Ok(Self { path: path.as_ref().to_owned(), budget: None, monitor: Monitor::default(), python: None })
+        Ok(Self {
+            path: path.as_ref().to_owned(),
+            budget: None,
+            monitor: Monitor::default(),
+            parser: ParserChoice::default(),
+        })
     }
 
     /// This handle with a budget for all its work, in place of [`Budget::for_queries`] and [`Budget::for_writing`].
@@ -85,11 +91,18 @@ impl Store {
         Self { monitor, ..self }
     }
 
-    /// This handle with the Python that has spaCy, for the English queries of its models. Input is parsed by
-    /// [`InputOptions::python`](crate::InputOptions::python). The environment variable `SEMLM_PYTHON` overrides both.
+    /// This handle with the parser for the English queries of its models, and for its classifiers of discourse senses.
+    /// Documents are parsed as [`InputOptions::parser`](crate::InputOptions::parser) says.
+    #[must_use]
+    pub fn with_parser(self, parser: ParserKind) -> Self {
+        Self { parser: ParserChoice { kind: Some(parser), ..self.parser }, ..self }
+    }
+
+    /// This handle with the Python that has spaCy, which is then its parser unless [`with_parser`](Self::with_parser)
+    /// names another. The environment variable `SEMLM_PYTHON` does the same, and overrides this.
     #[must_use]
     pub fn with_python(self, python: impl Into<PathBuf>) -> Self {
-        Self { python: Some(python.into()), ..self }
+        Self { parser: ParserChoice { python: Some(python.into()), ..self.parser }, ..self }
     }
 
     /// The path that it was opened with.
@@ -174,5 +187,9 @@ impl StoreAccess for Store {
 
     fn monitor(&self) -> &Monitor {
         &self.monitor
+    }
+
+    fn parser(&self) -> &ParserChoice {
+        &self.parser
     }
 }

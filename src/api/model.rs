@@ -136,10 +136,8 @@ impl Model {
     /// The units that English text gives in this model's view, to be scored or predicted from: in `fc`,
     /// `He robbed a bank but _` gives `rob.01 but _`. A `_` stands for a missing clause, and becomes the gap.
     pub fn units_of_text(&self, text: &str) -> Result<Vec<String>> {
-        let Origin { store: Store { monitor, python, .. }, annotator, .. } = &*self.origin;
-        annotator
-            .get_or_init(|| Annotator::new(self.open.budget(), monitor, python.clone()))
-            .query_units(text, self.view())
+        let Origin { store: Store { monitor, parser, .. }, annotator, .. } = &*self.origin;
+        annotator.get_or_init(|| Annotator::new(self.open.budget(), monitor, parser)).query_units(text, self.view())
     }
 
     /// As [`extract`](crate::extract()), but gives the sequences as this model sees them: in its view, with units mapped

@@ -21,6 +21,9 @@ pub(super) struct Arguments {
     /// Write exactly ten columns, for other readers of CoNLL-U: senses and roles go into MISC
     #[arg(long)]
     strict: bool,
+    /// Say where each word of prose stands in the original text, as TokenRange=START:END in characters
+    #[arg(long)]
+    offsets: bool,
     #[command(flatten)]
     input: InputFlags,
 }
@@ -32,8 +35,13 @@ impl Arguments {
             input.resolver = context.store_to_read(store)?.resolver(name)?;
         }
         let terminal = &mut context.terminal;
-        crate::annotate_with(&self.paths, &input, &AnnotateOptions { strict: self.strict }, |document| {
-            if terminal.json { terminal.emit(&document, || "") } else { terminal.write(document.conllu.as_bytes()) }
-        })
+        crate::annotate_with(
+            &self.paths,
+            &input,
+            &AnnotateOptions { strict: self.strict, offsets: self.offsets },
+            |document| {
+                if terminal.json { terminal.emit(&document, || "") } else { terminal.write(document.conllu.as_bytes()) }
+            },
+        )
     }
 }

@@ -6,10 +6,10 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::Context;
-use crate::Result;
 use crate::english::training::{Corpus, Figures};
-use crate::english::{connectives, resolver, roles};
+use crate::english::{connectives, parser, resolver, roles};
 use crate::support::assets::require_english;
+use crate::{Error, Result};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm annotator eval roles en_ewt-up-dev.conllu")]
@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     /// Files or folders with the gold layer
     #[arg(required = true)]
     paths: Vec<PathBuf>,
-    /// spaCy's parses of the same texts: `train` learns from them too, and `eval` uses them in place of the gold trees
+    /// A parser's analyses of the same texts: `train` learns from them too, and `eval` uses them in place of the gold trees
     #[arg(long, value_name = "PATH")]
     parsed: Vec<PathBuf>,
     /// Where `train` writes the weights, and `eval` reads them [default for eval: those built in]
@@ -38,6 +38,7 @@ enum Layer {
     Roles,
     Coreference,
     Connectives,
+    Parser,
 }
 
 impl Layer {
@@ -46,6 +47,9 @@ impl Layer {
             Self::Roles => roles::train(corpus, assets),
             Self::Coreference => resolver::train(corpus, assets),
             Self::Connectives => connectives::train(corpus, assets),
+            Self::Parser => {
+                Err(Error::Usage("the parser is trained with PyTorch; run tools/train-annotator parser".into()))
+            }
         }
     }
 
@@ -54,6 +58,7 @@ impl Layer {
             Self::Roles => roles::evaluate(corpus, assets),
             Self::Coreference => resolver::evaluate(corpus, assets),
             Self::Connectives => connectives::evaluate(corpus, assets),
+            Self::Parser => Ok(parser::evaluate(corpus)),
         }
     }
 }

@@ -26,6 +26,7 @@ impl InputFlags {
     pub fn options(self, budget: Budget, context: &Context) -> InputOptions {
         let Self { format, id_field, text_field, skip_bad } = self;
         let monitor = context.terminal.monitor.clone();
-        InputOptions { format, id_field, text_field, skip_bad, budget, monitor, ..InputOptions::default() }
+        let parser = context.flags.parser;
+        InputOptions { parser, format, id_field, text_field, skip_bad, budget, monitor, ..InputOptions::default() }
     }
 }

@@ -33,7 +33,7 @@ use std::path::Path;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::{Budget, Error, Result, Store};
+use crate::{Budget, Error, ParserKind, Result, Store};
 use terminal::Terminal;
 pub use values::parse_memory;
 
@@ -66,6 +66,9 @@ struct SharedFlags {
     /// Show no progress or warnings
     #[arg(long, short, global = true)]
     quiet: bool,
+    /// What parses English: builtin or spacy [default: builtin, or spacy if SEMLM_PYTHON is set]
+    #[arg(long, global = true, value_name = "NAME")]
+    parser: Option<ParserKind>,
 }
 
 #[derive(Subcommand)]
@@ -184,12 +187,16 @@ struct Context {
 impl Context {
     /// The store or snapshot at `path`, for a command that only reads.
     fn store_to_read(&self, path: &Path) -> Result<Store> {
-        Ok(Store::open(path)?.with_budget(self.query_budget()).with_monitor(self.terminal.monitor.clone()))
+        Ok(self.configured(Store::open(path)?.with_budget(self.query_budget())))
     }
 
     /// The store at `path`, for a command that writes. Only those calls that say so create one.
     fn store_to_write(&self, path: &Path) -> Result<Store> {
-        Ok(Store::create(path)?.with_budget(self.writing_budget()).with_monitor(self.terminal.monitor.clone()))
+        Ok(self.configured(Store::create(path)?.with_budget(self.writing_budget())))
+    }
+
+    fn configured(&self, store: Store) -> Store {
+        self.flags.parser.into_iter().fold(store.with_monitor(self.terminal.monitor.clone()), Store::with_parser)
     }
 
     fn query_budget(&self) -> Budget {

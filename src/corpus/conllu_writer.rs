@@ -1,7 +1,7 @@
 //! Writes a document as CoNLL-U, so that reading it again gives the same layers.
 
 use std::cmp::Reverse;
-use std::fmt::{self, Display, Formatter};
+use std::fmt::{self, Write};
 use std::ops::Range;
 
 use itertools::Itertools;
@@ -9,8 +9,12 @@ use itertools::Itertools;
 use super::conllu_roles::misc_fields;
 use crate::corpus::document::{Document, Predicate, Token};
 
-/// Displays a document as CoNLL-U.
-pub(crate) struct AsConllu<'a>(pub &'a Document, pub RolePlacement);
+/// One document as CoNLL-U, written whole or a section at a time.
+#[derive(Default)]
+pub(crate) struct Conllu {
+    pub text: String,
+    sentences: usize,
+}
 
 /// Where senses and roles are written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -21,27 +25,35 @@ pub(crate) enum RolePlacement {
     Misc,
 }
 
-impl Display for AsConllu<'_> {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (document, is_strict) = (self.0, self.1 == RolePlacement::Misc);
+impl Conllu {
+    /// Writes the next section. `entity` gives the number in the whole document of each of the section's chains.
+    pub fn add(&mut self, section: &Document, roles: RolePlacement, entity: &dyn Fn(usize) -> usize) {
+        // Writing to a string cannot fail.
+        let _ = self.write(section, roles == RolePlacement::Misc, entity);
+        self.sentences += section.sentences.len();
+    }
+
+    fn write(&mut self, document: &Document, is_strict: bool, entity: &dyn Fn(usize) -> usize) -> fmt::Result {
         if document.tokens.is_empty() {
             return Ok(());
         }
-        let name = document.name.replace(char::is_control, " ");
-        writeln!(f, "# newdoc id = {name}")?;
-        if document.entities.is_some() {
-            writeln!(f, "# global.Entity = eid")?;
+        let (f, name) = (&mut self.text, document.name.replace(char::is_control, " "));
+        if self.sentences == 0 {
+            writeln!(f, "# newdoc id = {name}")?;
+            if document.entities.is_some() {
+                writeln!(f, "# global.Entity = eid")?;
+            }
+            // This, and `Conn=O` below, tell a layer that is empty from a missing one, which reading would annotate.
+            if is_strict && document.predicates.is_some() {
+                writeln!(f, "# global.PBRoleset = PropBank")?;
+            }
         }
-        let (mut connectives, entities) = (connective_tags(document), entity_brackets(document));
-        // These two marks tell a layer that is empty from one that is missing, which would be annotated on reading.
-        if is_strict && document.predicates.is_some() {
-            writeln!(f, "# global.PBRoleset = PropBank")?;
-        }
+        let (mut connectives, entities) = (connective_tags(document), entity_brackets(document, entity));
         if is_strict && document.connectives.as_ref().is_some_and(Vec::is_empty) {
             connectives[0] = "Conn=O".into();
         }
         let mut predicates = document.predicates.as_deref().unwrap_or_default();
-        for (sentence, number) in document.sentences.iter().zip(1..) {
+        for (sentence, number) in document.sentences.iter().zip(self.sentences + 1..) {
             writeln!(f, "# sent_id = {}-{number}", name.replace(' ', "_"))?;
             writeln!(f, "# text = {}", text(&document.tokens[sentence.clone()]))?;
             let own;
@@ -77,7 +89,7 @@ fn cell(text: &str) -> &str {
 }
 
 fn write_token(
-    f: &mut Formatter,
+    f: &mut String,
     token: &Token,
     position: usize,
     sentence: &Range<usize>,
@@ -94,7 +106,7 @@ fn write_token(
     write!(f, "{id}\t{form}\t{lemma}\t{upos}\t{xpos}\t{feats}\t{head}\t{deprel}\t_\t{}", cell(&misc))
 }
 
-fn write_roles(f: &mut Formatter, predicates: &[Predicate], position: usize) -> fmt::Result {
+fn write_roles(f: &mut String, predicates: &[Predicate], position: usize) -> fmt::Result {
     let roleset = predicates.iter().find(|predicate| predicate.token == position).map(|own| &*own.roleset);
     write!(f, "\t{}", roleset.unwrap_or("_"))?;
     for predicate in predicates {
@@ -123,14 +135,14 @@ fn connective_tags(document: &Document) -> Vec<String> {
 }
 
 /// Each token's `Entity=` field, with its brackets nested.
-fn entity_brackets(document: &Document) -> Vec<String> {
+fn entity_brackets(document: &Document, entity: &dyn Fn(usize) -> usize) -> Vec<String> {
     let mut mentions_at = vec![Vec::new(); document.tokens.len()];
-    for (chain, id) in document.entities.iter().flatten().zip(1..) {
+    for (chain, id) in document.entities.iter().flatten().enumerate().map(|(index, chain)| (chain, entity(index) + 1)) {
         for span in chain.iter().map(|mention| &mention.span) {
             [span.start, span.end - 1].into_iter().dedup().for_each(|token| mentions_at[token].push((span, id)));
         }
     }
-    let field = |(token, mut mentions): (usize, Vec<(&Range<usize>, u64)>)| {
+    let field = |(token, mut mentions): (usize, Vec<(&Range<usize>, usize)>)| {
         mentions.sort_by_key(|(span, _)| (span.start, Reverse(span.end)));
         let (mut closing, mut opening, mut whole) = (String::new(), String::new(), String::new());
         for (span, id) in mentions {

@@ -4,12 +4,15 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::Xxh3;
 
+use super::layout::Layout;
+
 /// A document as read or annotated. A layer is `None` until the input or the annotator supplies it.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Document {
     pub name: String,
     /// Prose as it was read: paragraphs, one a line. Empty when the input supplied tokens.
     pub text: String,
+    pub layout: Layout,
     pub tokens: Vec<Token>,
     /// Consecutive, non-empty, and together covering `tokens`.
     pub sentences: Vec<Range<usize>>,
@@ -31,7 +34,7 @@ impl Document {
         let mut hash = Fingerprint(Xxh3::new());
         hash.texts([&self.text]);
         hash.numbers(self.sentences.iter().map(|sentence| sentence.end));
-        for Token { form, lemma, upos, xpos, feats, head, deprel, ner, misc } in &self.tokens {
+        for Token { form, lemma, upos, xpos, feats, head, deprel, ner, misc, offsets: _ } in &self.tokens {
             hash.texts([form, lemma, upos, xpos, feats, deprel, ner, misc]);
             hash.numbers(*head);
         }
@@ -101,6 +104,9 @@ pub(crate) struct Token {
     pub ner: String,
     /// What CoNLL-U's MISC column holds besides the layers above. Carried through, and never a feature.
     pub misc: String,
+    /// Where a token of prose stands in the original text, in characters. The original is the file after any byte-order
+    /// mark, what stands between `<doc>` lines, or a JSONL record's text.
+    pub offsets: Option<Range<usize>>,
 }
 
 /// A predicate with its PropBank roleset, such as `give_up.08`.

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::iter;
 
 use super::json_object::{self, Value};
-use super::{Lines, ReadOptions, paragraphs};
+use super::{Lines, ReadOptions, prose_document};
 use crate::corpus::document::Document;
 use crate::support::error::Result;
 
@@ -26,7 +26,7 @@ pub(crate) struct JsonRecord {
     /// If the id is a number with too many digits for a float: that float.
     pub rounded_id: Option<String>,
     /// A paragraph on each line.
-    text: String,
+    prose: Document,
 }
 
 impl JsonRecord {
@@ -63,13 +63,13 @@ impl JsonRecord {
         let Some(Value::String(text)) = text else {
             return Err(format!("the object has no string {text_field:?}; name its text with --text-field"));
         };
-        let text = paragraphs(&text.decode(|_| char::REPLACEMENT_CHARACTER.into()))?;
-        Ok(Self { id: id.filter(|id| !id.is_empty()), rounded_id, text })
+        let prose = prose_document("", &text.decode(|_| char::REPLACEMENT_CHARACTER.into()))?;
+        Ok(Self { id: id.filter(|id| !id.is_empty()), rounded_id, prose })
     }
 
     /// `file` names it if it has no id.
     pub fn into_document(self, file: &str) -> Document {
-        Document { name: self.id.unwrap_or_else(|| file.into()), text: self.text, ..Document::default() }
+        Document { name: self.id.unwrap_or_else(|| file.into()), ..self.prose }
     }
 }
 

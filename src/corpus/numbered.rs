@@ -33,6 +33,8 @@ pub(super) fn fault<T>(line: u64, cause: impl Into<String>) -> Result<T, Fault> 
 pub(super) struct Line<'a> {
     pub number: u64,
     pub bytes: &'a [u8],
+    /// How many characters of whitespace were left out at its start and at its end.
+    pub margins: [usize; 2],
     refusal: Option<&'a str>,
 }
 
@@ -70,7 +72,10 @@ impl<'a> NumberedLines<'a> {
         let refusal = self.refusal.as_deref();
         // The message takes a refused line's place, so that no reader mistakes it for a blank line or a document's start.
         let bytes = refusal.map_or_else(|| self.lines.bytes(), str::as_bytes);
-        Ok(Some(Line { number: self.lines.position().lines, bytes, refusal }))
+        let indented = if refusal.is_some() { bytes } else { self.lines.untrimmed() };
+        let indent = indented.len() - indented.trim_ascii_start().len();
+        let margins = [indent, indented.len() - indent - bytes.len()];
+        Ok(Some(Line { number: self.lines.position().lines, bytes, margins, refusal }))
     }
 
     /// Makes [`next_line`](Self::next_line) give the same line again.

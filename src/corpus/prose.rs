@@ -2,17 +2,16 @@
 
 use std::iter;
 
+use itertools::Itertools;
 use unicode_segmentation::UnicodeSegmentation;
 
 use super::columns::check_length;
+use super::layout::{self, Layout, WIDEST_WRAP};
 use super::numbered::{Fault, NumberedLines, fault};
 use crate::corpus::document::Document;
 use crate::support::budget::MIB;
 use crate::support::error::Result;
 use crate::support::limits::{MAX_DOCUMENT_BYTES, MAX_TOKEN_BYTES};
-
-/// Nobody wraps text at more characters than this.
-const WIDEST_WRAP: usize = 160;
 
 pub(super) fn documents(mut lines: NumberedLines, file: String) -> impl Iterator<Item = Result<Document>> {
     let mut state = State { file, has_blocks: false, skipping: false };
@@ -51,9 +50,12 @@ impl State {
             let step = line.text().and_then(|text| {
                 if opens {
                     block = Some((attribute(text, "id").unwrap_or(&self.file).into(), line.number));
+                    prose = Prose::default();
                     return Ok(());
                 }
+                prose.characters += line.margins[0];
                 prose.push_line(text, line.number)?;
+                prose.characters += line.margins[1];
                 if block.is_some() {
                     prose.end_block();
                 }
@@ -76,32 +78,44 @@ fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
     Some(tag.split_once(&format!(" {name}=\""))?.1.split_once('"')?.0).filter(|value| !value.is_empty())
 }
 
-/// `text` with one paragraph a line, or what is wrong with it.
-pub(crate) fn paragraphs(text: &str) -> Result<String, String> {
+/// A document of this prose, or what is wrong with it.
+pub(crate) fn prose_document(name: &str, text: &str) -> Result<Document, String> {
     let mut prose = Prose::default();
-    text.lines().try_for_each(|line| prose.push_line(line, 0)).map_err(|fault| fault.cause)?;
-    Ok(prose.into_document(String::new()).text)
+    text.split('\n').try_for_each(|line| prose.push_line(line, 0)).map_err(|fault| fault.cause)?;
+    Ok(prose.into_document(name.into()))
 }
 
 /// Turns lines into paragraphs, one a line, with single spaces between words.
 #[derive(Default)]
-pub(super) struct Prose {
+struct Prose {
     text: String,
     /// The lines since the last blank one.
     block: String,
+    layout: Layout,
+    /// How many characters of the original have been read, and how many up to the space after its latest word.
+    characters: usize,
+    after_word: usize,
 }
 
 impl Prose {
-    pub fn push_line(&mut self, line: &str, number: u64) -> Result<(), Fault> {
+    fn push_line(&mut self, line: &str, number: u64) -> Result<(), Fault> {
         if self.text.len() + self.block.len() + line.len() > MAX_DOCUMENT_BYTES {
             let advice = "split it into files or JSONL records, or read tokenised text with --format sequences";
             return fault(number, format!("the document is over {} MiB; {advice}", MAX_DOCUMENT_BYTES / MIB));
         }
         let before = self.block.len();
         let is_space = |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}');
-        for word in line.split(is_space).filter(|word| !word.is_empty()) {
+        for word in line.split(is_space) {
+            let start = self.characters;
+            self.characters += word.chars().count() + 1;
+            if word.is_empty() {
+                continue;
+            }
             if word.len() > MAX_TOKEN_BYTES {
                 word.split_word_bounds().try_for_each(|token| check_length(token, number))?;
+            }
+            if start != std::mem::replace(&mut self.after_word, self.characters) {
+                self.layout.anchors.push((self.text.len() + self.block.len(), start));
             }
             self.block.push_str(word);
             self.block.push(' ');
@@ -116,20 +130,37 @@ impl Prose {
     }
 
     /// Joins the lines of a hard-wrapped block. In a block too wide for that, each line is a paragraph.
+    ///
+    /// The text is part of the document's fingerprint, so that rule must not change. Where the lengths of the lines
+    /// tell better, the layout notes an exception.
     fn end_block(&mut self) {
-        let is_wrapped = self.block.lines().all(|line| line.chars().nth(WIDEST_WRAP).is_none());
-        let mut may_continue = false;
-        for line in self.block.lines() {
-            let is_heading = line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
-            let is_item = ["- ", "* ", "• "].iter().any(|bullet| line.starts_with(bullet));
-            if may_continue && !is_heading && !is_item && (is_wrapped || line.starts_with(char::is_lowercase)) {
-                self.text.pop();
-                self.text.push(' ');
-            }
-            self.text.push_str(line);
-            self.text.push('\n');
-            may_continue = !is_heading;
+        if self.block.is_empty() {
+            return;
         }
+        let is_narrow = self.block.lines().all(|line| line.chars().nth(WIDEST_WRAP).is_none());
+        let width = layout::wrap_width(&self.block);
+        let is_heading = |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+        let (mut joins, mut end) = (Vec::new(), 0);
+        for (line, next) in self.block.lines().tuple_windows() {
+            end += line.len() + 1;
+            let is_item = ["- ", "* ", "• "].iter().any(|bullet| next.starts_with(bullet));
+            if is_heading(line) || is_heading(next) || is_item {
+                continue;
+            }
+            let is_joined = is_narrow || next.starts_with(char::is_lowercase);
+            if is_joined {
+                joins.push(end - 1);
+            }
+            if width.is_some_and(|width| is_joined == layout::ends_paragraph(line, next, width)) {
+                self.layout.exceptions.push(self.text.len() + end - 1);
+            }
+        }
+        joins.into_iter().for_each(|at| self.block.replace_range(at..=at, " "));
+        // A document is often one block, which need not be copied.
+        if self.text.is_empty() {
+            std::mem::swap(&mut self.text, &mut self.block);
+        }
+        self.text.push_str(&self.block);
         self.block.clear();
     }
 
@@ -137,8 +168,8 @@ impl Prose {
         self.text.is_empty() && self.block.is_empty()
     }
 
-    pub fn into_document(mut self, name: String) -> Document {
+    fn into_document(mut self, name: String) -> Document {
         self.end_block();
-        Document { name, text: self.text, ..Document::default() }
+        Document { name, text: self.text, layout: self.layout, ..Document::default() }
     }
 }

@@ -202,6 +202,12 @@ fn input_past_a_limit_is_refused() {
     assert!(third.to_string().starts_with("standard input:3: this is no JSON object"));
 }
 
+fn written(document: &Document, roles: RolePlacement) -> String {
+    let mut conllu = Conllu::default();
+    conllu.add(document, roles, &|chain| chain);
+    conllu.text
+}
+
 #[test]
 fn what_is_written_is_read_back() {
     let rows = "1 0 Conn=B-conn|Entity=(1(2) go.01 V _, 2 1 Conn=B-conn|Entity=1)(1|NER=B-ORG _ ARG0|ARG1 ARG0, \
@@ -209,7 +215,7 @@ fn what_is_written_is_read_back() {
     let documents = read(conllu(rows), InputFormat::Conllu);
     assert_eq!(documents[0].connectives.as_ref().unwrap()[0].tokens, [0, 2, 3]);
     for roles in [RolePlacement::Columns, RolePlacement::Misc] {
-        assert_eq!(read(AsConllu(&documents[0], roles).to_string(), InputFormat::Conllu), documents);
+        assert_eq!(read(written(&documents[0], roles), InputFormat::Conllu), documents);
     }
 }
 
@@ -222,7 +228,7 @@ fn ten_columns_carry_spans_odd_names_and_empty_layers() {
     let empty =
         Document { predicates: Some(vec![]), entities: Some(vec![]), connectives: Some(vec![]), ..document.clone() };
     for document in [document, empty] {
-        let text = AsConllu(&document, RolePlacement::Misc).to_string();
+        let text = written(&document, RolePlacement::Misc);
         assert!(text.lines().all(|line| line.is_empty() || line.starts_with('#') || line.split('\t').count() == 10));
         assert_eq!(read(text, InputFormat::Conllu), [document]);
     }
@@ -267,26 +273,24 @@ fn universal_propositions_give_the_same_roles_in_either_version() {
 
 /// Whatever a reader accepts, the layers above it must take too.
 fn read_and_use(content: &[u8], format: InputFormat) {
-    let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
+    let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), &Default::default());
     for mut document in read_str(content, format).into_iter().flatten() {
         assert_eq!(document.sentences.iter().cloned().flatten().count(), document.tokens.len());
         if document.parsed {
             annotator.annotate(&mut document, Layers::ALL).unwrap();
         }
-        let extracted = views::extract(&document, None, View::ALL);
-        for sequence in extracted.views.iter().flat_map(|(_, sequences)| sequences) {
-            assert!(!sequence.is_empty());
-            assert!(sequence.iter().all(|unit| unit.split_ascii_whitespace().eq([unit])), "{sequence:?}");
+        for line in views::chains(&document, None, View::ALL).into_iter().flatten().map(|chain| chain.units) {
+            assert_eq!(line.split_ascii_whitespace().collect::<Vec<_>>().join(" "), line, "a unit is empty");
         }
         for roles in [RolePlacement::Columns, RolePlacement::Misc] {
-            AsConllu(&document, roles).to_string();
+            written(&document, roles);
         }
     }
     let source = Source { format, ..Source::plain(Path::new("test")) };
     for document in
         documents(content, &source, &ReadOptions { used: LayerSet::default(), ..Default::default() }).flatten()
     {
-        views::extract(&document, None, &[View::Tokens]);
+        views::chains(&document, None, &[View::Tokens]);
     }
 }
 

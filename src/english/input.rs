@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::parser::{ParserChoice, ParserKind};
 use super::resolver::Resolver;
 use super::{Annotator, Layers};
 use crate::corpus::document::Document;
@@ -33,11 +34,14 @@ pub struct InputOptions {
     pub text_field: String,
     /// Whether a malformed document gives a warning in place of an error.
     pub skip_bad: bool,
+    /// The parser for documents that have no trees. By default it is the built-in one, unless `python` or the
+    /// environment variable `SEMLM_PYTHON` names a Python.
+    pub parser: Option<ParserKind>,
     /// The Python that has spaCy. The environment variable `SEMLM_PYTHON` overrides it.
     pub python: Option<PathBuf>,
     /// What finds the chains of a document that has none.
     pub resolver: Resolver,
-    /// The memory and threads to use. Each thread may start a parser process, whose memory is counted apart.
+    /// The memory and threads to use.
     pub budget: Budget,
     /// Receives progress and warnings.
     pub monitor: Monitor,
@@ -52,6 +56,7 @@ impl Default for InputOptions {
             id_field,
             text_field,
             skip_bad: false,
+            parser: None,
             python: None,
             resolver: Resolver::default(),
             budget,
@@ -62,7 +67,8 @@ impl Default for InputOptions {
 
 impl InputOptions {
     pub(crate) fn annotator(&self) -> Annotator {
-        Annotator::new(self.budget, &self.monitor, self.python.clone()).with_resolver(self.resolver.clone())
+        let parser = ParserChoice { kind: self.parser, python: self.python.clone() };
+        Annotator::new(self.budget, &self.monitor, &parser).with_resolver(self.resolver.clone())
     }
 
     pub(crate) fn read_options(&self) -> ReadOptions {
@@ -109,14 +115,26 @@ impl InputOptions {
         options: &ReadOptions,
         annotator: &Annotator,
         work: impl Fn(Document) -> Result<T> + Sync,
-        mut each: impl FnMut(T) -> Result<()>,
+        each: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
-        let documents = sources.flat_map(|source| corpus::documents_of(source, options));
+        annotator.for_each(Self::documents(sources, options), work, self.sink(each))
+    }
+
+    /// The documents in `sources`, as an [`Annotator`] takes them.
+    pub(crate) fn documents(
+        sources: impl Iterator<Item = Result<Source>> + Send,
+        options: &ReadOptions,
+    ) -> impl Iterator<Item = Result<((), Document)>> + Send {
+        sources.flat_map(|source| corpus::documents_of(source, options)).map(|document| Ok(((), document?)))
+    }
+
+    /// Passes an [`Annotator`]'s outcomes to `each`, but for those that `skip_bad` skips, and reports the progress.
+    pub(crate) fn sink<T>(&self, mut each: impl FnMut(T) -> Result<()>) -> impl FnMut(Result<((), T)>) -> Result<()> {
         let mut done = 0;
-        annotator.for_each(documents.map(|document| Ok(((), document?))), work, |outcome| {
+        move |outcome| {
             self.tolerate(outcome)?.map_or(Ok(()), |((), output)| each(output))?;
             done += 1;
             self.monitor.progress("documents", done, None, "")
-        })
+        }
     }
 }

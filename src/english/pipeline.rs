@@ -17,11 +17,11 @@ const PROSE_BYTES_PER_TOKEN: usize = 5;
 const DOCUMENTS_PER_THREAD: usize = 16;
 
 /// Hands `sink`, on this thread, what `work` makes of each document, or the error that came in its place. Stops when
-/// `sink` fails. The documents in flight take an eighth of the budget's memory, or else there is only one.
+/// `sink` fails. The documents in flight take their share of the budget, or else there is only one.
 pub(super) fn run<Tag: Send, Output: Send>(
     documents: impl Iterator<Item = Result<(Tag, Document)>> + Send,
     budget: Budget,
-    work: impl Fn(Document) -> Result<Output> + Sync,
+    work: impl Fn(&Tag, Document) -> Output + Sync,
     mut sink: impl FnMut(Result<(Tag, Output)>) -> Result<()>,
 ) -> Result<()> {
     let (pool, work) = (&budget.thread_pool()?, &work);
@@ -46,7 +46,10 @@ pub(super) fn run<Tag: Send, Output: Send>(
                     }
                     jobs.spawn_fifo(move |_| {
                         if !abandoned.load(Ordering::Relaxed) {
-                            let _ = deliver.send(item.and_then(|(tag, document)| Ok((tag, work(document)?))));
+                            let _ = deliver.send(item.map(|(tag, document)| {
+                                let output = work(&tag, document);
+                                (tag, output)
+                            }));
                         }
                     });
                 }

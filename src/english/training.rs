@@ -16,7 +16,7 @@ pub(crate) type Figures = Vec<(&'static str, f64)>;
 /// Documents to learn from or to be judged on.
 pub(crate) struct Corpus {
     pub gold: Vec<Document>,
-    /// The parser's analyses of the same texts, in any order. May be empty.
+    /// Parsers' analyses of the same texts, in any order. May be empty.
     pub parsed: Vec<Document>,
 }
 
@@ -42,11 +42,11 @@ impl Corpus {
         self.gold.iter().map(aligned).collect()
     }
 
-    /// The gold documents whose letters and digits are those of a parsed one.
+    /// Each parsed document, aligned with the gold one that has the same letters and digits.
     pub fn aligned(&self) -> Vec<Aligned<'_>> {
         let text = |document: &Document| -> String { document.tokens.iter().flat_map(|t| letters(&t.form)).collect() };
-        let by_text: HashMap<_, _> = self.parsed.iter().map(|parsed| (text(parsed), parsed)).collect();
-        let pairs = self.gold.iter().filter_map(|gold| Some((gold, *by_text.get(&text(gold))?)));
+        let by_text: HashMap<_, _> = self.gold.iter().map(|gold| (text(gold), gold)).collect();
+        let pairs = self.parsed.iter().filter_map(|parsed| Some((*by_text.get(&text(parsed))?, parsed)));
         pairs.map(|(gold, parsed)| Aligned { gold, parsed, positions: align(gold, parsed) }).collect()
     }
 }

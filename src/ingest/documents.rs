@@ -11,7 +11,7 @@ use super::ingestion::Ingestion;
 use super::replace::ReadDocuments;
 use crate::corpus;
 use crate::corpus::document::Document;
-use crate::english::views::{Extracted, Sequence};
+use crate::english::Extracted;
 use crate::storage::{Change, Date, Db, Extent, Feed, Origin, StoredDocument};
 use crate::support::error::{Error, Result};
 use crate::support::shares;
@@ -226,11 +226,11 @@ impl Ingestion<'_> {
     }
 }
 
-fn append(change: &mut Change, name: &str, view: View, sequences: &[Sequence]) -> Result<Extent> {
+fn append(change: &mut Change, name: &str, view: View, sequences: &[String]) -> Result<Extent> {
     // Whether a document is held out follows from its name alone, so its views and parts stay together.
     let mut appender = change.append_document(view, xxh3_64(name.as_bytes()) as u32);
     for units in sequences {
-        let mut line = units.join(" ").into_bytes();
+        let mut line = units.as_bytes().to_vec();
         match corpus::normalise(&mut line).map_err(|cause| Error::input(format!("document {name}"), None, cause))? {
             "" => {}
             line => appender.push(line)?,

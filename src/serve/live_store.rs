@@ -44,7 +44,7 @@ impl LiveStore {
         let budget = budget.with_threads(budget.threads().min(budget.memory() / BYTES_PER_QUERY));
         let monitor = store.monitor().unstoppable();
         let store = store.clone().with_budget(shares::SERVER_STATE.budget_from(budget)).with_monitor(monitor);
-        let (state, annotator) = (OpenState::open(&store)?, Annotator::new(budget, store.monitor(), None));
+        let (state, annotator) = (OpenState::open(&store)?, Annotator::new(budget, store.monitor(), store.parser()));
         Ok(Self { store, newest: Mutex::new(state.into()), previous: Mutex::default(), annotator })
     }
 

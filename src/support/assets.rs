@@ -19,7 +19,7 @@ macro_rules! english_asset {
 #[cfg(not(feature = "english"))]
 macro_rules! english_asset {
     (bytes $name:literal) => {
-        &[]
+        b""
     };
     (text $name:literal) => {
         ""

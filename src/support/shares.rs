@@ -48,7 +48,7 @@ pub(crate) const VECTOR_THREADS: Share = share(1, 8);
 pub(crate) const VECTOR_COUNTS: Share = share(1, 8);
 
 /// The documents that are being annotated.
-pub(crate) const DOCUMENTS_IN_FLIGHT: Share = share(1, 8);
+pub(crate) const DOCUMENTS_IN_FLIGHT: Share = share(1, 4);
 /// The longest line of `sequences` or JSONL that is ingested.
 pub(crate) const INGESTED_LINE: Share = share(1, 2);
 /// The filter that tells ingestion and merging that a name is not stored.

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use crate::corpus::{InputFormat, Lines, Source};
-use crate::english::InputOptions;
+use crate::english::{Extracted, InputOptions};
 use crate::models::lexicon::Lexicon;
 use crate::models::projection::Projection;
 use crate::support::error::Result;
@@ -57,23 +57,21 @@ pub(crate) fn extract_through_each(
     mut each: impl FnMut((usize, ExtractedSequence)) -> Result<()>,
 ) -> Result<()> {
     let (annotator, views) = (input.annotator(), projections.iter().map(Projection::view).collect_vec());
-    let work = |document| {
-        let (extracted, mut projected) = (annotator.extract(document, &views)?, Vec::new());
-        for (index, (_, sequences)) in extracted.views.into_iter().enumerate() {
-            let project = |units| Some((index, project(&projections[index], &extracted.name, units)?));
-            projected.extend(sequences.into_iter().filter_map(project));
-        }
-        Ok(projected)
-    };
     let options = input.read_options_for(&views);
     let is_sequences =
         |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == InputFormat::Sequences);
     let mut sources = input.sources(paths).peekable();
     while sources.peek().is_some() {
         let documents = sources.peeking_take_while(|source| !is_sequences(source));
-        input.each_document(documents, &options, &annotator, work, |sequences| {
-            sequences.into_iter().try_for_each(&mut each)
-        })?;
+        let sink = input.sink(|Extracted { name, views, .. }| {
+            for (index, (_, sequences)) in views.into_iter().enumerate() {
+                let projected =
+                    sequences.into_iter().filter_map(|line| project(&projections[index], &name, line.split(' ')));
+                projected.map(|sequence| (index, sequence)).try_for_each(&mut each)?;
+            }
+            Ok(())
+        });
+        annotator.extract_all(InputOptions::documents(documents, &options), &views, sink)?;
         while let Some(source) = sources.next_if(is_sequences) {
             project_lines(&projections[0], &source?, input, |sequence| each((0, sequence)))?;
         }

@@ -21,6 +21,7 @@ mod naive_arpa;
 mod naive_kneser_ney;
 mod ngram_files;
 mod ngrams;
+mod parser;
 mod pmi;
 mod power_loss;
 mod query_input;

@@ -4,9 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use needs::needs;
-
-use crate::support::{BINARY, Sandbox, spacy};
+use crate::support::{BINARY, Sandbox};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -45,7 +43,7 @@ fn pages() -> Vec<PathBuf> {
 }
 
 /// What went wrong in a page's examples, if anything.
-fn failure(page: &Path, python: &Path) -> Option<String> {
+fn failure(page: &Path) -> Option<String> {
     let sandbox = Sandbox::new();
     assert!(
         Command::new("cp")
@@ -61,7 +59,7 @@ fn failure(page: &Path, python: &Path) -> Option<String> {
     examples(&std::fs::read_to_string(page).unwrap()).into_iter().find_map(|(command, shown)| {
         let mut shell = Command::new("bash");
         shell.args(["-o", "pipefail", "-c", &command]).current_dir(sandbox.path("")).env("PATH", &search_path);
-        let output = shell.env("SEMLM_PYTHON", python).env("SEMLM_CACHE", sandbox.path("cache")).output().unwrap();
+        let output = shell.env_remove("SEMLM_PYTHON").env("SEMLM_CACHE", sandbox.path("cache")).output().unwrap();
         let [printed, warned] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
         let is_right =
             output.status.success() && (shown.is_empty() || matches(&shown, &Vec::from_iter(printed.lines())));
@@ -69,11 +67,9 @@ fn failure(page: &Path, python: &Path) -> Option<String> {
     })
 }
 
-#[needs(spacy)]
 #[test]
 fn examples_run_and_print_what_is_shown() {
-    let python = spacy();
-    let failures: Vec<String> = pages().iter().filter_map(|page| failure(page, &python)).collect();
+    let failures: Vec<String> = pages().iter().filter_map(|page| failure(page)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
 }
 

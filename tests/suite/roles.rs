@@ -35,7 +35,7 @@ fn prose(path: &Path) -> String {
 
 #[needs(corpora, spacy)]
 #[test]
-fn roles_are_found_in_plain_text() {
+fn roles_are_found_in_what_spacy_parses() {
     let (ewt, python) = (corpus("ewt/ewt-dev"), spacy());
     let sandbox = Sandbox::new();
     let entries = walkdir::WalkDir::new(ewt.join("ud")).sort_by_file_name().into_iter().map(Result::unwrap);

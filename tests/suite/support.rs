@@ -43,7 +43,7 @@ impl Sandbox {
                 command.args(piece.split_whitespace())
             };
         }
-        command.current_dir(self.0.path()).env("SEMLM_CACHE", self.path("cache"));
+        command.current_dir(self.0.path()).env("SEMLM_CACHE", self.path("cache")).env_remove("SEMLM_PYTHON");
         command
     }
 

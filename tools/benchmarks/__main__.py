@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import ingestion, memory, ngrams, pruning, python, vectors
+from . import english, ingestion, memory, ngrams, pruning, python, vectors
 from .corpora import SIZES
 from .measure import Bench
 
@@ -17,6 +17,8 @@ PARTS = {
     "pruning": pruning.run_all,
     "vectors": vectors.run_all,
     "vector-memory": vectors.run_memory,
+    "english": english.run_all,
+    "english-scaling": english.run_scaling,
     "python": python.run_all,
 }
 # Building the wheel compiles RocksDB, which takes longer than all the rest.

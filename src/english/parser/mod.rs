@@ -1,83 +1,81 @@
-//! Tokens, tags, lemmas, names and dependencies from a parser, asked for in chunks of bounded size.
+//! Gives a document its sentences, tokens, tags, lemmas, names and trees, with the built-in parser or with spaCy.
 
-mod pieces;
+mod builtin;
+mod evaluation;
 mod spacy;
 
-use std::ops::Range;
-
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use std::path::PathBuf;
 
 use crate::corpus::document::{Document, Token};
-use crate::support::error::{Error, Result};
-pub(super) use spacy::Spacy;
+use crate::support::error::Result;
+use crate::support::monitor::Monitor;
+use crate::support::named::by_name;
+pub(crate) use evaluation::evaluate;
 
-/// About a second's work. It bounds a worker's memory, and spreads one long document over all workers.
-const CHUNK_BYTES: usize = 16 << 10;
+/// What splits English into sentences and words, and gives them their tags, lemmas and trees.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParserKind {
+    /// The parser that is part of this library. It needs nothing installed.
+    Builtin,
+    /// spaCy's `en_core_web_sm`, in Python processes whose memory is outside the budget.
+    Spacy,
+}
+
+impl ParserKind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[Self::Builtin, Self::Spacy];
+
+    /// Its name in `--parser`, and in a store's record of each document that it read.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Builtin => "builtin",
+            Self::Spacy => "spacy",
+        }
+    }
+}
+
+by_name!(ParserKind, "parser");
+
+/// What the user has said about the parser.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ParserChoice {
+    pub kind: Option<ParserKind>,
+    /// The interpreter that has spaCy, unless `SEMLM_PYTHON` names one.
+    pub python: Option<PathBuf>,
+}
+
+impl ParserChoice {
+    /// The parser that was named. If none was, naming a Python asks for spaCy.
+    pub(super) fn open(&self, monitor: &Monitor) -> Box<dyn Parser> {
+        let variable = std::env::var_os("SEMLM_PYTHON").filter(|value| !value.is_empty());
+        match (self.kind, variable.map(PathBuf::from).or_else(|| self.python.clone())) {
+            (Some(ParserKind::Builtin), _) | (None, None) => Box::new(builtin::Builtin { monitor: monitor.clone() }),
+            (_, python) => Box::new(spacy::Spacy::new(python, monitor.clone())),
+        }
+    }
+}
 
 pub(crate) trait Parser: Send + Sync {
-    /// The sentences of part of the named document.
-    fn parse(&self, request: &Request, document: &str) -> Result<Vec<Vec<Row>>>;
-}
+    fn kind(&self) -> ParserKind;
 
-#[derive(Serialize)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Request<'a> {
-    Paragraphs(&'a [String]),
-    /// Their tokens and boundaries must be kept.
-    Sentences(Vec<Vec<&'a str>>),
-}
+    /// Whether long prose is handed to it in sections, and not whole.
+    fn reads_sections(&self) -> bool;
 
-/// A token of an answer.
-#[derive(Deserialize)]
-pub(crate) struct Row {
-    form: String,
-    lemma: String,
-    upos: String,
-    xpos: String,
-    feats: String,
-    /// Counted from 1 in the sentence; 0 for the root.
-    head: usize,
-    deprel: String,
-    ner: String,
-    space_after: bool,
+    /// Fills in the document's tokens and sentences from its text.
+    fn parse_prose(&self, document: &mut Document) -> Result<()>;
+
+    /// An analysis of each of the document's tokens, within the document's own sentences.
+    fn parse_tokens(&self, document: &Document) -> Result<Vec<Token>>;
 }
 
 /// Parses the document's prose, or fills in what its tokens lack.
 pub(super) fn parse(parser: &dyn Parser, document: &mut Document) -> Result<()> {
     if document.tokens.is_empty() {
-        parse_prose(parser, document)?;
+        parser.parse_prose(document)?;
     } else {
-        parse_tokens(parser, document)?;
-    }
-    document.parsed = true;
-    document.annotator = Some("spacy".into());
-    Ok(())
-}
-
-fn parse_prose(parser: &dyn Parser, document: &mut Document) -> Result<()> {
-    let pieces = pieces::of(&document.text);
-    let requests = chunks(&pieces, String::len).map(Request::Paragraphs).collect();
-    for rows in ask(parser, requests, &document.name)? {
-        let start = document.tokens.len();
-        document.tokens.extend(rows.into_iter().map(|row| row.into_token(start)));
-        document.sentences.push(start..document.tokens.len());
-    }
-    Ok(())
-}
-
-fn parse_tokens(parser: &dyn Parser, document: &mut Document) -> Result<()> {
-    let words = |sentence: &Range<usize>| document.tokens[sentence.clone()].iter().map(|token| token.form.as_str());
-    let requests = chunks(&document.sentences, |sentence| words(sentence).map(|word| word.len() + 1).sum())
-        .map(|chunk| Request::Sentences(chunk.iter().map(|sentence| words(sentence).collect()).collect()));
-    let answer = ask(parser, requests.collect(), &document.name)?;
-    if !answer.iter().map(Vec::len).eq(document.sentences.iter().map(Range::len)) {
-        return Err(Error::Parser(format!("the parser changed the tokens of {}; is it spaCy 3?", document.name)));
-    }
-    let has_trees = document.tokens.iter().all(|token| !token.deprel.is_empty());
-    for (rows, sentence) in answer.into_iter().zip(&document.sentences) {
-        for (row, token) in rows.into_iter().zip(&mut document.tokens[sentence.clone()]) {
-            let found = row.into_token(sentence.start);
+        let has_trees = document.tokens.iter().all(|token| !token.deprel.is_empty());
+        for (found, token) in parser.parse_tokens(document)?.into_iter().zip(&mut document.tokens) {
             if !has_trees {
                 (token.head, token.deprel) = (found.head, found.deprel);
             }
@@ -89,35 +87,7 @@ fn parse_tokens(parser: &dyn Parser, document: &mut Document) -> Result<()> {
             }
         }
     }
+    document.parsed = true;
+    document.annotator = Some(parser.kind().name().into());
     Ok(())
-}
-
-fn ask(parser: &dyn Parser, requests: Vec<Request>, document: &str) -> Result<Vec<Vec<Row>>> {
-    // Outside a pool, as for a query, rayon would start its global one, which a forked process cannot use.
-    let parse = |request| parser.parse(request, document);
-    let answers: Result<Vec<_>> = match rayon::current_thread_index() {
-        Some(_) => requests.par_iter().with_max_len(1).map(parse).collect(),
-        None => requests.iter().map(parse).collect(),
-    };
-    Ok(answers?.into_iter().flatten().collect())
-}
-
-fn chunks<T>(mut items: &[T], bytes: impl Fn(&T) -> usize) -> impl Iterator<Item = &[T]> {
-    std::iter::from_fn(move || {
-        let mut total = 0;
-        let last = items.iter().position(|item| {
-            total += bytes(item);
-            total >= CHUNK_BYTES
-        });
-        items.split_off(..last.map_or(items.len(), |last| last + 1)).filter(|chunk| !chunk.is_empty())
-    })
-}
-
-impl Row {
-    fn into_token(self, sentence_start: usize) -> Token {
-        let Self { form, lemma, upos, xpos, feats, head, deprel, ner, space_after } = self;
-        let head = head.checked_sub(1).map(|head| sentence_start + head);
-        let misc = if space_after { "" } else { "SpaceAfter=No" }.into();
-        Token { form, lemma, upos, xpos, feats, head, deprel, ner, misc }
-    }
 }

@@ -56,7 +56,7 @@ impl<'a> Chains<'a> {
         chain
     }
 
-    pub(super) fn entity_chain(&self, mentions: &[Mention]) -> Chain {
+    pub(super) fn entity_chain(&self, mentions: &[Mention]) -> Chain<Sequence> {
         let mut roles: Vec<_> = mentions.iter().flat_map(|mention| self.roles(mention)).collect();
         roles.extend(self.gaps.iter().map(|&gap| (gap, GAP)));
         roles.sort_by_key(|&(frame, _)| frame);

@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::frames::is_main_verb;
-use super::{Chain, lemma_word};
+use super::{Chain, Sequence, lemma_word};
 use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::{Relation, Syntax};
 use crate::support::unit::GAP;
 
 /// Each token among `gaps` gives the unit `_`.
-pub(super) fn chain(document: &Document, syntax: &Syntax, mentions: &[Mention], gaps: &[usize]) -> Chain {
+pub(super) fn chain(document: &Document, syntax: &Syntax, mentions: &[Mention], gaps: &[usize]) -> Chain<Sequence> {
     let heads = mentions.iter().map(|mention| syntax.head_of(mention.span.clone()));
     let events = heads.filter_map(|head| event(document, syntax, head)).filter(|(verb, _)| !gaps.contains(verb));
     let mut events: Vec<_> = events.chain(gaps.iter().map(|&gap| (gap, GAP.into()))).collect();

@@ -23,50 +23,35 @@ pub(crate) use tokens::words;
 
 pub(crate) type Sequence = Vec<String>;
 
-/// A document reduced to what is stored of it.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Extracted {
-    pub name: String,
-    /// In the order in which the views were asked for. No sequence is empty.
-    pub views: Vec<(View, Vec<Sequence>)>,
-    /// As [`Document::annotator`].
-    pub annotator: Option<String>,
-}
-
-/// The sequences of several views, which share their work, and `syntax` if the caller has built it. A layer
-/// that the document lacks gives no units.
-pub(crate) fn extract(document: &Document, syntax: Option<&Syntax>, views: &[View]) -> Extracted {
+/// For each view, the document's chains or sentences, however short. `syntax` is built unless the caller has
+/// it, and a layer that the document lacks gives no units.
+pub(crate) fn chains(document: &Document, syntax: Option<&Syntax>, views: &[View]) -> Vec<Vec<Chain>> {
     let built = LazyCell::new(|| Syntax::new(document));
     let syntax = || syntax.unwrap_or_else(|| &built);
     let chains = LazyCell::new(|| Chains::new(document, syntax(), &[]));
     let entities = LazyCell::new(|| distinct_chains(document.entities.as_deref().unwrap_or_default()));
-    let entities = || entities.iter();
-    let extract = |view| match view {
-        View::Fc => Some(chains.frame_chain()).into_iter().filter(|chain| !chain.is_empty()).collect(),
-        View::Ec => entities().map(|mentions| chains.entity_chain(mentions)).filter_map(Chain::if_long).collect(),
-        View::Events => entities()
-            .map(|mentions| events::chain(document, syntax(), mentions, &[]))
-            .filter_map(Chain::if_long)
-            .collect(),
-        View::Tokens => tokens::sentences(document),
+    let of_view = |view: &View| match view {
+        View::Fc => vec![Chain { units: chains.frame_chain(), frames: chains.frames.len() }.joined()],
+        View::Ec => entities.iter().map(|mentions| chains.entity_chain(mentions).joined()).collect(),
+        View::Events => {
+            entities.iter().map(|mentions| events::chain(document, syntax(), mentions, &[]).joined()).collect()
+        }
+        View::Tokens => tokens::sentences(document).into_iter().map(|units| Chain { units, frames: 0 }).collect(),
     };
-    Extracted {
-        name: document.name.clone(),
-        views: views.iter().map(|&view| (view, extract(view))).collect(),
-        annotator: document.annotator.clone(),
-    }
+    views.iter().map(of_view).collect()
 }
 
-/// The units of one entity.
-struct Chain {
-    units: Sequence,
+/// The units of one entity, sentence or document: as a list, or by default as a line with spaces between them.
+#[derive(Default)]
+pub(crate) struct Chain<Units = String> {
+    pub units: Units,
     /// How many different frames or verbs they come from.
-    frames: usize,
+    pub frames: usize,
 }
 
-impl Chain {
-    fn if_long(self) -> Option<Sequence> {
-        (self.frames > 1).then_some(self.units)
+impl Chain<Sequence> {
+    fn joined(self) -> Chain {
+        Chain { units: self.units.join(" "), frames: self.frames }
     }
 }
 

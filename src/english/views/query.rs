@@ -54,7 +54,7 @@ fn ends_sentence(c: char) -> bool {
 pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, view: View) -> Sequence {
     let gaps = query.gaps(document);
     let chains = Chains::new(document, syntax, &gaps);
-    let protagonist = |chain: &dyn Fn(&[Mention]) -> Chain| {
+    let protagonist = |chain: &dyn Fn(&[Mention]) -> Chain<Sequence>| {
         let entities = entities(document, syntax, &gaps);
         let best = entities.iter().map(|mentions| chain(mentions)).min_by_key(|chain| Reverse(chain.frames));
         best.unwrap_or_else(|| chain(&[])).units
@@ -87,10 +87,9 @@ mod tests {
     use crate::english::Annotator;
     use crate::{Budget, Monitor, View};
 
-    #[needs::needs(spacy)]
     #[test]
     fn a_missing_clause_becomes_a_gap() {
-        let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), None);
+        let annotator = Annotator::new(Budget::for_queries(), &Monitor::default(), &Default::default());
         for (query, view, expected) in [
             ("She was _, then.", View::Tokens, "She was _ , then ."),
             ("Mara was robbed by two men, but _", View::Fc, "rob.01 but _"),

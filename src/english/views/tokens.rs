@@ -1,23 +1,29 @@
 //! The `tokens` view: a sequence for each sentence.
 
-use unicode_segmentation::UnicodeSegmentation;
+use itertools::Itertools;
 
 use super::Sequence;
 use crate::corpus::document::{Document, Token};
+use crate::english::tokeniser::{plain_words, sentence_starts};
 
-/// Prose is split at Unicode's boundaries even after it is parsed, so that the view never depends on the parser.
-pub(super) fn sentences(document: &Document) -> Vec<Sequence> {
+/// Each sentence, with spaces between its words. Prose is split by rule even after it is parsed, so that the view never
+/// depends on the parser.
+pub(super) fn sentences(document: &Document) -> Vec<String> {
     if document.text.is_empty() {
         let unit = |token: &Token| token.form.replace(|c: char| c.is_ascii_whitespace(), "_");
         return document
             .sentences
             .iter()
-            .map(|range| document.tokens[range.clone()].iter().map(unit).collect())
+            .map(|range| document.tokens[range.clone()].iter().map(unit).join(" "))
             .collect();
     }
-    document.text.lines().flat_map(str::split_sentence_bounds).map(words).filter(|words| !words.is_empty()).collect()
+    let sentences = document.text.lines().flat_map(|line| {
+        let bounds = [0].into_iter().chain(sentence_starts(line)).chain([line.len()]);
+        bounds.tuple_windows().map(|(start, end)| plain_words(&line[start..end]).collect_vec().join(" "))
+    });
+    sentences.collect()
 }
 
 pub(crate) fn words(text: &str) -> Sequence {
-    text.split_ascii_whitespace().flat_map(str::split_word_bounds).map(String::from).collect()
+    plain_words(text).map(String::from).collect()
 }

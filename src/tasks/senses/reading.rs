@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::Sources;
 use crate::corpus::document::{Document, Token};
 use crate::corpus::relations::{self, Discourse, RelationFormat, Trees};
-use crate::english::{Annotator, Layers};
+use crate::english::{Annotator, Layers, ParserChoice};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
@@ -17,17 +17,18 @@ pub(crate) struct Reading<'a> {
     pub sources: Sources<'a>,
     pub budget: Budget,
     pub monitor: &'a Monitor,
+    pub parser: &'a ParserChoice,
 }
 
 impl Reading<'_> {
-    /// Visits each document with relations. If `parses`, one without trees gets spaCy's, where that is installed.
+    /// Visits each document with relations. If `parses`, one without trees is parsed, unless the parser is missing.
     pub(super) fn each(
         &self,
         paths: &[PathBuf],
         parses: bool,
         mut visit: impl FnMut(Discourse) -> Result<()>,
     ) -> Result<()> {
-        let (annotator, pool) = (Annotator::new(self.budget, self.monitor, None), self.budget.thread_pool()?);
+        let (annotator, pool) = (Annotator::new(self.budget, self.monitor, self.parser), self.budget.thread_pool()?);
         let layers = Layers { roles: self.sources.frames.is_some(), ..Layers::default() };
         let needs_lemmas = self.sources.frames.is_some() || self.sources.events.is_some();
         let (mut has_parser, mut done) = (true, 0);

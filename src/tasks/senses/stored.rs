@@ -11,6 +11,7 @@ use super::{
     FrameModel, LabelledRelation, Labeller, Reading, SenseEvaluation, SenseOptions, SenseTraining, Sources, Vectors,
 };
 use crate::corpus::relations::RelationFormat;
+use crate::english::ParserChoice;
 use crate::models::StoreAccess;
 use crate::models::family::ModelKind;
 use crate::models::lifecycle::ModelInfo;
@@ -68,6 +69,7 @@ pub struct SenseClassifier(Arc<(Labeller, Models)>);
 struct Models {
     query_budget: Budget,
     monitor: Monitor,
+    parser: ParserChoice,
     words: Option<OpenModel>,
     events: Option<OpenModel>,
     frames: Option<FrameSource>,
@@ -154,13 +156,26 @@ impl Models {
             }
         }
         let frames = frames.map(|model| FrameSource::new(model, frame_vectors)).transpose()?;
-        Ok(Self { query_budget: store.query_budget(), monitor: store.monitor().clone(), words, events, frames })
+        Ok(Self {
+            query_budget: store.query_budget(),
+            monitor: store.monitor().clone(),
+            parser: store.parser().clone(),
+            words,
+            events,
+            frames,
+        })
     }
 
     fn reading(&self, format: Option<RelationFormat>, budget: Budget) -> Reading<'_> {
         let [words, events] =
             [&self.words, &self.events].map(|model| model.as_ref().map(|model| model as &dyn Vectors));
         let frames = self.frames.as_ref().map(|frames| frames as &dyn FrameModel);
-        Reading { format, sources: Sources { words, events, frames }, budget, monitor: &self.monitor }
+        Reading {
+            format,
+            sources: Sources { words, events, frames },
+            budget,
+            monitor: &self.monitor,
+            parser: &self.parser,
+        }
     }
 }

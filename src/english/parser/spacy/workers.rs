@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::{Mutex, MutexGuard};
 
-use super::{Parser, Request, Row};
+use super::{Request, Row};
 use crate::support::budget::locked;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
@@ -23,7 +23,7 @@ pub(crate) struct Spacy {
 }
 
 impl Spacy {
-    /// `python` is used unless `SEMLM_PYTHON` names another.
+    /// Without a `python`, the one that `tools/test` installed is used, or else `python3`.
     pub fn new(python: Option<PathBuf>, monitor: Monitor) -> Self {
         Self { python, monitor, idle: Mutex::default() }
     }
@@ -33,7 +33,7 @@ impl Spacy {
         let caches = [variable("SEMLM_CACHE"), dirs::cache_dir().map(|cache| cache.join("semlm"))];
         let installed =
             || caches.iter().flatten().map(|cache| cache.join("spacy/bin/python")).find(|path| path.exists());
-        variable("SEMLM_PYTHON").or_else(|| self.python.clone()).or_else(installed).unwrap_or_else(|| "python3".into())
+        self.python.clone().or_else(installed).unwrap_or_else(|| "python3".into())
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Worker>> {
@@ -45,7 +45,7 @@ impl Spacy {
         Worker::start(&python).map_err(|cause| {
             Error::Parser(format!(
                 "{document} has to be parsed, but {} cannot load spaCy and its model ({cause}); install them with \
-                 `{INSTALL}`, or set SEMLM_PYTHON to a Python that has them. Parsed CoNLL-U and --view tokens need neither",
+                 `{INSTALL}`, or set SEMLM_PYTHON to a Python that has them. --parser builtin needs neither",
                 python.display()
             ))
         })
@@ -59,10 +59,9 @@ impl Spacy {
         }
         Ok(answer)
     }
-}
 
-impl Parser for Spacy {
-    fn parse(&self, request: &Request, document: &str) -> Result<Vec<Vec<Row>>> {
+    /// The sentences of part of the named document.
+    pub(super) fn parse(&self, request: &Request, document: &str) -> Result<Vec<Vec<Row>>> {
         self.monitor.check()?;
         let idle = self.idle().pop();
         self.ask(idle.map_or_else(|| self.start(document), Ok)?, request).or_else(|cause| {
