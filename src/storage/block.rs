@@ -5,7 +5,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::db::{Caching, Db, Scan};
-use super::keys::{self, Family, Shelf};
+use super::keys::{self, BlockList, Family};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
 
@@ -88,10 +88,10 @@ impl Block {
     }
 }
 
-/// A range of one shelf as it is stored, so that no block is large: a long sequence comes in parts.
+/// A range of one list as it is stored, so that no block is large: a long sequence comes in parts.
 pub(crate) struct Parts<'a> {
     scan: Scan<'a>,
-    shelf: Shelf,
+    list: BlockList,
     view: View,
     next_part: u32,
 }
@@ -99,7 +99,7 @@ pub(crate) struct Parts<'a> {
 impl Parts<'_> {
     /// Goes on from the block that holds this sequence, or from the next if it was removed.
     pub fn skip_to(&mut self, sequence: u64) {
-        self.scan.seek(&keys::block(self.shelf, self.view, sequence));
+        self.scan.seek(&keys::block(self.list, self.view, sequence));
         self.next_part = 0;
     }
 
@@ -148,17 +148,17 @@ impl Db {
 
     /// [`live_blocks`](Self::live_blocks) in little memory, however long a sequence is.
     pub fn live_parts(&self, view: View, sequences: Range<u64>) -> Result<Parts<'_>> {
-        self.parts(Shelf::Live, view, sequences)
+        self.parts(BlockList::Live, view, sequences)
     }
 
     /// The blocks of these removals. Only those that a model has yet to subtract are sure to be there.
     pub fn removed_parts(&self, view: View, removals: Range<u64>) -> Result<Parts<'_>> {
-        self.parts(Shelf::Removed, view, removals)
+        self.parts(BlockList::Removed, view, removals)
     }
 
-    pub(super) fn parts(&self, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<Parts<'_>> {
-        let range = keys::block(shelf, view, numbers.start)..keys::block(shelf, view, numbers.end);
-        let mut parts = Parts { scan: self.scan(Family::Sequences, range, Caching::Skip)?, shelf, view, next_part: 0 };
+    pub(super) fn parts(&self, list: BlockList, view: View, numbers: Range<u64>) -> Result<Parts<'_>> {
+        let range = keys::block(list, view, numbers.start)..keys::block(list, view, numbers.end);
+        let mut parts = Parts { scan: self.scan(Family::Sequences, range, Caching::Skip)?, list, view, next_part: 0 };
         parts.skip_to(numbers.start);
         Ok(parts)
     }

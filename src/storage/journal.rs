@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::block::Block;
 use super::catalog::{Corpus, Generation, Position};
 use super::db::{Db, encode};
-use super::keys::{self, Family, Shelf};
+use super::keys::{self, BlockList, Family};
 use super::writer::Writer;
 use crate::support::error::Result;
 use crate::support::unit::View;
@@ -62,8 +62,8 @@ impl Writer {
         if self.has_loose_blocks {
             for &view in View::ALL {
                 let head = corpus.view(view).head;
-                self.delete_blocks(Shelf::Live, view, head.added..u64::MAX)?;
-                self.delete_blocks(Shelf::Removed, view, head.removed..u64::MAX)?;
+                self.delete_blocks(BlockList::Live, view, head.added..u64::MAX)?;
+                self.delete_blocks(BlockList::Removed, view, head.removed..u64::MAX)?;
             }
             self.has_loose_blocks = false;
         }
@@ -80,19 +80,19 @@ impl Writer {
         let generations = Vec::from_iter(self.db.generations()?.into_values());
         for (view, journal) in self.db.corpus()?.views {
             let passed = unlearning_cursors(&generations, view).map(|cursor| cursor.removed).min();
-            self.delete_blocks(Shelf::Removed, view, 0..passed.unwrap_or(journal.head.removed))?;
+            self.delete_blocks(BlockList::Removed, view, 0..passed.unwrap_or(journal.head.removed))?;
         }
         Ok(())
     }
 
-    fn delete_blocks(&self, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<()> {
-        let mut parts = self.db.parts(shelf, view, numbers.clone())?;
+    fn delete_blocks(&self, list: BlockList, view: View, numbers: Range<u64>) -> Result<()> {
+        let mut parts = self.db.parts(list, view, numbers.clone())?;
         let Some((first, block)) = parts.next_keyed()? else { return Ok(()) };
         for block in std::iter::once(Ok(block)).chain(parts) {
             self.db.add_dead(block?.units());
         }
         let mut batch = WriteBatch::default();
-        batch.delete_range_cf(self.db.family(Family::Sequences)?, first, keys::block(shelf, view, numbers.end));
+        batch.delete_range_cf(self.db.family(Family::Sequences)?, first, keys::block(list, view, numbers.end));
         self.write(batch)
     }
 }
@@ -134,12 +134,12 @@ impl<'a> Change<'a> {
             let removal = journal.head.removed;
             journal.head.removed += u64::from(!block.goes_on());
             if block.first < counted {
-                self.put_block(keys::block(Shelf::Removed, view, removal), &block)?;
+                self.put_block(keys::block(BlockList::Removed, view, removal), &block)?;
             }
             match withdrawn {
                 ..MAX_POINT_DELETES => self.batch.delete_cf(family, key),
                 MAX_POINT_DELETES => {
-                    self.batch.delete_range_cf(family, key, keys::block(Shelf::Live, view, extent.sequences.end));
+                    self.batch.delete_range_cf(family, key, keys::block(BlockList::Live, view, extent.sequences.end));
                 }
                 _ => {}
             }
@@ -218,7 +218,8 @@ impl Appender<'_, '_> {
         journal.head.added += sequences;
         journal.sequences += sequences;
         journal.tokens += block.units();
-        self.change.put_block(keys::block(Shelf::Live, self.view, block.first + sequences.saturating_sub(1)), &block)
+        self.change
+            .put_block(keys::block(BlockList::Live, self.view, block.first + sequences.saturating_sub(1)), &block)
     }
 
     /// Ends the block here, so that what follows can be withdrawn apart from what came before.

@@ -110,23 +110,23 @@ pub(super) fn date(milliseconds: i64) -> [u8; 8] {
     (milliseconds ^ i64::MIN).to_be_bytes()
 }
 
-/// The two halves of a view's journal.
+/// The two lists of blocks in a view's journal.
 #[derive(Clone, Copy)]
-pub(super) enum Shelf {
+pub(super) enum BlockList {
     /// Numbered by a block's last sequence, so one seek finds the block that holds any sequence.
     Live = 0,
     /// Numbered in order of removal.
     Removed = 1,
 }
 
-pub(super) fn block(shelf: Shelf, view: View, number: u64) -> Vec<u8> {
+pub(super) fn block(list: BlockList, view: View, number: u64) -> Vec<u8> {
     let view: u8 = match view {
         View::Fc => 0,
         View::Ec => 1,
         View::Events => 2,
         View::Tokens => 3,
     };
-    [&[shelf as u8, view][..], &number.to_be_bytes()].concat()
+    [&[list as u8, view][..], &number.to_be_bytes()].concat()
 }
 
 /// The parts of a long sequence share a block's key. All but the first add their number.

@@ -10,7 +10,7 @@ use super::Copier;
 use super::remains::{Catalog, Found};
 use crate::storage::catalog::{Corpus, ViewJournal};
 use crate::storage::db::{Db, decode, encode};
-use crate::storage::keys::{self, Family, Section, Shelf};
+use crate::storage::keys::{self, BlockList, Family, Section};
 use crate::storage::{Extent, Feed, Mark, Origin, StoredDocument};
 use crate::support::error::Result;
 use crate::support::unit::View;
@@ -121,7 +121,7 @@ impl Copier<'_> {
         self.report.uncertain |= !is_confirmed && remains.listed().is_some();
 
         for (extent, (db, units)) in document.extents.iter().zip(sources) {
-            self.copy_blocks(db, Shelf::Live, extent.view, extent.sequences.clone())?;
+            self.copy_blocks(db, BlockList::Live, extent.view, extent.sequences.clone())?;
             let journal = tally.corpus.views.entry(extent.view).or_default();
             journal.sequences += extent.len();
             journal.tokens += units;
@@ -142,11 +142,11 @@ impl Copier<'_> {
         document.index_keys().try_for_each(|key| self.put(Family::Documents, &key, &[]))
     }
 
-    pub(super) fn copy_blocks(&mut self, db: &Db, shelf: Shelf, view: View, numbers: Range<u64>) -> Result<()> {
+    pub(super) fn copy_blocks(&mut self, db: &Db, list: BlockList, view: View, numbers: Range<u64>) -> Result<()> {
         if numbers.is_empty() {
             return Ok(());
         }
-        let keys = keys::block(shelf, view, numbers.start)..keys::block(shelf, view, numbers.end);
+        let keys = keys::block(list, view, numbers.start)..keys::block(list, view, numbers.end);
         db.for_each_record(Family::Sequences, keys, |key, value| self.put(Family::Sequences, key, value))
     }
 

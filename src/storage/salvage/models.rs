@@ -4,7 +4,7 @@ use super::Copier;
 use super::remains::{Catalog, unless_damaged};
 use crate::storage::catalog::{Generation, Training};
 use crate::storage::db::{Caching, decode, encode};
-use crate::storage::keys::{self, Family, Shelf};
+use crate::storage::keys::{self, BlockList, Family};
 use crate::storage::run::{Run, RunCursor, RunWriter};
 use crate::support::error::Result;
 use crate::support::unit::View;
@@ -77,6 +77,6 @@ impl Copier<'_> {
         if unless_damaged(read)?.is_none() {
             return Ok(false);
         }
-        self.copy_blocks(db, Shelf::Removed, view, pending).map(|()| true)
+        self.copy_blocks(db, BlockList::Removed, view, pending).map(|()| true)
     }
 }

@@ -7,7 +7,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::{FORMAT, MAGIC, Manifest, TRAILER_START, tag};
-use crate::storage::keys::{self, Family, Shelf};
+use crate::storage::keys::{self, BlockList, Family};
 use crate::storage::{Caching, Corpus, Db, Generation, Hashing, Run, RunCursor, SCHEMA_VERSION, encode};
 use crate::support::error::{AtPath, Result};
 use crate::support::monitor::Monitor;
@@ -78,8 +78,8 @@ impl<'a> Packer<'a> {
         self.entry(tag::FAMILY, &[Family::Sequences.name().as_bytes()])?;
         // Blocks beyond a head belong to a change that is not finished.
         for (&view, journal) in &corpus.views {
-            for (shelf, head) in [(Shelf::Live, journal.head.added), (Shelf::Removed, journal.head.removed)] {
-                self.add_records(db, Family::Sequences, keys::block(shelf, view, 0)..keys::block(shelf, view, head))?;
+            for (list, head) in [(BlockList::Live, journal.head.added), (BlockList::Removed, journal.head.removed)] {
+                self.add_records(db, Family::Sequences, keys::block(list, view, 0)..keys::block(list, view, head))?;
             }
         }
         self.entry(tag::RECORD, &[keys::REVISION, &encode(&corpus.revision)?])
