@@ -41,7 +41,7 @@ fn merge_one(merger: &mut Merger, other: &Path, budget: Budget, monitor: &Monito
         SnapshotFile::open(other)?.unpack(scratch.path(), budget, monitor)?;
     }
     let folder = scratch.as_ref().map_or(other, |scratch| scratch.path());
-    let source = Db::open_as(folder, other, Scope::Everything, budget.memory() / 8)?;
+    let source = Db::open_as(folder, other, Scope::Everything, shares::SOURCE_STORE_CACHE.of(budget))?;
     let name = other.display();
     if source.corpus()?.documents == 0 {
         monitor.warn(format!("{name} holds no documents, and models are not merged"));
