@@ -1,4 +1,4 @@
-"""From what callers pass to what the native module takes."""
+"""Converts callers' arguments to what the native module takes."""
 
 import hashlib
 import importlib.util
@@ -31,14 +31,14 @@ class InputOptions(TypedDict, total=False):
 
 
 class IngestOptions(InputOptions, total=False):
-    """What is added, and what is done after."""
+    """Which documents are added, and which models are then updated. Each is the command's flag of that name."""
 
     views: str | Iterable[str]
     """Any of `fc`, `ec`, `events` and `tokens`. By default documents go to all, and sequences to `tokens`."""
     train: str | Iterable[str]
     """The models to bring up to date."""
     replace: bool
-    """Whether other content under a stored name takes its place. By default both are kept, with a warning."""
+    """Whether a document replaces a stored one of its name with other content. By default both stay, with a warning."""
     date: datetime | None
     """The date of what is added. By default it is the file's modification time, or now."""
     keep: timedelta | None
@@ -74,7 +74,7 @@ def ingest_options(given: IngestOptions) -> dict[str, Any]:
 
 
 def listed(items: Paths) -> list[str]:
-    """One name or path stands for a list of it."""
+    """Makes a list of the argument, which may be a single name or path."""
     return [os.fspath(item) for item in ([items] if isinstance(items, str | os.PathLike) else items)]
 
 
@@ -94,7 +94,7 @@ def require_many(items: object, what: str) -> None:
 
 
 def batches(sequences: Iterable[Units], characters: int) -> Iterator[list[str]]:
-    """Lists of lines that hold about so many characters each."""
+    """Groups lines into lists of a limited number of characters, so that a long input is never held whole."""
     require_many(sequences, "sequences")
     batch: list[str] = []
     room = characters

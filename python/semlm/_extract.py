@@ -18,7 +18,7 @@ def extract(
     threads: int | None = None,
     **options: Unpack[InputOptions],
 ) -> list[tuple[str, list[str]]]:
-    """Each sequence that the documents at `paths` give in `view`, after the name of its document."""
+    """Each sequence that the documents at `paths` give in `view`, as a pair of document name and units."""
     units = {"framenet": framenet, "frame_map": frame_map, "no_connectives": not connectives, "lowercase": lowercase}
     budget = {"memory": size(memory), "threads": threads}
     return _native.extract(listed(paths), {"view": view, **units, **budget, **input_options(options)})

@@ -1,4 +1,4 @@
-"""One generation of a language model."""
+"""A language model that is open for queries."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -23,14 +23,14 @@ Keys = Key | Iterable[Key | tuple[Key, float]] | None
 
 
 class Layout(NamedTuple):
-    """The units of a distribution, and their places in the native one, which has gaps."""
+    """The units of a distribution, and each one's index in the native array, which also has unused entries."""
 
     units: list[str]
     places: NDArray[np.intp]
 
 
 class Generation:
-    """An open model, with what has been read of it."""
+    """One open version of a model, with what has been cached from it."""
 
     def __init__(self, native: _native.Model) -> None:
         self.native = native
@@ -63,7 +63,7 @@ class Model:
         return Generation(self.store._native.model(self.name, self._mix, self._weight))
 
     def refresh(self) -> None:
-        """Moves on to the newest generation."""
+        """Switches to the model's newest version (generation), to see the training done since it was opened."""
         self._generation = self._newest()
 
     @property
@@ -81,12 +81,12 @@ class Model:
         return f"semlm.Model({os.fspath(self.store)!r}, {self.name!r}{mixed})"
 
     def info(self) -> dict[str, Any]:
-        """What it is, as `semlm info` describes it."""
+        """Its kind, size and settings, as `semlm info` gives them."""
         return self._open.native.info()
 
     @property
     def order(self) -> int | None:
-        """The longest n-gram, or `None` for other kinds of model."""
+        """The length of its longest n-grams, or `None` for other kinds of model."""
         return self.info().get("order")
 
     def __contains__(self, unit: object) -> bool:
@@ -129,7 +129,7 @@ class Model:
         return float(10 ** (-log10 / length))
 
     def predict(self, query: Units, top: int = 10, *, frames: bool = False) -> list[tuple[str, float]]:
-        """The `top` fillers of the `_` in a query, or else of the place after it; 0 lists all.
+        """The `top` likeliest units for the gap `_` in a query, or the next units if it has none; 0 lists all.
 
         Each comes with its probability, or its score in a PMI model. A query is a fragment: write `<s>` or `</s>` to
         anchor it. `frames` leaves out connectives, `.` and `</s>`.
@@ -207,7 +207,7 @@ class Model:
     def most_similar(self, positive: Keys = None, negative: Keys = None, topn: int = 10) -> list[tuple[str, float]]:
         """As in gensim: the units nearest to the sum of `positive` less that of `negative`, without those themselves.
 
-        Each is a unit, whose vector is scaled to length 1, or a vector, or either in a pair with its weight.
+        Each item is a unit or a vector, alone or in a pair with its weight. A unit's vector is scaled to length 1.
         """
         terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
         if not terms:

@@ -67,7 +67,7 @@ class Store:
         return f"semlm.Store({str(self.path)!r})"
 
     def ingest(self, paths: Paths, **options: Unpack[IngestOptions]) -> Ingested:
-        """Adds the documents in files and folders. What is stored already adds nothing."""
+        """Adds the documents in files and folders. Documents that are stored already are skipped."""
         return self._native.ingest(listed(paths), ingest_options({"parser": self._parser, **options}))
 
     def ingest_sequences(
@@ -103,7 +103,7 @@ class Store:
         return self._native.remove(listed(names))
 
     def remove_before(self, date: datetime) -> int:
-        """Takes out the documents that are older, and returns how many there were."""
+        """Takes out the documents from before this date, and returns how many there were."""
         return self._native.remove_before(date.astimezone())
 
     def train(
@@ -164,7 +164,7 @@ class Store:
         return Model(self, name, mix=mix, weight=weight)
 
     def drop(self, name: str) -> None:
-        """Deletes a model. Those who have it open keep it."""
+        """Deletes a model. Readers that have it open can go on using it."""
         self._native.drop(name)
 
     def info(self) -> dict[str, Any]:
@@ -186,7 +186,8 @@ class Store:
     ) -> dict[str, Any]:
         """Writes one checksummed file: the whole store, or only `models` without the corpus.
 
-        `prune` drops n-grams up to those counts, by order. `quantize=8` stores vectors in a byte a number.
+        `prune` has a count for each order, and drops the n-grams that occurred at most that often: `[0, 1, 1]` drops
+        the bigrams and trigrams that occurred once. `quantize=8` stores each number of a vector in one byte.
         """
         given = {"models": listed(models), "prune": list(prune), "quantize": quantize, "force": force}
         return self._native.snapshot(file, given)
@@ -207,7 +208,7 @@ class Store:
         return self._native.salvage(new)
 
     def compact(self) -> dict[str, Any]:
-        """Returns unused space, and folds each model's tables, which speeds up queries."""
+        """Frees unused disk space, and merges each model's files, which speeds up queries."""
         return self._native.compact()
 
     def migrate(self) -> dict[str, Any]:

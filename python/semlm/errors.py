@@ -1,4 +1,4 @@
-"""What can go wrong. Each message names the thing, the cause and the way out."""
+"""What can go wrong. Each message says what failed, why, and what to do about it."""
 
 import os
 import sys
@@ -23,7 +23,7 @@ class InputError(Error, ValueError):
 
 
 class UsageError(Error, ValueError):
-    """An argument has a value that can never work."""
+    """An argument has an invalid value."""
 
 
 class NotFoundError(Error, LookupError):
@@ -35,7 +35,7 @@ class UnknownUnitError(NotFoundError, KeyError):
 
 
 class ExistsError(Error):
-    """A file, store or model is in the way."""
+    """A file, store or model already exists where a new one was to be made."""
 
 
 class UnsupportedError(Error):
@@ -51,11 +51,11 @@ class DamagedError(Error):
 
 
 class VersionError(Error):
-    """The store or snapshot has another format version than this release writes."""
+    """The store or snapshot has a format version from a newer release."""
 
 
 class DiskFullError(Error):
-    """A write found no room."""
+    """The disk is full."""
 
 
 class StorageError(Error):

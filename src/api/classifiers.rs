@@ -47,8 +47,8 @@ impl Store {
 }
 
 impl Model {
-    /// Features for a coreference resolver of your own. For pairs of mentions in the documents at `paths`, it hands `each`
-    /// how likely the later mention's event is to follow the earlier one's. The model must be of the `ec` view.
+    /// Features for a coreference resolver of your own. For pairs of mentions in the documents at `paths`, it hands
+    /// `each` how likely the later mention's event is to follow the earlier one's. The model must be of the `ec` view.
     ///
     /// ```no_run
     /// # fn main() -> semlm::Result<()> {
@@ -70,7 +70,8 @@ impl Model {
     }
 
     /// Features for a classifier of discourse senses of your own. At each connective of the documents at `paths`, and
-    /// between each two sentences, it hands `each` how likely connectives are there. The model must be of the `fc` view.
+    /// between each two sentences, it hands `each` how likely connectives are there. The model must be of the `fc`
+    /// view.
     pub fn discourse_features(
         &self,
         paths: &[impl AsRef<Path>],

@@ -21,8 +21,8 @@ pub struct DocumentInfo {
     pub date: SystemTime,
     /// How many sequences it gave each view that it was ingested for.
     pub sequences: BTreeMap<View, u64>,
-    /// The parser that read it, such as `spacy`. It is `None` if no parser ran, and `unknown` if the document was stored
-    /// in format 1. If different parsers gave it different views, their names are joined with `+`.
+    /// The parser that read it, such as `spacy`. It is `None` if no parser ran, and `unknown` if the document was
+    /// stored in format 1. If different parsers gave it different views, their names are joined with `+`.
     pub annotator: Option<String>,
 }
 

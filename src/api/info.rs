@@ -16,7 +16,8 @@ use crate::support::unit::View;
 pub struct StoreInfo {
     /// The version of the on-disk format.
     pub schema: u32,
-    /// How many documents it holds. For a file of `sequences` that grows, the lines that one ingestion adds count as one.
+    /// How many documents it holds. For a file of `sequences` that grows, the lines that one ingestion adds count as
+    /// one.
     pub documents: u64,
     /// How many documents each parser read, by [`DocumentInfo::annotator`](crate::DocumentInfo::annotator). Those that
     /// needed no parser are not counted.

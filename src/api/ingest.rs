@@ -31,7 +31,8 @@ pub struct IngestOptions {
     pub keep: Option<Duration>,
     /// The date of what is added. By default it is the file's modification time.
     pub date: Option<SystemTime>,
-    /// Whether other content under a stored name takes its place. By default it is kept beside it, with a warning.
+    /// Whether a document replaces a stored one that has its name but other content. By default both are kept, with a
+    /// warning.
     pub replace: bool,
     /// How long [`Store::follow`] waits between looks at its input; half a second by default.
     pub interval: Duration,

@@ -22,7 +22,7 @@ pub struct ExtractOptions {
     pub view: View,
     /// Replaces senses by their FrameNet frames.
     pub framenet: bool,
-    /// A TSV file or SemLink folder that maps senses, in place of the shipped table.
+    /// A TSV file or SemLink folder that maps PropBank senses to FrameNet frames, in place of the shipped table.
     pub frame_map: Option<PathBuf>,
     /// Drops connectives.
     pub no_connectives: bool,
@@ -71,8 +71,8 @@ pub fn extract(
 pub struct AnnotatedDocument {
     /// The document's id, or else its file's name.
     pub document: String,
-    /// CoNLL-U, with the roleset in column 11, then a role column for each predicate, and `Entity=` and `Conn=` in MISC.
-    /// Under [`AnnotateOptions::strict`], the senses and roles are in MISC too.
+    /// CoNLL-U, with the roleset in column 11, then a role column for each predicate, and `Entity=` and `Conn=` in
+    /// MISC. Under [`AnnotateOptions::strict`], the senses and roles are in MISC too.
     pub conllu: String,
 }
 
@@ -80,8 +80,9 @@ pub struct AnnotatedDocument {
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct AnnotateOptions {
-    /// Writes exactly ten columns, which other readers of CoNLL-U require. A predicate's sense and roles go into its MISC
-    /// column, as in `PBRoleset=rob.01|PBArgs=ARG1:1,ARG0:6`, where the numbers are the IDs of the arguments' heads.
+    /// Writes exactly ten columns, which other readers of CoNLL-U require. A predicate's sense and roles go into its
+    /// MISC column, as in `PBRoleset=rob.01|PBArgs=ARG1:1,ARG0:6`, where the numbers are the IDs of the arguments'
+    /// heads.
     pub strict: bool,
     /// Adds `TokenRange=START:END` to the MISC column of each token of prose: where it stands in the original text, in
     /// characters from 0, with the end excluded.

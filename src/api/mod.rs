@@ -60,8 +60,8 @@ pub struct Store {
 impl Store {
     /// The store at `path`, which must exist.
     ///
-    /// It may be a snapshot file, which can only be read. The first read unpacks it into the folder that the environment
-    /// variable `SEMLM_CACHE` names, or else into `semlm` in the user's cache.
+    /// It may be a snapshot file, which can only be read. The first read unpacks it into the folder that the
+    /// environment variable `SEMLM_CACHE` names, or else into `semlm` in the user's cache.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let store = Self::create(path)?;
         if store.is_snapshot() { SnapshotFile::open(&store.path).map(drop) } else { Db::require(&store.path) }?;

@@ -20,9 +20,9 @@ use crate::tasks::extraction::{ExtractedSequence, extract_known};
 
 /// A language model that is open for queries. It is read from disk through a bounded cache.
 ///
-/// It is one *generation*, or published version, of the model: it keeps answering as it did when it was opened, whatever
-/// is written to the store. [`refreshed`](Self::refreshed)
-/// gives the newest generation. Clones share the cache, and any thread may query.
+/// It is one *generation*, or published version, of the model: it keeps answering as it did when it was opened,
+/// whatever is written to the store. [`refreshed`](Self::refreshed) gives the newest generation. Clones share the
+/// cache, and any thread may query.
 ///
 /// ```
 /// # fn main() -> semlm::Result<()> {
@@ -61,8 +61,8 @@ impl Store {
         Ok(Model::new(self, OpenModel::newest(self, name)?, None))
     }
 
-    /// Opens the model `name` [`mixed`](Model::mixed) with the model `other`. Both are read from one state of the store,
-    /// and share one budget.
+    /// Opens the model `name` [`mixed`](Model::mixed) with the model `other`. Both are read from one state of the
+    /// store, and share one budget.
     pub fn mixed_model(&self, name: &str, other: &str, weight: f64) -> Result<Model> {
         let [first, second] = OpenModel::newest_pair(self, [name, other])?.map(|open| Model::new(self, open, None));
         first.mixed_within(&second, weight, self.query_budget())
@@ -101,7 +101,8 @@ impl Model {
         self.open.has_probabilities()
     }
 
-    /// The newest generation of the same model, with this handle's monitor. A mixture is mixed again at the same weight.
+    /// The newest generation of the same model, with this handle's monitor. A mixture is mixed again at the same
+    /// weight.
     pub fn refreshed(&self) -> Result<Self> {
         let store = &self.origin.store;
         let newest = match &self.origin.mixed {
@@ -117,10 +118,10 @@ impl Model {
     /// This model with `other` interpolated in at `weight`, from 0 to 1: (1 − weight) p + weight q, where p and q are
     /// the two normalised distributions of the next unit or of the gap.
     ///
-    /// Both must give probabilities, model the same view, and map its units alike. The mixture knows the units of either:
-    /// each model's probability of `<unk>` is split equally among `<unk>` and the units that only the other knows. At
-    /// a weight of 0 or 1 the result is that one model. The two keep their own caches; [`Store::mixed_model`] opens
-    /// both within one budget.
+    /// Both must give probabilities, model the same view, and map its units alike. The mixture knows the units of
+    /// either: each model's probability of `<unk>` is split equally among `<unk>` and the units that only the other
+    /// knows. At a weight of 0 or 1 the result is that one model. The two keep their own caches; [`Store::mixed_model`]
+    /// opens both within one budget.
     pub fn mixed(&self, other: &Self, weight: f64) -> Result<Self> {
         self.mixed_within(other, weight, self.open.budget())
     }
@@ -140,8 +141,8 @@ impl Model {
         annotator.get_or_init(|| Annotator::new(self.open.budget(), monitor, parser)).query_units(text, self.view())
     }
 
-    /// As [`extract`](crate::extract()), but gives the sequences as this model sees them: in its view, with units mapped
-    /// to its tokens, and with `<unk>` for those that it does not know.
+    /// As [`extract`](crate::extract()), but gives the sequences as this model sees them: in its view, with units
+    /// mapped to its tokens, and with `<unk>` for those that it does not know.
     pub fn extract(
         &self,
         paths: &[impl AsRef<Path>],
@@ -151,8 +152,8 @@ impl Model {
         extract_known(self.open.lexicon(), paths, input, each)
     }
 
-    /// Measures the model on the test documents at `paths`: its perplexity, and how well it guesses a unit that is taken
-    /// out of a sequence (the narrative cloze). The documents are annotated as far as the view needs.
+    /// Measures the model on the test documents at `paths`: its perplexity, and how well it guesses a unit that is
+    /// taken out of a sequence (the narrative cloze). The documents are annotated as far as the view needs.
     ///
     /// With [`items`](EvalOptions::items), `paths` may be empty: perplexity is then that of the items' sequences.
     /// The monitor is warned of test documents that are in the store, since the model may have learned from them.

@@ -24,8 +24,8 @@ impl Model {
         Ok(scores)
     }
 
-    /// [`score_batch`](Self::score_batch) without holding the scores. In an error, the line is the number of the sequence,
-    /// counted from 1.
+    /// As [`score_batch`](Self::score_batch), but hands each score to a closure and does not collect them. In an error,
+    /// the line is the number of the sequence, counted from 1.
     pub fn for_each_score(
         &self,
         sequences: &[impl AsRef<str>],
@@ -41,8 +41,8 @@ impl Model {
         self.open.ngram_lengths(sequence, options)
     }
 
-    /// The likeliest units for the gap `_` of a query such as `rob.01 but _ .`, judged by what stands on both sides of it.
-    /// A query without a gap asks for its next unit. Units that tie are listed in the order of their tokens' bytes.
+    /// The likeliest units for the gap `_` of a query such as `rob.01 but _ .`, judged by what stands on both sides of
+    /// it. A query without a gap asks for its next unit. Units that tie are listed in the order of their tokens' bytes.
     ///
     /// A query may be any part of a sequence: write `<s>` or `</s>` to say that the sequence starts or ends there.
     /// `<unk>` takes its share of the probability, but is not listed.
@@ -50,13 +50,14 @@ impl Model {
         Ok(self.predict_batch(&[query], options)?.swap_remove(0))
     }
 
-    /// [`predict`](Self::predict) for each query, on all threads. In an error, the line is the number of the query, counted
-    /// from 1.
+    /// [`predict`](Self::predict) for each query, on all threads. In an error, the line is the number of the query,
+    /// counted from 1.
     pub fn predict_batch(&self, queries: &[impl AsRef<str>], options: &PredictOptions) -> Result<Vec<Vec<Prediction>>> {
         self.open.predict_batch(queries, options)
     }
 
-    /// [`predict`](Self::predict) without holding the fillers, for listing a vocabulary larger than the budget.
+    /// As [`predict`](Self::predict), but hands each filler to a closure and does not collect them. Use it to list a
+    /// vocabulary that is larger than the budget.
     pub fn for_each_prediction(
         &self,
         query: &str,
@@ -72,26 +73,26 @@ impl Model {
         self.open.distribution(query)
     }
 
-    /// The unit at each index of a [`distribution`](Self::distribution), including `<unk>`, `<s>` and `</s>`. An index that
-    /// is not in use has an empty string. The list is held whole, outside the budget.
+    /// The unit at each index of a [`distribution`](Self::distribution), including `<unk>`, `<s>` and `</s>`. An index
+    /// that is not in use has an empty string. The list is held whole, outside the budget.
     pub fn units(&self) -> Result<Vec<String>> {
         self.open.units()
     }
 
-    /// Whether it knows this unit. The unit is mapped as in a query, so a model of frames that knows `Robbery` also
-    /// contains `rob.01`.
+    /// Whether it knows this unit. The unit is mapped as in a query, so a model of FrameNet frames that knows `Robbery`
+    /// also contains `rob.01`.
     pub fn contains(&self, unit: &str) -> Result<bool> {
         Ok(self.open.vocabulary().ids(&[unit])?[0].is_some())
     }
 
-    /// Hands `each` the units that start with `prefix` and their counts: the most frequent first, and equally frequent ones
-    /// in the order of their bytes.
+    /// Hands `each` the units that start with `prefix` and their counts: the most frequent first, and equally frequent
+    /// ones in the order of their bytes.
     pub fn for_each_unit(&self, prefix: &str, each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
         self.open.for_each_unit(prefix, each)
     }
 
-    /// The `top` units whose vectors are nearest to this unit's by cosine: the nearest first, and equally near ones in the
-    /// order of their bytes. A `top` of 0 lists all.
+    /// The `top` units whose vectors are nearest to this unit's by cosine: the nearest first, and equally near ones in
+    /// the order of their bytes. A `top` of 0 lists all.
     ///
     /// The unit is mapped as in any query. It is not among its own neighbours.
     pub fn similar(&self, unit: &str, top: usize) -> Result<Vec<Neighbour>> {

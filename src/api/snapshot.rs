@@ -19,11 +19,12 @@ use crate::support::partial::Partial;
 pub struct SnapshotOptions {
     /// If any are named, only these models and those that they take features from, without the corpus.
     pub models: Vec<String>,
-    /// Prunes each n-gram model as [`ExportOptions::prune`](crate::ExportOptions::prune) does. It then takes no updates.
+    /// Prunes each n-gram model as [`ExportOptions::prune`](crate::ExportOptions::prune) does. It then takes no
+    /// updates.
     pub prune: Vec<u64>,
-    /// Stores vectors in so many bits a number, which must be 8.
+    /// Stores each number of a vector in this many bits, in place of 32. Only 8 is supported.
     pub quantize: Option<u8>,
-    /// Whether a file that is in the way is replaced.
+    /// Whether an existing file is replaced.
     pub force: bool,
 }
 

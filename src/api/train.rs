@@ -11,9 +11,9 @@ use crate::support::error::Result;
 impl Store {
     /// Creates a model, or brings it up to date with what has been ingested and removed since it was last trained.
     ///
-    /// An updated count model (n-grams or PMI) gives the answers of one trained at once on the documents that remain. If
-    /// none remain it becomes empty: it predicts nothing, and scoring is an error. Options that differ from the stored
-    /// model's need [`fresh`](TrainOptions::fresh).
+    /// An updated count model (n-grams or PMI) gives the answers of one trained at once on the documents that remain.
+    /// If none remain it becomes empty: it predicts nothing, and scoring is an error. Options that differ from the
+    /// stored model's need [`fresh`](TrainOptions::fresh).
     ///
     /// Under `fresh`, queries get the old model until the new one is finished. Otherwise a vector model publishes
     /// checkpoints as it trains. Either way, after an interruption the same call goes on from the last checkpoint.

@@ -7,7 +7,7 @@ use crate::models::lifecycle::{fold_model, verify_model};
 use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
 use crate::support::error::{Error, Result};
 
-/// What [`Store::verify`] found sound.
+/// What [`Store::verify`] checked and found undamaged.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Verified {
@@ -17,28 +17,29 @@ pub struct Verified {
     pub models: Vec<String>,
 }
 
-/// The size of a store's files around [`Store::compact`].
+/// The size of a store's files before and after [`Store::compact`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Compacted {
-    /// Before.
+    /// The size before, in bytes.
     pub bytes_before: u64,
-    /// After.
+    /// The size after, in bytes.
     pub bytes: u64,
 }
 
-/// A store's schema version around [`Store::migrate`].
+/// A store's schema version before and after [`Store::migrate`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Migrated {
-    /// Before.
+    /// The version before.
     pub schema_before: u32,
-    /// After: the one that this release writes.
+    /// The version after, which is the one that this release writes.
     pub schema: u32,
 }
 
 impl Store {
-    /// Checks every checksum and invariant of the store as last published. Damage is an [`Error::Damaged`] that names it.
+    /// Checks every checksum and invariant of the store as last published. Damage is an [`Error::Damaged`] that names
+    /// it.
     pub fn verify(&self) -> Result<Verified> {
         if self.is_snapshot() {
             SnapshotFile::open(&self.path)?.check()?;
@@ -62,7 +63,8 @@ impl Store {
         Ok(Verified { documents: db.corpus()?.documents, models: models.into_keys().collect() })
     }
 
-    /// Returns the space of all that was removed or replaced, and folds each model's tables, which speeds up queries.
+    /// Frees the disk space of all that was removed or replaced, and merges each model's files, which speeds up
+    /// queries.
     pub fn compact(&self) -> Result<Compacted> {
         let writer = self.freeing_writer()?;
         let bytes_before = Db::size(&self.path)?;

@@ -39,7 +39,7 @@ pub struct InputOptions {
     pub parser: Option<ParserKind>,
     /// The Python that has spaCy. The environment variable `SEMLM_PYTHON` overrides it.
     pub python: Option<PathBuf>,
-    /// What finds the chains of a document that has none.
+    /// The coreference resolver, for documents that are not annotated with coreference.
     pub resolver: Resolver,
     /// The memory and threads to use.
     pub budget: Budget,

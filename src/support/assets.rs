@@ -5,7 +5,8 @@
 
 use crate::support::error::{Error, Result};
 
-/// `english_asset!(bytes "roles.weights")` or `english_asset!(text "rolesets.tsv")`: the content of a file in `assets/`.
+/// `english_asset!(bytes "roles.weights")` or `english_asset!(text "rolesets.tsv")`: the content of a file in
+/// `assets/`.
 #[cfg(feature = "english")]
 macro_rules! english_asset {
     (bytes $name:literal) => {

@@ -24,15 +24,15 @@ pub struct Budget {
 }
 
 impl Budget {
-    /// The smallest budget, in bytes. Less is raised to this.
+    /// The smallest budget, in bytes. A smaller amount is raised to this.
     pub const MIN_MEMORY: usize = 4 * MIB;
 
-    /// 256 MiB, or half of what the machine or cgroup allows if that is less, and all cores.
+    /// The default for queries: all cores, and 256 MiB or half of what the machine or cgroup allows, whichever is less.
     pub fn for_queries() -> Self {
         Self::within_machine(256 * MIB)
     }
 
-    /// 1 GiB, or half of what the machine or cgroup allows if that is less, and all cores.
+    /// The default for writing: all cores, and 1 GiB or half of what the machine or cgroup allows, whichever is less.
     pub fn for_writing() -> Self {
         Self::within_machine(1024 * MIB)
     }
@@ -79,7 +79,8 @@ impl Budget {
     }
 }
 
-/// The threads of the pool that this runs in, or 1 outside [`Budget::parallel`], where rayon would start its global pool.
+/// The threads of the pool that this runs in, or 1 outside [`Budget::parallel`], where rayon would start its global
+/// pool.
 pub(crate) fn threads_here() -> usize {
     if rayon::current_thread_index().is_some() { rayon::current_num_threads() } else { 1 }
 }
@@ -89,8 +90,8 @@ pub(crate) fn both<A: Send, B: Send>(a: impl FnOnce() -> A + Send, b: impl FnOnc
     if threads_here() > 1 { rayon::join(a, b) } else { (a(), b()) }
 }
 
-/// Cuts `0..items` into a range for each thread, none shorter than `least` unless it is the only one, and returns
-/// what `work` makes of each, in order.
+/// Splits `0..items` into one range for each thread, runs `work` on each, and returns the results in order. No range is
+/// shorter than `least`, unless it is the only one.
 pub(crate) fn map_parts<T: Send>(
     items: usize,
     least: usize,

@@ -26,7 +26,7 @@ impl fmt::Display for Place {
     }
 }
 
-/// Why an operation failed. Each message names the thing, the cause and the way out.
+/// Why an operation failed. Each message says what failed, why, and what to do about it.
 ///
 /// ```
 /// use semlm::{Error, Store};
@@ -49,18 +49,18 @@ pub enum Error {
     #[error("{place}: {cause}")]
     #[non_exhaustive]
     Input {
-        /// Where.
+        /// The file and line.
         place: Place,
-        /// What is wrong, and how to mend it.
+        /// What is wrong, and how to fix it.
         cause: String,
     },
-    /// An option or argument has a value that can never work.
+    /// An option or argument has an invalid value.
     #[error("{0}")]
     Usage(String),
     /// A store, model, document or token is not there.
     #[error("{0}")]
     NotFound(String),
-    /// A file, store or model is in the way.
+    /// A file, store or model already exists where a new one was to be made.
     #[error("{0}")]
     Exists(String),
     /// This store or model cannot do what was asked, such as giving the perplexity of a PMI model.
@@ -75,7 +75,7 @@ pub enum Error {
     /// The store or snapshot has a format version from a newer release.
     #[error("{0}")]
     Version(String),
-    /// A write found no room.
+    /// The disk is full.
     #[error("no room to write ({0}); free some disk space and run the same command again")]
     DiskFull(String),
     /// The storage engine failed for another reason.
@@ -94,7 +94,7 @@ impl Error {
         Self::Input { place: Place { source: source.to_string(), line: line.into() }, cause: cause.into() }
     }
 
-    /// This error, with the line of its place, if it has one, so many further on.
+    /// This error with its line number, if it has one, increased by the given number of lines.
     pub(crate) fn lines_later(mut self, lines: usize) -> Self {
         if let Self::Input { place: Place { line: Some(line), .. }, .. } = &mut self {
             *line += lines as u64;
@@ -102,7 +102,7 @@ impl Error {
         self
     }
 
-    /// The error of reading or writing `path`, for a callback to return.
+    /// Makes the error for a failure to read or write `path`. Use it to return your own I/O errors from a callback.
     pub fn io(path: impl AsRef<Path>, source: io::Error) -> Self {
         let path = path.as_ref().to_owned();
         match source.kind() {

@@ -1,4 +1,4 @@
-//! How long work reports to its caller, and how the caller stops it.
+//! How long-running work reports progress to its caller, and how the caller stops it.
 
 use std::fmt;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::support::error::{Error, Result};
 
-/// Something that running work has to say.
+/// A report from running work: progress or a warning.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum MonitorEvent<'a> {

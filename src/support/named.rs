@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use itertools::Itertools;
 
-/// `a, b or c`
+/// Lists the items for a message, as `a, b or c`.
 pub(crate) fn alternatives(all: &[impl Display]) -> String {
     match all {
         [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.iter().join(", ")),

@@ -9,7 +9,8 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 
 use crate::support::error::{AtPath, Error, Result};
 
-/// `.NAME.partial` beside its target, which is deleted when this is dropped.
+/// A file or folder that is being written as `.NAME.partial`, beside its target `NAME`. If it is dropped unfinished, it
+/// is deleted.
 ///
 /// The name is fixed, so the next attempt clears away what a killed one left. A lock makes attempts take turns.
 pub(crate) struct Partial {
@@ -27,7 +28,7 @@ impl Partial {
         Ok(partial)
     }
 
-    /// [`file`](Self::file), unless the target exists. With `force`, it may be a file.
+    /// As [`file`](Self::file), but fails if the target exists. With `force`, a target that is a file is allowed.
     pub fn new_file(target: &Path, force: bool) -> Result<Self> {
         if target == "-" {
             return Err(Error::Usage("this cannot go to standard output; name a file in place of -".into()));
@@ -75,7 +76,7 @@ impl Partial {
         self.sync_parent()
     }
 
-    /// Changes places with the target in one step, and deletes what was there.
+    /// Swaps it with the target in one atomic step, and then deletes the old target.
     pub fn exchange(self) -> Result<()> {
         self.handle.sync_all().at(&self.target)?;
         let exchanged = renameat_with(CWD, &self.path, CWD, &self.target, RenameFlags::EXCHANGE);
@@ -139,7 +140,7 @@ pub(crate) fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
-/// Deletes all that a folder holds, but for the entries called `kept`.
+/// Deletes everything in a folder except the entries named in `kept`.
 pub(crate) fn empty_folder(folder: &Path, kept: &[&str]) -> io::Result<()> {
     folder.read_dir()?.try_for_each(|entry| {
         let entry = entry?;

@@ -1,4 +1,5 @@
-//! How the memory budget is divided. Each group lists the shares that are in use at the same time.
+//! How the memory budget is divided. Each constant is the share that one use may take, and each group of constants
+//! lists the shares that are in use at the same time.
 
 use crate::support::budget::Budget;
 
@@ -64,7 +65,8 @@ pub(crate) const SOURCE_STORE_CACHE: Share = share(1, 8);
 
 /// The window of a file of documents, sequences or queries.
 pub(crate) const INPUT_WINDOW: Share = share(1, 2);
-/// The window of a model that is imported, or of a file of discourse relations, beside which much else is held.
+/// The window of a model that is imported, or of a file of discourse relations. It is smaller because those jobs hold
+/// much else in memory.
 pub(crate) const SMALL_INPUT_WINDOW: Share = share(1, 4);
 
 // Queries.
@@ -103,6 +105,6 @@ pub(crate) const PRUNING_SORTS: Share = share(5, 8);
 pub(crate) const SERVER_REQUESTS: Share = share(1, 4);
 /// The store, its models and their queries.
 pub(crate) const SERVER_MODELS: Share = share(3, 4);
-/// Of [`SERVER_MODELS`], the query budget of one open state of the store. Two states may be open at once. Each holds half
-/// of its budget in caches, which leaves a third for the queries.
+/// The budget of one open state of the store, as a share of [`SERVER_MODELS`]. Two states are open while the server
+/// switches to a newer one. Each uses half of its budget for caches, which leaves a third for the queries.
 pub(crate) const SERVER_STATE: Share = share(2, 3);

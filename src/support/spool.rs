@@ -13,10 +13,10 @@ const BUFFER_BYTES: usize = 256 << 10;
 
 pub(crate) struct Spool {
     folder: PathBuf,
-    /// Has no name, so it is gone when the process is.
+    /// The scratch file. It has no name, so it disappears when the process ends.
     file: Option<File>,
     file_bytes: u64,
-    /// What follows the file's bytes.
+    /// The bytes that were written after those in the file.
     buffer: Vec<u8>,
 }
 
@@ -60,7 +60,7 @@ impl Spool {
         Ok(())
     }
 
-    /// Writes `items` after their number, for [`read_frame`](Self::read_frame).
+    /// Writes how many `items` there are and then the items, for [`read_frame`](Self::read_frame) to read back.
     pub fn write_frame<T: Pod>(&mut self, items: &[T]) -> Result<()> {
         self.write(&[items.len()])?;
         self.write(items)

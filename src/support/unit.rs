@@ -12,7 +12,8 @@ pub(crate) const PERIOD: &str = ".";
 /// Marks the gap of a query.
 pub(crate) const GAP: &str = "_";
 
-/// Whether a byte separates units: ASCII whitespace or NUL. KenLM's `query` splits at the first, and its `lmplz` at NUL.
+/// Whether a byte separates units: ASCII whitespace or NUL. KenLM's `query` splits at the first, and its `lmplz` at
+/// NUL.
 pub(crate) fn is_separator(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t'..=b'\r' | 0)
 }
@@ -32,8 +33,8 @@ pub(crate) fn split_units(line: &str) -> impl Iterator<Item = &str> + Clone {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum View {
-    /// Frame chains. A document is one sequence of its events and connectives, in text order: `rob.01 but arrest.01 .` An
-    /// event, or *frame*, is written as its verb's PropBank sense.
+    /// Frame chains. A document is one sequence of its events and connectives, in text order: `rob.01 but arrest.01 .`
+    /// Each event is written as its verb's PropBank sense. Peng and Roth 2016 call that a frame, hence the name.
     Fc,
     /// Entity-centred chains. Each person or thing has a sequence of the events that it takes part in, with its role in
     /// each: `rob.01#ARG0 but arrest.01#ARG1`.
@@ -79,17 +80,17 @@ pub(crate) fn is_connective(unit: &str) -> bool {
     unit.starts_with(char::is_lowercase) && !is_frame(unit)
 }
 
-/// A unit's frame and its role, if it has one: `rob.01#ARG1`.
+/// Splits a unit into its event and its role, if it has one: `rob.01#ARG1` gives `rob.01` and `ARG1`.
 pub(crate) fn split_role(unit: &str) -> (&str, Option<&str>) {
     unit.rsplit_once('#').map_or((unit, None), |(frame, role)| (frame, Some(role)))
 }
 
-/// One verb of a frame, which has several if it is a compound.
+/// One verb of an event. A compound event such as `eat.01-drink.01` has several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Member<'a> {
-    /// `give.08`, or the name that a map gave it.
+    /// Its sense, such as `give.08`, or the name that a frame map gave that sense.
     pub sense: &'a str,
-    /// `(not)(up)`, or nothing.
+    /// What follows the sense in brackets, such as `(not)(up)`. It may be empty.
     pub augmentations: &'a str,
 }
 
@@ -102,7 +103,8 @@ impl Member<'_> {
     }
 }
 
-/// The verbs of a frame without its role: `want.01(not)-give.08(up)` has two, `co-found.01` one.
+/// The verbs of an event, which is given without its role. `want.01(not)-give.08(up)` has two, and `co-found.01` has
+/// one.
 pub(crate) fn members(frame: &str) -> impl Iterator<Item = Member<'_>> {
     let mut rest = Some(frame);
     std::iter::from_fn(move || {

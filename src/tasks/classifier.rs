@@ -18,7 +18,8 @@ const PIECE_BYTES: usize = 256 << 10;
 /// What is stored of a classifier.
 pub(super) trait Classifier: Serialize + DeserializeOwned {
     const KIND: ModelKind;
-    /// The first stored byte. Other features or another layout need a new one, and the code for the old ones stays.
+    /// The version, which is the first stored byte. Raise it when the features or the layout change, and keep the code
+    /// that reads the older versions.
     const VERSION: u8;
 
     fn uses(&self) -> impl Iterator<Item = &FeatureSource>;
@@ -40,7 +41,7 @@ impl FeatureSource {
         Self { name: name.clone(), vectors: vectors_of(model), width: dim.filter(|_| with_vectors) }
     }
 
-    /// The newest generation, for the classifier called `user`.
+    /// Opens the newest generation of this model, for the classifier called `user`.
     pub fn reopen(&self, store: &dyn StoreAccess, user: &str) -> Result<OpenModel> {
         let name = &self.name;
         let model = OpenModel::newest(store, name).map_err(|error| match error {
@@ -48,7 +49,7 @@ impl FeatureSource {
             error => error,
         })?;
         let changed = || format!("the vectors of {name} have changed since {user} was trained; train {user} again");
-        // Probabilities keep their meaning as a model grows, but the directions of vectors do not.
+        // A model's probabilities mean the same after more training, but its vectors' dimensions do not.
         match self.width {
             Some(_) if model.info().dim != self.width => return Err(Error::Unsupported(changed())),
             Some(_) if vectors_of(&model) != self.vectors => store.monitor().warn(changed()),

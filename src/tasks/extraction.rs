@@ -48,8 +48,8 @@ pub(crate) fn extract_through(
     extract_through_each(std::slice::from_ref(projection), paths, input, |(_, sequence)| each(sequence))
 }
 
-/// Annotates once for several projections, and gives each sequence with the place of its own. A file of sequences goes
-/// through the first alone.
+/// Annotates the documents once for several projections, and gives each sequence with the index of its projection. A
+/// file of sequences is read with the first projection only.
 pub(crate) fn extract_through_each(
     projections: &[Projection],
     paths: &[impl AsRef<Path>],

@@ -1,4 +1,4 @@
-//! What the two tasks that take features from a language model share.
+//! Code shared by coreference and discourse senses, the two tasks that take features from a language model.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::models::query::OpenModel;
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
 
-/// Which features to give.
+/// Options for listing a model's features for a classifier of your own.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct FeatureOptions {

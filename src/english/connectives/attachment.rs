@@ -49,18 +49,20 @@ impl Clause {
     }
 }
 
-/// A word's first children.
+/// A word's children, up to [`REACH`] of them.
 pub(crate) fn children(syntax: &Syntax, word: usize) -> impl DoubleEndedIterator<Item = usize> {
     syntax.children(word).iter().copied().take(REACH)
 }
 
-/// How a phrase hangs in the tree.
+/// Where a phrase is attached in the tree. In *He left because it rained*, the anchor is *because*, the host is
+/// *rained* and the governor is *left*.
 pub(crate) struct Attachment {
     /// The phrase's own head.
     pub anchor: usize,
-    /// The head of what the phrase opens or modifies: of its second argument, if it is a connective.
+    /// The head of the clause or phrase that this phrase opens or modifies. For a connective, that is its second
+    /// argument.
     pub host: usize,
-    /// How the host, with the phrase, depends on `governor`.
+    /// The dependency relation of the host to `governor`.
     pub relation: Relation,
     pub governor: Option<usize>,
 }
@@ -82,7 +84,8 @@ impl Attachment {
         }
     }
 
-    /// The same, moved up to the clause that an adverbial such as *however* is about.
+    /// This attachment with its host moved up the tree to a whole clause. An adverbial such as *however* is about its
+    /// clause, whichever word it is attached to.
     fn raised(mut self, syntax: &Syntax) -> Self {
         for _ in 0..REACH {
             let links_clauses = matches!(self.relation, Relation::Conj | Relation::Advcl | Relation::Parataxis);
@@ -95,11 +98,11 @@ impl Attachment {
     }
 }
 
-/// The two arguments of the connective with these ascending tokens, as in the PDTB: the second is the clause that the
-/// connective is bound to. The first is empty where nothing comes before it.
+/// The two arguments of the connective with these ascending tokens. As in the PDTB, the second is the clause that the
+/// connective belongs to. The first is empty if nothing comes before the connective.
 pub(crate) fn arguments(document: &Document, syntax: &Syntax, tokens: &[usize]) -> [Vec<Range<usize>>; 2] {
     let runs: Vec<_> = tokens.chunk_by(|a, b| a + 1 == *b).map(|run| run[0]..run[run.len() - 1] + 1).collect();
-    // *If … then* is bound to its first half, and *either … or* to its second.
+    // For a pair, the second argument is the clause of *if* in *if … then*, but that of *or* in *either … or*.
     let bound = runs.iter().find(|run| syntax[run.start].relation == Relation::Mark).or(runs.last());
     let Some(phrase) = bound.cloned() else { return Default::default() };
     let Attachment { anchor, host, relation, governor } = Attachment::of(syntax, phrase.clone()).raised(syntax);
@@ -110,7 +113,7 @@ pub(crate) fn arguments(document: &Document, syntax: &Syntax, tokens: &[usize]) 
             && syntax.span(child).end <= phrase.start
     };
     let (first, second) = match (governor, children(syntax, host).rfind(is_earlier_clause)) {
-        // spaCy hangs the first of two sentences run together from the second.
+        // Where two sentences are run together, spaCy makes the first depend on the second.
         (_, Some(earlier)) if !subordinates => (syntax.span(earlier), syntax.span(earlier).end..own.end),
         (Some(governor), _) if governor < host && matches!(relation, Relation::Conj | Relation::Parataxis) => {
             (syntax.span(governor).start..own.start, own)
@@ -124,7 +127,8 @@ pub(crate) fn arguments(document: &Document, syntax: &Syntax, tokens: &[usize]) 
     [first.into_iter().flat_map(|part| without(part, &runs)).collect(), without(second, &runs)]
 }
 
-/// The smallest clause that holds `word`, without the clauses that are added to it after `dependent`.
+/// The smallest clause that contains `word`. If `dependent` comes after that clause's head, the clause ends before any
+/// further clause that is coordinated with it after `dependent`.
 fn clause_around(syntax: &Syntax, word: usize, dependent: usize) -> Range<usize> {
     let mut ancestors = std::iter::successors(Some(word), |&word| syntax[word].head).take(REACH);
     let head = ancestors.find(|&word| Clause::of(syntax, word) != Clause::None).unwrap_or(word);
@@ -144,7 +148,7 @@ fn sentence_before(document: &Document, syntax: &Syntax, word: usize) -> Range<u
     earlier.iter().rev().take(2).find(has_verb).or(earlier.last()).cloned().unwrap_or_default()
 }
 
-/// What is left of `whole` without these ascending holes.
+/// The parts of `whole` that lie outside `holes`, which are in ascending order.
 fn without(whole: Range<usize>, holes: &[Range<usize>]) -> Vec<Range<usize>> {
     let starts = std::iter::once(0).chain(holes.iter().map(|hole| hole.end));
     let ends = holes.iter().map(|hole| hole.start).chain([usize::MAX]);

@@ -1,4 +1,4 @@
-//! What tells a connective in discourse use from the same words in another.
+//! The features that tell whether a candidate such as *and* links two clauses or has some other use.
 
 use super::attachment::{Attachment, Clause, children};
 use super::lexicon::{Candidate, Class};

@@ -12,19 +12,20 @@ use crate::support::learn::hash;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Class {
     Coordinator,
-    /// Opens a clause, which is then nearly always an argument.
+    /// Opens a subordinate clause, and is then nearly always a connective.
     Subordinator,
-    /// Opens a clause only now and then, mostly one in *-ing*.
+    /// Usually takes a noun, but sometimes opens a clause, mostly one in *-ing*: *by leaving*.
     Preposition,
-    /// Has hardly any other use.
+    /// An adverb or phrase that is hardly ever anything but a connective.
     Adverbial,
-    /// More often says when or how something happens.
+    /// An adverb that more often says when or how something happens than links clauses.
     Adverb,
-    /// A connective only as the first half of a pair.
+    /// A connective only as the first half of a pair: the *either* of *either … or*.
     Opener,
 }
 
-/// The PDTB-2's connectives, the PDTB-3's additions and spoken spellings. After `=` comes the usual spelling.
+/// The connectives of the Penn Discourse Treebank 2, the PDTB-3's additions, and spoken spellings. In an entry with
+/// `=`, the usual spelling comes after it.
 const PHRASES: [(Class, &str); 6] = [
     (Class::Coordinator, "and, &=and, but, but also, but rather, nor, or, plus, yet"),
     (
@@ -81,7 +82,7 @@ static BY_FIRST_WORD: LazyLock<HashMap<u64, Vec<Phrase>>> = LazyLock::new(|| {
     phrases
 });
 
-/// A phrase where it occurs, in whatever use.
+/// One occurrence of a phrase in the text, which may or may not be a connective there.
 #[derive(Clone)]
 pub(super) struct Candidate {
     pub phrase: &'static Phrase,
@@ -107,7 +108,7 @@ fn phrase_opening(words: &[Word]) -> Option<&'static Phrase> {
     })
 }
 
-/// Whether these are other words that are spelled alike: *the cause*, *they like*, *so that is it*.
+/// Whether these words are only spelled like the connective, as in *the cause*, *they like* or *so that is it*.
 fn is_homograph(phrase: &Phrase, words: &[Word]) -> bool {
     match words {
         [word] => matches!(word.pos, Pos::Noun | Pos::Propn | Pos::Verb) && phrase.name != "given",

@@ -1,4 +1,6 @@
-//! Finds the connective of a relation that is known to be explicit.
+//! Finds the connective of a discourse relation whose input says that it has one, but not where.
+//!
+//! A *unit* here is DISRPT's word for one of the relation's two arguments.
 
 use std::ops::Range;
 
@@ -9,13 +11,14 @@ use crate::corpus::document::Document;
 use crate::english::syntax::{Pos, Syntax};
 use crate::support::learn::Features;
 
-/// How far before a unit its connective can start, where the input leaves that out of the unit.
+/// How many tokens before a unit its connective may start. Some inputs leave the connective out of the unit.
 const LEAD: usize = 4;
-/// How far into a unit a connective is looked for.
+/// How many tokens at the start of a unit are searched.
 const REACH: usize = 64;
 
-/// The tokens of the likeliest connective between two units, each a list of ascending spans. Needs no trees, but does
-/// better with them, and better still if the document's connectives are marked. Empty if there is no candidate.
+/// The tokens of the likeliest connective between two units, or none if there is no candidate. Each unit is a list of
+/// ascending spans. It works without trees, but is more accurate with them, and more so if the document's connectives
+/// are marked.
 pub(crate) fn locate(document: &Document, syntax: &Syntax, units: &[Vec<Range<usize>>; 2]) -> Result<Vec<usize>> {
     let mut units = units.each_ref();
     units.sort_by_key(|unit| unit.first().map(|span| span.start));

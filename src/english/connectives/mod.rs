@@ -1,4 +1,7 @@
-//! Explicit connectives in discourse use, and their arguments.
+//! Finds the words that link two clauses, such as *but*, and the two stretches of text that each links (its arguments).
+//!
+//! Every occurrence of a phrase from `lexicon` is a *candidate*. A classifier then keeps the *and* of *she left and he
+//! stayed*, but not that of *salt and pepper*.
 
 mod attachment;
 mod features;
@@ -18,10 +21,10 @@ pub(crate) use training::{evaluate, train};
 
 static WEIGHTS: Asset = Asset::new(english_asset!(bytes "connectives.bin"));
 
-/// The log odds above which a candidate is a connective. F1 is best served by a little less than even odds.
+/// A candidate is a connective if its log odds are above this. A threshold a little below even odds gives the best F1.
 const THRESHOLD: f32 = -0.4;
 
-/// How many candidates apart the halves of a pair can be.
+/// The second half of a pair such as *if … then* is looked for among this many candidates after the first.
 const PAIR_REACH: usize = 8;
 
 /// The connectives of a parsed document, in text order, each with its arguments.
@@ -47,7 +50,8 @@ fn find(weights: &Weights, document: &Document, syntax: &Syntax) -> Vec<Connecti
     connectives.into_iter().map(with_arguments).collect()
 }
 
-/// Makes one connective of each pair such as *if … then*, and drops the first halves that mean nothing alone.
+/// Makes one connective of each pair such as *if … then*. A first half that cannot stand alone, such as *either*, is
+/// dropped if it has no second half.
 fn join_pairs(syntax: &Syntax, kept: &[Candidate], connectives: &mut Vec<Vec<usize>>) {
     let mut is_second_half = vec![false; kept.len()];
     for (index, first) in kept.iter().enumerate() {

@@ -1,10 +1,11 @@
-//! Reshapes spaCy's ClearNLP trees as Universal Dependencies. Names keep the head that spaCy gave them, their last word.
+//! Reshapes spaCy's ClearNLP trees as Universal Dependencies. One difference remains: the head of a name is still its
+//! last word, where UD has the first.
 
 use super::{Relation, Syntax, Tree, Word};
 use crate::corpus::document::Token;
 use crate::support::learn::hash;
 
-/// Whether any label belongs to ClearNLP alone.
+/// Whether any label exists only in ClearNLP, which shows that the trees follow that scheme.
 pub(super) fn is_used_by(tokens: &[Token]) -> bool {
     tokens.iter().any(|token| matches!(token.deprel.as_str(), "ROOT" | "prep" | "pobj" | "attr" | "acomp" | "poss"))
 }
@@ -49,7 +50,8 @@ fn relabel(supplied: &Syntax, tokens: &[Token], words: &mut [Word], index: usize
     };
 }
 
-/// A clause without tense, as in *made him leave* or *want it to be good*, whose subject UD takes for an object.
+/// Whether the word heads a clause without tense, as in *made him leave* or *want it to be good*. UD treats the subject
+/// of such a clause as an object of the main verb.
 fn is_small_clause(supplied: &Syntax, index: usize) -> bool {
     let is_finite = |word: usize| [hash("VBD"), hash("VBP"), hash("VBZ"), hash("MD")].contains(&supplied[word].tag);
     let makes_full_clause = |&child: &usize| match supplied[child].relation {
@@ -59,7 +61,8 @@ fn is_small_clause(supplied: &Syntax, index: usize) -> bool {
     !is_finite(index) && !supplied.children(index).iter().any(makes_full_clause)
 }
 
-/// If the word is a preposition or a copula: the child that takes its place, and the word's relation to that child.
+/// If the word is a preposition or a copula: the child that UD makes the head in its place, and the word's relation to
+/// that child. For *in Paris*, those are *Paris* and `Case`.
 fn complement(supplied: &Syntax, tokens: &[Token], index: usize) -> Option<(usize, Relation)> {
     let children = || supplied.children(index).iter().copied();
     let labelled = |label: &str| children().rfind(|&child| tokens[child].deprel == label);
@@ -81,7 +84,8 @@ fn complement(supplied: &Syntax, tokens: &[Token], index: usize) -> Option<(usiz
     following("prep").filter(|_| tokens[index].deprel == "prep").map(|inner| (inner, Relation::Case))
 }
 
-/// Puts each preposition's object and each copula's predicate in its place, with its other children.
+/// Makes each preposition's object, and each copula's predicate, the head of its phrase. The other children of the
+/// preposition or copula move to the new head.
 fn promote_content_words(supplied: &Syntax, tokens: &[Token], words: &mut [Word]) {
     let complements: Vec<_> = (0..words.len()).map(|index| complement(supplied, tokens, index)).collect();
     let mut content: Vec<usize> = (0..words.len()).collect();

@@ -1,4 +1,5 @@
-//! Parts of speech and dependency labels, the same for every scheme. Weights hold their numbers: only append.
+//! Parts of speech and dependency labels, the same for every scheme. Saved weights depend on the variants' numbers, so
+//! add new ones only at the end.
 
 use crate::corpus::document::Token;
 
@@ -109,7 +110,7 @@ pub(crate) enum Relation {
 }
 
 impl Relation {
-    /// What a label of either scheme means, before the tree is looked at.
+    /// The relation that a UD or ClearNLP label stands for, judging by the label alone.
     pub(super) fn of(label: &str) -> Self {
         match label {
             "punct" => Self::Punct,

@@ -1,7 +1,8 @@
-//! One view of a document's dependency trees, whether they follow Universal Dependencies or spaCy's ClearNLP scheme.
+//! A document's dependency trees in one form, whether the input follows Universal Dependencies (UD) or spaCy's ClearNLP
+//! scheme. The later steps of annotation then need not know which parser ran.
 //!
-//! The view is UD's: content words are heads, so a preposition is the `Case` of its noun and a copula the `Cop` of its
-//! predicate, and conjuncts hang from the first. Positions are those of the document's tokens.
+//! That form is UD's, in which content words are heads. A preposition depends on its noun (`Case`), a copula on its
+//! predicate (`Cop`), and each conjunct on the first. Positions are those of the document's tokens.
 
 mod clear;
 mod labels;
@@ -43,12 +44,12 @@ impl Word {
     }
 }
 
-/// Who depends on whom.
+/// Each word's children, so that the trees can be walked downwards.
 struct Tree {
     /// Word `i` has the children `children[starts[i]..starts[i + 1]]`.
     starts: Vec<usize>,
     children: Vec<usize>,
-    /// Every word, after its head.
+    /// All words, ordered so that each comes after its head.
     top_down: Vec<usize>,
 }
 
@@ -116,7 +117,7 @@ impl Syntax {
         &self.words
     }
 
-    /// In text order.
+    /// The word's children, in text order.
     pub fn children(&self, index: usize) -> &[usize] {
         self.tree.children(index)
     }
@@ -136,13 +137,13 @@ impl Syntax {
         self.children(index).iter().copied().rfind(|&child| self[child].relation.is_subject())
     }
 
-    /// From the first word of the subtree to its last, with any preposition and punctuation.
+    /// The positions that the word's subtree covers, including any preposition and punctuation.
     pub fn span(&self, index: usize) -> Range<usize> {
         self.spans[index].clone()
     }
 
-    /// The word of a non-empty span that depends on none of the others. Of several, the one with the widest subtree,
-    /// and then the last; punctuation only if there is nothing else.
+    /// The head of a non-empty span: the word that depends on no other word in it. If there are several, it is the one
+    /// with the widest subtree, and the last of those. Punctuation is chosen only if there is nothing else.
     pub fn head_of(&self, span: Range<usize>) -> usize {
         let tops = span.clone().filter(|&index| self[index].head.is_none_or(|head| !span.contains(&head)));
         tops.max_by_key(|&index| (self[index].pos != Pos::Punct, self.spans[index].len())).unwrap_or(span.start)

@@ -17,10 +17,11 @@ pub(crate) struct Chains<'a> {
     syntax: &'a Syntax,
     pub frames: Vec<Frame<'a>>,
     pub links: Vec<Link>,
-    /// The frames that are gaps of a query, and so belong to every entity.
+    /// The indices of the frames that stand for a query's gaps. Every entity's chain includes them.
     gaps: Vec<usize>,
     slots: OnceCell<Slots<'a>>,
-    /// For each frame, the links whose own clause holds it. It keeps an entity's cost in step with its mentions.
+    /// For each frame, the links whose second argument contains it. With this index, an entity's chain takes time in
+    /// proportion to its mentions, and not to all the document's links.
     links_by_frame: OnceCell<Vec<Vec<usize>>>,
 }
 
@@ -70,7 +71,7 @@ impl<'a> Chains<'a> {
         Chain { units: units.merge_by(links, |a, b| a.0 <= b.0).map(|(_, unit)| unit).collect(), frames: frames.len() }
     }
 
-    /// The links with one of these frames, which are in ascending order, in each argument.
+    /// The links that have one of these frames in each of their two arguments. `frames` must be in ascending order.
     pub fn links_among(&self, frames: &[usize]) -> impl Iterator<Item = &Link> {
         let by_frame = self.links_by_frame.get_or_init(|| {
             let mut by_frame = vec![Vec::new(); self.frames.len()];

@@ -8,7 +8,7 @@ use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::{Relation, Syntax};
 use crate::support::unit::GAP;
 
-/// Each token among `gaps` gives the unit `_`.
+/// The chain of the entity with these mentions. Each token among `gaps` adds the unit `_`.
 pub(super) fn chain(document: &Document, syntax: &Syntax, mentions: &[Mention], gaps: &[usize]) -> Chain<Sequence> {
     let heads = mentions.iter().map(|mention| syntax.head_of(mention.span.clone()));
     let events = heads.filter_map(|head| event(document, syntax, head)).filter(|(verb, _)| !gaps.contains(verb));

@@ -1,4 +1,5 @@
-//! A document's frames: its verbs with their senses and augmentations, joined into compounds.
+//! Finds a document's frames. Each is a verb's sense, followed by the words that change its meaning: `like.01(not)`.
+//! Verbs that stand close together make one *compound* frame: `eat.01-drink.01`.
 
 use std::ops::RangeInclusive;
 
@@ -16,7 +17,7 @@ const BEFORE_GERUNDS: [&str; 10] = ["about", "against", "at", "for", "from", "in
 /// One verb, or a compound of several.
 pub(crate) struct Frame<'a> {
     pub unit: String,
-    /// From its first verb to its last.
+    /// The positions from its first verb to its last.
     pub tokens: RangeInclusive<usize>,
     /// Empty for the gap of a query.
     pub predicates: Vec<&'a Predicate>,
@@ -28,7 +29,7 @@ impl Frame<'_> {
     }
 }
 
-/// The frames in text order. Each token among `gaps` gives the unit `_`, whatever it is.
+/// The frames in text order. `gaps` lists the tokens that stand for a query's gaps, each of which gives the unit `_`.
 pub(crate) fn frames<'a>(document: &'a Document, syntax: &Syntax, gaps: &[usize]) -> Vec<Frame<'a>> {
     let mut frames: Vec<Frame> = Vec::new();
     for predicate in document.predicates.iter().flatten() {
@@ -39,7 +40,7 @@ pub(crate) fn frames<'a>(document: &'a Document, syntax: &Syntax, gaps: &[usize]
         let unit = augmented(document, syntax, predicate);
         let continues = |last: &&mut Frame| {
             let previous = *last.tokens.end();
-            // Half the limit leaves room for a role, and for longer names.
+            // Stopping at half the limit leaves room to add a role, and to replace senses by longer FrameNet names.
             verb - previous <= 2
                 && syntax[previous].sentence == syntax[verb].sentence
                 && last.unit.len() + unit.len() < MAX_TOKEN_BYTES / 2
@@ -58,13 +59,14 @@ pub(crate) fn frames<'a>(document: &'a Document, syntax: &Syntax, gaps: &[usize]
     frames
 }
 
-/// A verb, the copula included, that is no auxiliary or modal.
+/// Whether the token is a verb other than an auxiliary or modal. The copula counts.
 pub(super) fn is_main_verb(document: &Document, syntax: &Syntax, position: usize) -> bool {
     let (word, tag) = (&syntax[position], &document.tokens[position].xpos);
     word.pos.is_verbal() && tag != "MD" && !matches!(word.relation, Relation::Aux | Relation::AuxPass)
 }
 
-/// The sense with its negation, its preposition or particle, and its secondary predicate, in that order.
+/// The verb's unit: its sense, then in brackets any negation, preposition or particle, and secondary predicate, in that
+/// order.
 fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> String {
     let verb = predicate.token;
     let (mut unit, particle) = match unit::split_phrasal(&predicate.roleset, Some(&document.tokens[verb].lemma)) {
@@ -88,7 +90,7 @@ fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> Str
     unit
 }
 
-/// A light verb's number is `LV`.
+/// Writes a sense such as `rob.01`. The number is in upper case because a light verb has `LV` there: `make.LV`.
 fn sense(lemma: &str, number: &str) -> String {
     [unit_word(lemma), unit_word(number).to_ascii_uppercase()].join(".")
 }

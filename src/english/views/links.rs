@@ -13,7 +13,7 @@ use crate::support::unit;
 
 pub(crate) struct Link {
     pub unit: String,
-    /// Its first token.
+    /// The position of its first token.
     pub position: usize,
     /// The frames that each argument holds, as ranges of indices.
     arguments: [Vec<Range<usize>>; 2],
@@ -28,13 +28,14 @@ impl Link {
         self.arguments.iter().all(|ranges| ranges.iter().any(holds))
     }
 
-    /// The frames of the argument that the connective belongs to.
+    /// The frames of its second argument, which is the clause that the connective belongs to.
     pub fn own_frames(&self) -> impl Iterator<Item = usize> {
         self.arguments[1].iter().cloned().flatten()
     }
 }
 
-/// The connectives with a frame in each argument, in text order. One between the verbs of a compound is no unit.
+/// The connectives that have a frame in each argument, in text order. One inside a compound frame, like the *and* of
+/// *ate and drank*, is left out.
 pub(crate) fn links(document: &Document, syntax: &Syntax, frames: &[Frame]) -> Vec<Link> {
     let within = |span: &Range<usize>| {
         frames.partition_point(|frame| *frame.tokens.end() < span.start)

@@ -1,4 +1,7 @@
-//! The sequences of an annotated document, in each view.
+//! Turns an annotated document into the sequences of each view. `docs/views.md` has a worked example.
+//!
+//! In this code a *frame* is what the manual calls an event: a verb with its PropBank sense, such as `rob.01`.
+//! FrameNet's frames come in only later, when a model projects the stored units.
 
 mod chains;
 mod events;
@@ -23,8 +26,8 @@ pub(crate) use tokens::words;
 
 pub(crate) type Sequence = Vec<String>;
 
-/// For each view, the document's chains or sentences, however short. `syntax` is built unless the caller has
-/// it, and a layer that the document lacks gives no units.
+/// For each of `views`, the document's chains or sentences, including those that are too short to store. `syntax` is
+/// built here if the caller has none. A layer of annotation that the document lacks gives no units.
 pub(crate) fn chains(document: &Document, syntax: Option<&Syntax>, views: &[View]) -> Vec<Vec<Chain>> {
     let built = LazyCell::new(|| Syntax::new(document));
     let syntax = || syntax.unwrap_or_else(|| &built);
@@ -41,7 +44,8 @@ pub(crate) fn chains(document: &Document, syntax: Option<&Syntax>, views: &[View
     views.iter().map(of_view).collect()
 }
 
-/// The units of one entity, sentence or document: as a list, or by default as a line with spaces between them.
+/// The units of one entity, sentence or document. `Units` is either a list, or by default one line with spaces between
+/// the units.
 #[derive(Default)]
 pub(crate) struct Chain<Units = String> {
     pub units: Units,
@@ -55,7 +59,8 @@ impl Chain<Sequence> {
     }
 }
 
-/// A word as part of a unit: in lower case, and without the characters that give units their structure.
+/// Makes a word fit to be part of a unit: in lower case, of limited length, and with `_` in place of whitespace and of
+/// the `(`, `)` and `#` that separate a unit's parts.
 fn unit_word(word: &str) -> String {
     const LONGEST: usize = 64;
     let plain = |c: char| if c.is_whitespace() || matches!(c, '(' | ')' | '#') { '_' } else { c };

@@ -10,13 +10,14 @@ use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::{Relation, Syntax};
 use crate::support::unit::{PERIOD, View};
 
-/// The parser needs a whole clause in each gap. This one's subject refers to nothing.
+/// The clause that is put in each gap, since the parser needs whole clauses. Its subject, *something*, refers to no
+/// other mention.
 const STAND_IN: [&str; 2] = ["something", "happened"];
 
 /// A query with a stand-in clause in each gap.
 pub(crate) struct Gapped {
     pub text: String,
-    /// For each time that the stand-in's verb occurs in `text`, whether it stands in.
+    /// For each *happened* in `text`, whether it was put in for a gap. The user may have written that word too.
     stands_in: Vec<bool>,
 }
 
@@ -38,7 +39,7 @@ impl Gapped {
         gapped
     }
 
-    /// The tokens that are the stand-ins' verbs.
+    /// The position of the stand-in's verb in each gap.
     fn gaps(&self, document: &Document) -> Vec<usize> {
         let verbs = document.tokens.iter().positions(|token| token.form == STAND_IN[1]);
         verbs.zip(&self.stands_in).filter(|(_, stands_in)| **stands_in).map(|(verb, _)| verb).collect()
@@ -49,8 +50,9 @@ fn ends_sentence(c: char) -> bool {
     matches!(c, '.' | '!' | '?')
 }
 
-/// The units of `document`, which is `query.text` annotated. In `ec` and `events` they are those of the entity that
-/// takes part in most, or of the first among equals. A last sentence that is left open gets no period.
+/// The units of `document`, which is `query.text` after annotation. In `ec` and `events` they are the chain of the
+/// entity that takes part in the most frames, or of the first such entity. If the query does not end its last sentence,
+/// no period is added.
 pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, view: View) -> Sequence {
     let gaps = query.gaps(document);
     let chains = Chains::new(document, syntax, &gaps);
@@ -72,7 +74,8 @@ pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, 
     }
 }
 
-/// The document's entities in order of appearance, with each subject that is mentioned only once.
+/// The document's entities in order of appearance. Each subject is also added as an entity of one mention, because a
+/// short query may mention its main character only once.
 fn entities(document: &Document, syntax: &Syntax, gaps: &[usize]) -> Vec<Vec<Mention>> {
     let mut entities = document.entities.clone().unwrap_or_default();
     let is_subject = |word: &usize| matches!(syntax[*word].relation, Relation::Nsubj | Relation::NsubjPass);

@@ -1,4 +1,4 @@
-//! Which roles a mention fills.
+//! Finds the roles that a mention fills, such as `ARG0` of `rob.01` for *Tom* in *Tom robbed a bank*.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::english::syntax::{Relation, Syntax};
 pub(crate) struct Slot<'a> {
     /// An index into the document's frames.
     pub frame: usize,
-    /// Without the `R-` of a relative pronoun or the `C-` of a continuation.
+    /// The role without PropBank's prefix `R-` (a relative pronoun) or `C-` (the rest of an interrupted argument).
     pub role: &'a str,
     sentence: usize,
     head: usize,
@@ -38,7 +38,9 @@ impl<'a> Slots<'a> {
         Self(slots)
     }
 
-    /// The arguments that a mention's head heads, or failing that the smallest that contains it; one for each frame.
+    /// The arguments that a mention fills, given its head word; at most one for each frame. They are those with the
+    /// same head. If there are none, they are the smallest that contain the word, so *her* fills the argument *her
+    /// dog*.
     pub fn filled_by(&self, head: usize, syntax: &Syntax) -> Vec<&Slot<'a>> {
         let sentence = syntax[head].sentence;
         let near = &self.0[self.0.partition_point(|slot| slot.sentence < sentence)..];
@@ -54,7 +56,7 @@ impl<'a> Slots<'a> {
     }
 }
 
-/// The content word of an argument, also where the input marks its preposition.
+/// The main word of an argument. For *in Paris* that is *Paris*, even if the input puts the role on *in*.
 pub(super) fn head(syntax: &Syntax, argument: &Argument) -> usize {
     let word = &syntax[argument.head];
     match (&argument.span, word.head) {
@@ -64,7 +66,9 @@ pub(super) fn head(syntax: &Syntax, argument: &Argument) -> usize {
     }
 }
 
-/// The subtree of an argument's head, less the clause of `verb` if that hangs from it as a copula or a relative does.
+/// The words of an argument whose head is `head`. That is the head's subtree, without the clause of `verb` if the tree
+/// puts that clause inside it, as it does with a copula or a relative clause: in *the man who left*, the argument of
+/// *left* is *the man*.
 fn phrase(syntax: &Syntax, head: usize, verb: usize) -> Range<usize> {
     let whole = syntax.span(head);
     let children = || syntax.children(head).iter().copied();

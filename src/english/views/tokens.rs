@@ -6,8 +6,8 @@ use super::Sequence;
 use crate::corpus::document::{Document, Token};
 use crate::english::tokeniser::{plain_words, sentence_starts};
 
-/// Each sentence, with spaces between its words. Prose is split by rule even after it is parsed, so that the view never
-/// depends on the parser.
+/// Each sentence, with spaces between its words. Prose is split by rule even if it has been parsed, so that this view
+/// never depends on the parser.
 pub(super) fn sentences(document: &Document) -> Vec<String> {
     if document.text.is_empty() {
         let unit = |token: &Token| token.form.replace(|c: char| c.is_ascii_whitespace(), "_");

@@ -26,7 +26,8 @@ pub struct ModelInfo {
     pub ngrams: Vec<u64>,
     /// Its size on disk, in bytes.
     pub bytes: u64,
-    /// Whether documents have been added or removed since it was last trained, or its training is unfinished.
+    /// Whether it needs training: documents have been added or removed since it was last trained, or its training is
+    /// unfinished.
     pub stale: bool,
     /// Whether it learned from documents that have been removed, which only training anew undoes.
     pub needs_fresh: bool,

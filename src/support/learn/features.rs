@@ -34,7 +34,8 @@ pub(crate) const fn combine(first: u64, second: u64) -> u64 {
     ((state ^ (state >> 32)) ^ second).wrapping_mul(0xd6e8_feb8_6659_fd93)
 }
 
-/// What is left of a feature. Among a million features, one unseen feature in 4,000 is mistaken for a known one.
+/// A feature's hash, which is all that is kept of it. In a model of a million features, about one unseen feature in
+/// 4,000 collides with a known one.
 pub(super) type Key = u32;
 
 #[inline]
@@ -42,13 +43,13 @@ fn key<const N: usize>(template: u32, values: [u64; N]) -> Key {
     (combine(values.into_iter().fold(u64::from(template), combine), 0) >> 32) as Key
 }
 
-/// The vector with length 1, so that every model's vectors are features of one strength.
+/// The vector scaled to length 1, so that vectors from different models make equally strong features.
 pub(crate) fn normalised(vector: &[f32]) -> impl Iterator<Item = f32> {
     let length = vector.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
     vector.iter().map(move |value| value / length)
 }
 
-/// The description of one case. Clear and reuse it, to allocate nothing.
+/// The features of one case. Clear and reuse it to avoid allocating.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Features {
     pub(super) indicators: Vec<Key>,
@@ -56,7 +57,8 @@ pub(crate) struct Features {
 }
 
 impl Features {
-    /// Adds the feature that is these values together, under a template number of the caller's choosing.
+    /// Adds one yes-or-no feature, made of all these values together. `template` is any number that tells this kind of
+    /// feature from the others, such as "the previous word" from "the next word".
     #[inline]
     pub fn add<const N: usize>(&mut self, template: u32, values: [u64; N]) {
         self.indicators.push(key(template, values));
@@ -70,7 +72,7 @@ impl Features {
         }
     }
 
-    /// Each feature's key and strength, for a model of another kind.
+    /// Each feature's key and strength, for use in another kind of model, such as a neural network.
     pub fn iter(&self) -> impl Iterator<Item = (u64, f32)> {
         let indicators = self.indicators.iter().map(|&key| (key, 1.0));
         indicators.chain(self.reals.iter().copied()).map(|(key, strength)| (key.into(), strength))

@@ -1,8 +1,8 @@
-//! The one linear classifier, over sparse hashed features.
+//! The linear classifier that the annotator and the tasks share. Its features are sparse and hashed.
 //!
-//! Describe a case in [`Features`], give the cases to a [`Trainer`], and score new ones with the [`Weights`] that it
-//! returns. A model either chooses among classes that share one description, or ranks candidates that each have their
-//! own.
+//! A *case* is one decision to make. Describe it in [`Features`], give the cases to a [`Trainer`], and score new ones
+//! with the [`Weights`] that it returns. A *classifier* chooses among fixed classes, such as roles, from one set of
+//! features. A *ranker* chooses among candidates, such as a pronoun's antecedents, that each have their own features.
 
 mod features;
 mod powers;

@@ -13,7 +13,7 @@ pub struct Powers {
     pub square: f64,
     /// √p
     pub root: f64,
-    /// 1/p, floored and scaled: 0.0001 / max(p, 0.0001).
+    /// 1/p, scaled to stay within 0 to 1: 0.0001 / max(p, 0.0001).
     pub inverse: f64,
 }
 

@@ -1,9 +1,10 @@
-//! Rows of weights by feature, laid out for speed: scoring is bound by cache misses and mispredicted branches.
+//! A hash table from a feature to its *row*, which has one *cell* (a class and a weight) for each class that the
+//! feature affects. It is laid out for speed, since scoring spends its time on cache misses and mispredicted branches.
 
 use super::Class;
 use super::features::Key;
 
-/// A row has 24 bits for where it starts.
+/// The most cells in a table, since a row has 24 bits to say where its cells start.
 pub(super) const MAX_CELLS: usize = 1 << 24;
 
 /// The keys and rows of a bucket fill one cache line.
@@ -12,14 +13,15 @@ const BUCKET_SLOTS: usize = 8;
 /// How many features are looked up at once, so that their cache misses overlap.
 const BATCH: usize = 32;
 
-/// A feature's weight for one class, in steps.
+/// A feature's weight for one class, as a multiple of the model's quantisation step.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Cell {
     pub class: Class,
     pub steps: i16,
 }
 
-/// The low byte is the number of cells. Above it stands the only cell, or else where the cells start.
+/// The low byte is the number of cells. If there is one, the other bytes are that cell; otherwise they say where the
+/// cells start.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Row(u32);
 
@@ -37,7 +39,7 @@ impl Row {
     }
 }
 
-/// Filled from the front. When it is full, keys go on to the next.
+/// A bucket's slots are filled from the front. When it is full, further keys go to the next bucket.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(align(64))]
 struct Bucket {
@@ -53,13 +55,14 @@ impl Bucket {
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct WeightTable {
-    /// At most half full.
+    /// They are kept at most half full.
     buckets: Vec<Bucket>,
     cells: Vec<Cell>,
 }
 
 impl WeightTable {
-    /// `rows` gives distinct keys, each with how many of `cells` are its own. They are fewer than [`MAX_CELLS`].
+    /// `rows` gives each feature's distinct key, and how many of `cells` it takes, in turn. There must be fewer cells
+    /// than [`MAX_CELLS`].
     pub fn new(rows: impl ExactSizeIterator<Item = (Key, u8)>, mut cells: impl Iterator<Item = Cell>) -> Self {
         let mut table = Self { buckets: vec![Bucket::default(); rows.len() * 2 / BUCKET_SLOTS + 1], cells: Vec::new() };
         for (key, length) in rows.filter(|row| row.1 > 0) {

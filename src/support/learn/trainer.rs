@@ -13,7 +13,7 @@ use crate::Result;
 /// Smaller gradients are skipped, which keeps the rows of weights sparse.
 const LEAST_GRADIENT: f32 = 0.005;
 
-/// What training minimises. Where several answers are correct, either loss is content with any of them.
+/// What training minimises. If a case has several correct answers, neither loss minds which of them wins.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Loss {
     /// A support vector machine: the best correct answer must beat each wrong one by that one's cost.
@@ -46,7 +46,8 @@ impl Default for Training {
     }
 }
 
-/// Features as stored, with the answers that they describe.
+/// One set of features, with the answers that it is scored for. A classifier's case has one, and a ranker's case has
+/// one for each candidate.
 struct Description {
     indicators: Range<usize>,
     reals: Range<usize>,
@@ -55,7 +56,7 @@ struct Description {
 
 struct Answer {
     class: Class,
-    /// Zero when it is correct.
+    /// The penalty for choosing this answer; zero if it is correct.
     cost: f32,
 }
 
@@ -63,13 +64,13 @@ struct Answer {
 #[derive(Default)]
 pub(crate) struct Trainer {
     ids: HashMap<Key, u32>,
-    /// By feature id.
+    /// How often each feature occurs, by feature id.
     counts: Vec<u32>,
     indicators: Vec<u32>,
     reals: Vec<(u32, f32)>,
     answers: Vec<Answer>,
     descriptions: Vec<Description>,
-    /// Each is a run of `descriptions`.
+    /// Each case is a range of `descriptions`.
     cases: Vec<Range<usize>>,
 }
 
@@ -188,27 +189,27 @@ struct Parameter {
     class: Class,
     weight: f32,
     squared_gradients: f32,
-    /// The weight's mean over training, were it never to change again.
+    /// What the weight's mean over the whole training will be if it never changes again.
     mean: f32,
 }
 
 struct Descent<'a> {
     trainer: &'a Trainer,
     training: &'a Training,
-    /// By feature id, each in order of class.
+    /// Each feature's parameters in order of class, by feature id.
     rows: Vec<Vec<Parameter>>,
     random: fastrand::Rng,
-    /// The current case's features that dropout left, and each description's run of them.
+    /// The current case's features that survived dropout, and the range of them that belongs to each description.
     shown: Vec<(u32, f32)>,
     shown_ranges: Vec<Range<usize>>,
-    /// By answer of the current case.
+    /// The score of each answer of the current case.
     scores: Vec<f32>,
-    /// The classes of one description whose gradients are worth a step.
+    /// For one description, the classes whose gradients are large enough to apply.
     steep: Vec<(Class, f32)>,
 }
 
 impl Descent<'_> {
-    /// One step, which counts toward the mean weights by `share`.
+    /// Takes one gradient step on a case. The change is also added to the mean weights, multiplied by `share`.
     fn learn(&mut self, case: &[Description], share: f32) {
         self.score(case);
         let answers = self.trainer.answers_of(case);
@@ -241,7 +242,7 @@ impl Descent<'_> {
         }
     }
 
-    /// Draws the features to show, and scores each answer with its cost added.
+    /// Applies dropout to the features, and scores each answer with its cost added.
     fn score(&mut self, case: &[Description]) {
         let Self { trainer, training, rows, random, shown, shown_ranges, scores, .. } = self;
         shown.clear();

@@ -22,7 +22,7 @@ pub(crate) struct Weights {
 }
 
 impl Weights {
-    /// `rows` gives ascending keys, each with how many of `cells` are its own.
+    /// `rows` gives each feature's key, in ascending order, and how many of `cells` it takes, in turn.
     pub(super) fn new(
         step: f32,
         rows: impl ExactSizeIterator<Item = (Key, u8)>,
@@ -55,8 +55,9 @@ impl Weights {
         scores.iter_mut().zip(&steps).for_each(|(score, steps)| *score += steps * self.step);
     }
 
-    /// The format byte, then a checksummed zstd frame of the step, the number of rows, and columns of bytes: four of
-    /// the gaps between keys, one of row lengths, one of classes and two of weights. Like bytes compress best together.
+    /// Serialises the weights: the format byte, then a checksummed zstd frame. The frame holds the step, the number of
+    /// rows, and columns of bytes: four for the gaps between keys, one for row lengths, one for classes and two for
+    /// weights. Columns put similar bytes together, which compresses better.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let keys = self.table.keys().sorted_unstable().collect_vec();
         let previous = std::iter::once(&0).chain(&keys);

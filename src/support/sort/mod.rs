@@ -1,4 +1,5 @@
-//! Sorting within a memory budget: a full buffer is sorted on all cores and spilled, and the spills are merged.
+//! Sorting more data than fits in memory. Each time the buffer fills, it is sorted on all cores and *spilled*: written
+//! to a scratch file. At the end the spills are merged.
 
 mod records;
 mod spill;
@@ -23,7 +24,7 @@ impl ScratchSpace {
         Self { folder: folder.to_owned(), bytes }
     }
 
-    /// One of so many equal parts.
+    /// The same folder with the memory divided by `parts`, for one of that many sorts that run at once.
     pub fn part(&self, parts: usize) -> Self {
         Self::new(&self.folder, self.bytes / parts)
     }
@@ -45,7 +46,7 @@ pub(crate) fn sort_in_parallel<T: Send>(items: &mut [T], compare: impl Fn(&T, &T
     }
 }
 
-/// Makes room for `more` items by doubling, but not beyond `limit` unless they need it.
+/// Makes room for `more` items by doubling the capacity, but goes beyond `limit` only if the items need it.
 fn reserve_within<T>(items: &mut Vec<T>, more: usize, limit: usize) {
     if items.capacity() - items.len() < more {
         items.reserve_exact(items.len().max(1024).min(limit.saturating_sub(items.len())).max(more));

@@ -29,7 +29,8 @@ pub(crate) struct Layout {
 }
 
 impl Layout {
-    /// The fields of the key and then of the rest, by their bits. A field never straddles two words.
+    /// `key` and `rest` give the width in bits of each key field and each other field. A field never straddles two
+    /// words.
     pub fn new(key: impl IntoIterator<Item = u32>, rest: impl IntoIterator<Item = u32>) -> Self {
         let mut widths = Vec::from_iter(key);
         let key_fields = widths.len();
@@ -208,7 +209,7 @@ impl RecordSorter {
     }
 }
 
-/// Either all in memory or all spilled.
+/// The result of a sort. The records are either all in memory or all in the scratch file.
 pub(crate) struct SortedRecords {
     records: Records,
     spills: Spills<FixedWidth>,
@@ -228,7 +229,7 @@ pub(crate) struct RecordReader<'a> {
 }
 
 impl RecordReader<'_> {
-    /// The least record not yet passed, to be read through the layout.
+    /// The next record in sorted order, without moving past it. Read its fields through the layout.
     #[inline(always)]
     pub fn peek(&self) -> Option<&[u64]> {
         self.unread.get(..self.layout.words).or_else(|| self.merge.peek())
@@ -244,7 +245,7 @@ impl RecordReader<'_> {
         Ok(())
     }
 
-    /// Reads and passes a record's first fields.
+    /// Returns the first fields of the next record, and moves past it.
     pub fn next<const FIELDS: usize>(&mut self) -> Result<Option<[u64; FIELDS]>> {
         let Some(record) = self.peek() else { return Ok(None) };
         let fields = std::array::from_fn(|index| self.layout.field(record, index));
@@ -252,8 +253,8 @@ impl RecordReader<'_> {
         Ok(Some(fields))
     }
 
-    /// Passes the next record and those equal to it, reads its first fields into `ids`, and returns the field after
-    /// them and the number of records.
+    /// Moves past the next record and all that equal it. Its first fields are read into `ids`. Returns the field after
+    /// those, and how many such records there were.
     #[inline(always)]
     pub fn next_equal(&mut self, ids: &mut [u32]) -> Result<Option<(u64, u64)>> {
         let Some(record) = self.peek() else { return Ok(None) };

@@ -1,4 +1,5 @@
-//! Sorted stretches in a scratch file, and their merge.
+//! The disk side of a sort. Each full buffer becomes one sorted *stretch* of a scratch file, and the stretches are
+//! merged as they are read back.
 
 use std::ops::Range;
 
@@ -8,17 +9,18 @@ use super::ScratchSpace;
 use crate::support::error::Result;
 use crate::support::spool::Spool;
 
-/// Stretches are written and read in frames of about this size.
+/// Stretches are written and read in chunks, called frames, of about this size.
 pub(super) const FRAME_BYTES: usize = 32 << 10;
 
-/// How records lie in a frame.
+/// How to split a frame into records, and how to compare them.
 pub(super) trait Framing: Copy {
     type Item: Pod + Ord;
     /// The length of the record at the start of `items`.
     fn length(self, items: &[Self::Item]) -> usize;
     /// What a record is ordered by.
     fn key(self, record: &[Self::Item]) -> &[Self::Item];
-    /// The start of the key, as a number that orders keys where it differs.
+    /// The start of the key as a number, for fast comparison. Keys with different ranks are in the order of their
+    /// ranks; keys with equal ranks must be compared in full.
     fn rank(self, key: &[Self::Item]) -> u64;
 }
 
@@ -63,7 +65,7 @@ impl<F: Framing> Spills<F> {
         Ok(())
     }
 
-    /// Merges stretches in groups until memory can hold a buffer for each.
+    /// Merges groups of stretches into longer ones, until so few are left that memory can hold a buffer for each.
     pub fn fitted(mut self, space: &ScratchSpace) -> Result<Self> {
         let most = (space.bytes / (2 * FRAME_BYTES)).max(8);
         while self.stretches.len() > most {
@@ -97,7 +99,8 @@ pub(super) struct Merge<'a, F: Framing> {
     framing: F,
     spool: &'a Spool,
     heads: Vec<Head<F::Item>>,
-    /// A binary heap of each unfinished head's rank and index, least first.
+    /// For each stretch that has records left, the rank of its next record and the stretch's index. It is a binary heap
+    /// with the least first.
     heap: Vec<(u64, usize)>,
 }
 
@@ -134,7 +137,7 @@ impl<'a, F: Framing> Merge<'a, F> {
         Ok(())
     }
 
-    /// Returns the rank of the head's next record.
+    /// Moves one stretch on to its next record, and returns that record's rank.
     #[inline]
     fn advance_head(&mut self, index: usize) -> Result<Option<u64>> {
         let head = &mut self.heads[index];

@@ -4,7 +4,7 @@ use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
 use super::{ScratchSpace, reserve_within, sort_in_parallel};
 use crate::support::error::Result;
 
-/// Each string follows its length in four bytes.
+/// The layout of spilled strings: a length in four bytes, then the string.
 #[derive(Clone, Copy)]
 struct LengthFirst;
 
@@ -30,7 +30,7 @@ impl Framing for LengthFirst {
     }
 }
 
-/// A string's first eight bytes, as a number that orders strings wherever it differs.
+/// A string's first eight bytes as a number, for fast comparison. Only strings with equal ranks need comparing in full.
 pub(crate) fn rank_of(string: &[u8]) -> u64 {
     let padded = || std::array::from_fn(|index| string.get(index).copied().unwrap_or(0));
     u64::from_be_bytes(string.first_chunk().copied().unwrap_or_else(padded))
@@ -49,7 +49,7 @@ impl StringSorter {
         Self { bytes: Vec::new(), index: Vec::new(), spills: Spills::new(LengthFirst, &space), space }
     }
 
-    /// Adds the string that these parts make together.
+    /// Adds the concatenation of these parts as one string.
     pub fn push(&mut self, parts: &[&[u8]]) -> Result<()> {
         let length: usize = parts.iter().map(|part| part.len()).sum();
         let limit = self.space.bytes.max(FRAME_BYTES);
@@ -87,7 +87,7 @@ impl StringSorter {
     }
 }
 
-/// Either all in memory or all spilled.
+/// The result of a sort. The strings are either all in memory or all in the scratch file.
 pub(crate) struct SortedStrings {
     bytes: Vec<u8>,
     index: Vec<(u64, usize)>,

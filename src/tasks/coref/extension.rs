@@ -1,4 +1,5 @@
-//! The resolver's features from an `ec` model. Stored weights hold the templates' numbers: only append.
+//! The resolver's features from an `ec` model. Stored weights depend on the templates' numbers, so give new features
+//! new numbers.
 
 use super::steps::Steps;
 use super::{EntityModel, Estimate};
@@ -8,7 +9,8 @@ use crate::english::resolver::{Extension, ExtraFeatures, FIRST_FREE_TEMPLATE, Pa
 use crate::english::syntax::Syntax;
 use crate::support::learn::{Features, Powers, normalised};
 
-/// Vectors are folded to this width. Whole ones would outnumber the other features tenfold, and overfit.
+/// Vectors are shortened to this width by adding up every 16th number. Whole vectors would outnumber the other features
+/// tenfold, and overfit.
 const WIDTH: usize = 16;
 
 type Folded = [f32; WIDTH];
@@ -36,7 +38,7 @@ impl<Model: EntityModel> Extension for EntityFeatures<Model> {
 }
 
 struct Vector {
-    /// Of length 1.
+    /// The vector, scaled to length 1.
     whole: Vec<f32>,
     folded: Folded,
 }
@@ -51,11 +53,11 @@ impl Vector {
 
 struct Evidence {
     steps: Steps,
-    /// By pair: how many frames apart its roles are.
+    /// For each pair, how many events apart its roles are.
     distances: Vec<usize>,
-    /// By unit: its probability without context.
+    /// For each unit, its probability without context.
     priors: Vec<Estimate>,
-    /// By unit, or empty.
+    /// For each unit, its vector. The list is empty if vectors are not used.
     vectors: Vec<Option<Vector>>,
 }
 
@@ -74,7 +76,7 @@ impl ExtraFeatures for Evidence {
         // A frequent unit is likely after anything, so what counts is how much likelier the antecedent makes it.
         let lift = ((estimate.log10 - self.priors[step.to as usize].log10) as f32).clamp(-2.0, 2.0);
         add(1, 0, lift);
-        // The model learned from each entity's next step, so it says less of frames that are far apart.
+        // The model learned from consecutive events of an entity, so it says less about events that are far apart.
         add(4, (self.distances[pair] + 1).ilog2().min(4) as usize, lift);
         add(5, (3.0 * lift.clamp(-1.0, 1.5) + 3.0) as usize, 1.0);
         add(6, usize::from(step.connective.is_some()), lift);

@@ -18,7 +18,7 @@ use crate::support::learn::Powers;
 use crate::support::unit::View;
 use crate::tasks::features::{FeatureOptions, each_with_frames, require_probabilities_of};
 
-/// What an `ec` model says about two mentions that fill roles of different frames.
+/// What an `ec` model says about two mentions that have roles in different events.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CorefFeatures {
@@ -28,9 +28,9 @@ pub struct CorefFeatures {
     pub antecedent: MentionFeatures,
     /// The later mention.
     pub anaphor: MentionFeatures,
-    /// The connective between their frames, if one links them.
+    /// The connective that links their events, if there is one.
     pub connective: Option<String>,
-    /// The probability of the later frame's unit, after the earlier frame's and the connective.
+    /// The probability of the later event's unit, given the earlier event's unit and the connective.
     #[serde(flatten)]
     pub powers: Powers,
     /// Whether the model does not know the later unit, so that the probability is that of `<unk>`.

@@ -1,5 +1,5 @@
-//! What a model of entity-centred chains says about two mentions (Peng and Roth 2016): if they are one entity, the
-//! role of the second should be a likely successor to that of the first.
+//! Uses a model of entity-centred chains to judge whether two mentions are the same entity (Peng and Roth 2016). If
+//! they are, the second one's unit should be likely after the first one's, as `arrest.01#ARG1` is after `rob.01#ARG0`.
 
 mod entity_model;
 mod extension;
@@ -15,7 +15,8 @@ pub use scores::{CorefScoreOptions, score_coref};
 pub use stored::ResolverOptions;
 pub(crate) use stored::{open_resolver, train_resolver};
 
-/// What the features need of a model of the `ec` view. Units are as extracted, and the model maps them.
+/// What the features need from a model of the `ec` view. Units are passed with their PropBank senses, and the model
+/// projects them.
 pub(crate) trait EntityModel: Send + Sync {
     /// For each fragment, written as units between spaces, the probability of its last unit after the others.
     fn last_units(&self, fragments: &[String]) -> Result<Vec<Estimate>>;
@@ -28,6 +29,6 @@ pub(crate) trait EntityModel: Send + Sync {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
     pub log10: f64,
-    /// Whether it is only that of `<unk>`.
+    /// Whether the model does not know the unit, so that this is the probability of `<unk>`.
     pub is_unknown: bool,
 }

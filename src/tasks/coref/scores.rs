@@ -12,9 +12,9 @@ use crate::english::{InputOptions, Layers};
 use crate::support::error::{Error, Result};
 
 impl Resolver {
-    /// Measures the resolver on documents that are annotated with coreference. It finds the mentions and their chains by
-    /// itself, and the result is scored against the annotation. A mention counts only if its span is exact, and chains of
-    /// one mention are left out.
+    /// Measures the resolver on documents that are annotated with coreference. It finds the mentions and their chains
+    /// by itself, and the result is scored against the annotation. A mention counts only if its span is exact, and
+    /// chains of one mention are left out.
     pub fn evaluate(&self, paths: &[impl AsRef<Path>], input: &InputOptions) -> Result<CorefScores> {
         let layers = Layers { roles: self.is_extended(), connectives: self.is_extended(), entities: false };
         let resolve = |mut document: Document, syntax: Syntax| {
@@ -38,8 +38,8 @@ pub struct CorefScoreOptions {
     pub singletons: bool,
 }
 
-/// Scores any system's coreference chains, in the documents at `response`, against the right ones at `key`. Both must
-/// hold the same texts in the same order.
+/// Scores the coreference chains of any system against the right ones. `key` has the documents with the right chains,
+/// and `response` those with the system's. Both must hold the same texts in the same order.
 pub fn score_coref(
     key: impl AsRef<Path>,
     response: impl AsRef<Path>,

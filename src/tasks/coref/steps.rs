@@ -1,4 +1,5 @@
-//! The step that an entity's chain would take between two mentions, and its probability.
+//! A *step* is the piece of chain that two mentions would give if they were one entity: the unit of each, and any
+//! connective between them, as in `rob.01#ARG0 but arrest.01#ARG1`. This module finds steps and their probabilities.
 
 use std::hash::Hash;
 
@@ -63,7 +64,7 @@ impl Steps {
             ends.sort_by_key(|end| end.frame);
             let frames = ends.map(|end| end.frame);
             let between = chains.frames[frames[0]].start()..chains.frames[frames[1]].start();
-            // Two roles of one frame are no step.
+            // Two roles in the same event make no step.
             (!between.is_empty()).then(|| {
                 let link = chains.links_among(&frames).filter(|link| between.contains(&link.position)).last();
                 let connective = link.map(|link| connectives[&link.position]);
@@ -86,12 +87,12 @@ impl Steps {
         Ok(Self { units, roles, of_pair, steps, estimates })
     }
 
-    /// `None` unless the pair's mentions fill roles of two frames.
+    /// The pair's step and its probability, or `None` unless the two mentions have roles in different events.
     pub fn of_pair(&self, pair: usize) -> Option<(Step, Estimate)> {
         self.of_pair[pair].map(|step| (self.steps[step as usize], self.estimates[step as usize]))
     }
 
-    /// How many frames apart the pair's roles are.
+    /// How many events apart the pair's roles are.
     pub fn distance(&self, pair: &Pair) -> usize {
         ends(&self.roles, pair).map_or(0, |[from, to]| from.frame.abs_diff(to.frame))
     }

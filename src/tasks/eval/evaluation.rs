@@ -15,11 +15,13 @@ use crate::storage::Scope;
 use crate::support::error::{Error, Result};
 use crate::tasks::extraction::extract_through;
 
-/// How to evaluate. In the cloze test a unit is taken out of a test sequence, leaving a *gap*, and the model must guess it.
+/// How to evaluate. In the cloze test a unit is taken out of a test sequence, leaving a *gap*, and the model must guess
+/// it.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct EvalOptions {
-    /// The seed that chooses the gaps; 1 by default. A sequence gets the same gaps for every model and in every test set.
+    /// The seed that chooses the gaps; 1 by default. A sequence gets the same gaps for every model and in every test
+    /// set.
     pub seed: u64,
     /// What is asked about each gap.
     pub task: EvalTask,
@@ -27,7 +29,7 @@ pub struct EvalOptions {
     pub gaps: usize,
     /// The most gaps in all, spread evenly over the sequences. With 0, only perplexity is measured.
     pub max_gaps: Option<u64>,
-    /// A file to write, with a JSON object for each gap.
+    /// Writes each gap to this file, as a line of JSON with its true unit and rank.
     pub per_item: Option<PathBuf>,
     /// Whether `per_item` may replace a file.
     pub force: bool,
@@ -69,20 +71,22 @@ impl ClozeScores {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Evaluation {
-    /// The perplexity of the units, counting `<unk>` but not `</s>`; lower is better. `None` if the model has no probabilities.
+    /// The perplexity of the units, counting `<unk>` but not `</s>`; lower is better. `None` if the model has no
+    /// probabilities.
     pub perplexity: Option<f64>,
     /// The perplexity counting each sequence's `</s>` too, as KenLM does.
     pub perplexity_with_end: Option<f64>,
     /// How many sequences were read.
     pub sequences: u64,
-    /// How many of their units the model keeps, without `</s>`.
+    /// How many of their units were scored, without `</s>` and any connectives that the model drops.
     pub tokens: u64,
-    /// How many of those are `<unk>` to it.
+    /// How many of those the model does not know, and so reads as `<unk>`.
     pub unknown: u64,
     /// The cloze scores on all gaps.
     #[serde(flatten)]
     pub cloze: ClozeScores,
-    /// The cloze scores on the gaps whose true unit is an event, and not a connective or a period. The view `tokens` has none.
+    /// The cloze scores on the gaps whose true unit is an event, and not a connective or a period. The view `tokens`
+    /// has none.
     pub frames: ClozeScores,
 }
 
@@ -129,7 +133,8 @@ pub(crate) fn evaluate(
     })
 }
 
-/// Hands `visit` the outcome of each sequence of the set. Without a `sampling`, the gaps are those that the set came with.
+/// Hands `visit` the outcome of each sequence of the set. Without a `sampling`, the gaps are those that the set came
+/// with.
 pub(crate) fn run_test(
     model: &OpenModel,
     set: &TestSet,

@@ -11,17 +11,18 @@ use crate::support::named::by_name;
 const CHOICES: usize = 5;
 /// The size of the sample of test units from which wrong choices are drawn.
 const POOL_UNITS: u64 = 16_384;
-/// A test set of very few different units may never give five of them.
+/// How often to try drawing five different choices. A test set with very few different units may never give five.
 const MAX_ATTEMPTS: usize = 200;
 
 /// What a model is asked about each gap.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum EvalTask {
-    /// To rank its whole vocabulary.
+    /// The model ranks its whole vocabulary.
     #[default]
     Cloze,
-    /// To tell the true unit from four others, drawn from the test set by frequency. Frequency alone gets one in five.
+    /// The model chooses among the true unit and four others. Those are drawn from the test set by frequency, so
+    /// guessing by frequency is right one time in five.
     Choice,
 }
 
@@ -51,7 +52,8 @@ pub(crate) struct GapSampling {
     pub most: Option<u64>,
 }
 
-/// A sequence's own random numbers. They are hashes, so that no release of a generator can move the gaps.
+/// Random numbers that depend only on the seed and the sequence. They are hashes, so that a new version of a
+/// random-number library cannot move the gaps.
 struct SequenceRng {
     sequence: u64,
     draws: u64,
@@ -78,7 +80,7 @@ fn share(index: u64, all: u64, wanted: u64) -> usize {
 pub(super) struct GapSampler {
     sampling: GapSampling,
     sequences: u64,
-    /// Units that are drawn just as targets are.
+    /// The units from which wrong choices are drawn. They are sampled in the same way as true units.
     pool: Vec<String>,
 }
 
@@ -122,8 +124,8 @@ impl GapSampler {
         }
     }
 
-    /// When two of the five coincide, the gap is drawn again with the rest. Redrawing the others alone would make a
-    /// frequent unit likelier to be the true one than a wrong one.
+    /// Draws a gap and its five choices. If two choices are the same, the gap is drawn again too. Redrawing only the
+    /// wrong choices would make a frequent unit likelier to be the true one than a wrong one.
     fn choice(&self, units: &[&str], rng: &mut SequenceRng) -> Option<Question> {
         let gap = rng.below(units.len());
         let others = (1..CHOICES).map(|_| self.pool[rng.below(self.pool.len())].as_str());

@@ -26,7 +26,7 @@ use crate::support::monitor::Monitor;
 use crate::support::unit::{self, View};
 use rank::{Rank, RankedGap};
 
-/// What a unit of a batch takes at worst, beside what its model takes: its text, and looking it up.
+/// The most memory that a unit of a batch takes for its text and for looking it up. What the model takes is extra.
 const BATCH_BYTES_PER_TOKEN: usize = 200;
 /// Ranking is slow enough that larger batches would only make progress jerky.
 const MAX_BATCH_GAPS: usize = 2048;

@@ -1,4 +1,5 @@
-//! The rank of a target, the unit that was taken out, among the fillers of its gap, without sorting or holding the vocabulary.
+//! Ranks the *target*, the unit that was taken out, among all fillers of its gap, without sorting or holding the
+//! vocabulary.
 
 use crate::models::lexicon::UNKNOWN_ID;
 use crate::models::scoring::{Gap, Scorer};
@@ -101,7 +102,7 @@ pub(super) fn ranks(
     let mut ranks = Vec::with_capacity(problems.len());
     for group in problems.chunks(GAPS_AT_ONCE) {
         monitor.check()?;
-        // Ids follow frequency, so few weights come before most targets.
+        // Frequent units have low ids, so for most targets few weights come earlier and have to be held.
         let mut room = held_bytes / size_of::<f64>();
         let mut counters = Vec::from_iter(group.iter().map(|problem| {
             let before = if problem.distractors.is_some() { 0 } else { problem.target as usize };

@@ -10,11 +10,11 @@ const RECALL_RANK: f64 = 30.0;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Likelihood {
     pub sequences: u64,
-    /// Units, without `</s>`.
+    /// How many units were scored, without `</s>`.
     pub tokens: u64,
     pub unknown: u64,
     pub log10: f64,
-    /// Of each sequence's `</s>`.
+    /// The summed log10 probability of the sequences' `</s>`.
     pub end_log10: f64,
 }
 
@@ -30,7 +30,7 @@ pub(crate) struct Ranks {
 pub(crate) struct Tally {
     pub likelihood: Likelihood,
     pub all: Ranks,
-    /// Of the gaps whose target is a frame.
+    /// The ranks for only the gaps whose true unit is an event.
     pub frames: Ranks,
 }
 

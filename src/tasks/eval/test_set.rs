@@ -67,7 +67,7 @@ impl TestSet {
         self.spool.write_frame(&bytes)
     }
 
-    /// How many runs of sequences share a document's name.
+    /// How many documents it has. Consecutive sequences with the same document name count as one.
     pub fn documents(&self) -> u64 {
         self.documents
     }

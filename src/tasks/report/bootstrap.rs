@@ -1,17 +1,19 @@
-//! Intervals from resampling test documents. Every model gets the same resamples, so comparisons are paired.
+//! Bootstrap confidence intervals, from resampling the test documents. Every model gets the same resamples, so
+//! comparisons between models are paired.
 
 use super::results::Estimate;
 use crate::tasks::eval::{Outcome, Tally, TestSet};
 
 pub(crate) const RESAMPLES: usize = 1000;
-/// More documents than this share groups, which bounds memory and leaves the intervals as they are.
+/// Beyond this many documents, several are resampled together as one group. That bounds memory without changing the
+/// intervals.
 const MAX_GROUPS: usize = 2000;
-/// Fewer documents than this say too little of their own spread, and sequences are resampled in their place.
+/// With fewer documents than this, resampling them gives unreliable intervals, so sequences are resampled instead.
 const MIN_DOCUMENTS: u64 = 10;
-/// Left out on each side of an interval.
+/// The share of resamples that falls outside each end of a 95% interval.
 const TAIL: f64 = 0.025;
 
-/// Tallies a model's outcomes by what is resampled.
+/// A model's outcomes, summed for each group that is resampled: a document, or else a sequence.
 pub(crate) struct Groups {
     pub tallies: Vec<Tally>,
     is_by_document: bool,
@@ -69,7 +71,7 @@ impl Resampled {
         Some(estimate(measure(&self.whole)?, self.samples.iter().filter_map(&measure)))
     }
 
-    /// By what share the measure exceeds the baseline's.
+    /// The relative change of the measure from the baseline's: 0.05 means 5% higher.
     pub fn change_from(&self, baseline: &Self, measure: impl Fn(&Tally) -> Option<f64>) -> Option<Estimate> {
         let change = |(own, base)| Some(measure(own)? / measure(base)? - 1.0).filter(|change| change.is_finite());
         let samples = self.samples.iter().zip(&baseline.samples).filter_map(change);

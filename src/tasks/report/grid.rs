@@ -8,7 +8,7 @@ use crate::support::unit::View;
 
 pub(crate) const VIEWS: [View; 2] = [View::Fc, View::Ec];
 
-/// A column of the paper's tables.
+/// A kind of model that is compared. Each is a column of the paper's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Method {
     Pmi,

@@ -1,4 +1,4 @@
-//! Markup that text can enter only by being escaped.
+//! HTML that is safe by construction: text can enter it only by being escaped.
 
 use std::fmt::Display;
 
@@ -15,7 +15,7 @@ impl Html {
         Self(markup.into())
     }
 
-    /// This inside an element. `tag` may go on with attributes.
+    /// Wraps this in an element. `tag` may include attributes, as in `th scope="col"`.
     pub fn within(self, tag: &'static str) -> Self {
         Self(format!("<{tag}>{}</{}>", self.0, tag.split(' ').next().unwrap_or(tag)))
     }

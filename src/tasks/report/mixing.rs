@@ -1,10 +1,11 @@
 //! The weight at which one model is best mixed into another.
 
-/// One number is known well enough from so many tokens.
+/// This many tokens are enough to fit a single weight.
 pub(crate) const MAX_FITTING_TOKENS: usize = 100_000;
 const STEPS: u32 = 100;
 
-/// The weight of `other`, in hundredths, that makes tokens with these log10 probabilities likeliest.
+/// The mixing weight of `other`, to the nearest 0.01, that makes the tokens likeliest. `own` and `other` are the two
+/// models' log10 probabilities of each token.
 pub(crate) fn fit_weight(own: &[f32], other: &[f32]) -> f64 {
     let probabilities = |(&own, &other): (&f32, &f32)| [own, other].map(|log10| 10f64.powf(log10.into()));
     let pairs: Vec<[f64; 2]> = own.iter().zip(other).map(probabilities).collect();

@@ -21,7 +21,8 @@ pub(crate) struct Published {
     pub recall_at_30: Option<f64>,
 }
 
-/// The paper smooths its neural models with the trigram, so their perplexities stand beside our mixtures.
+/// The paper's figures for a system. It mixes its neural models with the trigram to measure perplexity, so those
+/// perplexities are shown beside our mixtures.
 pub(super) fn published(System { member: GridModel { view, variant, method }, is_mixed }: System) -> Published {
     let (row, column) = (usize::from(view == View::Ec), method as usize);
     let mrr = |mrr| Published { mrr: Some(mrr).filter(|_| !is_mixed), ..Published::default() };
@@ -38,7 +39,7 @@ pub(super) fn published(System { member: GridModel { view, variant, method }, is
     }
 }
 
-/// What the paper has that no row of the tables holds.
+/// Remarks on the paper's results that fit in no row of the tables.
 pub(super) fn remarks(view: View) -> &'static str {
     match view {
         View::Ec => {

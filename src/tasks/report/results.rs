@@ -24,7 +24,7 @@ pub struct Estimate {
     pub high: Option<f64>,
 }
 
-/// How one system compares with another on one test set.
+/// How one *system* (a model, alone or mixed with a trigram) compares with another on one test set.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -56,7 +56,7 @@ pub(crate) struct Results {
 #[derive(Clone, Copy, Serialize)]
 pub(crate) struct StudySettings {
     pub holdout: f64,
-    /// The share of all documents, among the held-out ones, that weights were fitted on.
+    /// The share of all documents that was held out for fitting the mixtures' weights.
     pub development: f64,
     pub seed: u64,
     pub max_gaps: u64,

@@ -27,16 +27,17 @@ use crate::tasks::extraction::extract_through_each;
 
 const HELD_OUT: &str = "held-out";
 
-/// What to study. An option of training that is left unset takes each model's default, unless it says otherwise.
+/// Options of a report. A training option that is left unset takes each model's default, unless its description says
+/// otherwise.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct ReportOptions {
     /// The share of documents that no model sees, from 0 to below 1. By default, 0.1.
     pub holdout: f64,
-    /// Development documents, on which the weight of the trigram in each mixture is chosen. Without any, three tenths of
-    /// the held-out documents are set apart for that.
+    /// Development documents, on which the weight of the trigram in each mixture is chosen. Without any, three tenths
+    /// of the held-out documents are set apart for that.
     pub dev: Vec<PathBuf>,
-    /// Further test sets: each path under a label. Paths with one label make one set.
+    /// Further test sets, as pairs of a label and a path. Paths with the same label make one set.
     pub tests: Vec<(String, PathBuf)>,
     /// The seed that chooses the gaps, and the resamples behind the confidence intervals. By default, 1.
     pub seed: u64,
@@ -50,7 +51,8 @@ pub struct ReportOptions {
     pub window: Option<usize>,
     /// How many times the neural models read the corpus.
     pub epochs: Option<usize>,
-    /// Replaces the files and models of an earlier report that had other data or options. By default those are an error.
+    /// Replaces the files and models of an earlier report that had other data or options. By default those are an
+    /// error.
     pub force: bool,
     /// How to read `dev` and `tests`. The store's own budget and monitor are used in place of those in here.
     pub input: InputOptions,

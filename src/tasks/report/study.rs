@@ -18,15 +18,15 @@ use crate::support::error::{Error, Result};
 use crate::support::unit::View;
 use crate::tasks::eval::{EvalTask, GapSampling, Tally, TestSet, run_test};
 
-/// The trigram's share when there is nothing to fit it on.
+/// The trigram's weight in a mixture when there is no development data to fit it on.
 const EVEN_WEIGHT: f64 = 0.5;
-/// The best on development articles, where the topic tells much about a gap.
+/// The window that did best on development articles. It is wide because an article's topic says much about a gap.
 const LBL_WINDOW: usize = 256;
 
 /// What a view's models are measured on.
 pub(super) struct TestSets {
     pub view: View,
-    /// How far the corpus had come.
+    /// The end of the view's journal when these sets were made.
     pub head: Position,
     pub dev: TestSet,
     pub tests: Vec<(String, TestSet)>,

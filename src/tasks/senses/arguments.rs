@@ -32,7 +32,8 @@ impl Emphasis {
         Self { is_shared: true, scope: 4.0, bags: 2.0, measures: 1.5, style: 2.0, neighbours: 1.5 };
 }
 
-/// Describes the arguments together with `scope`: the connective, or else whether they share a sentence.
+/// Adds the features of the two arguments, each combined with `scope`. The scope is the context in which a feature is
+/// learned: the connective, or for an implicit relation whether the arguments share a sentence.
 pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, emphasis: &Emphasis, features: &mut Features) {
     let syntax = text.syntax;
     let [first, second] = &link.arguments;
@@ -83,8 +84,8 @@ pub(super) fn describe(text: &Text<'_>, link: &Link, scope: u64, emphasis: &Emph
     }
 }
 
-/// Describes the adverbs and conjunctions that lead up to the second argument's head. Each also counts as if it were the
-/// connective, so that the rare *and they therefore left* gains from all that is known of *therefore*.
+/// Describes the adverbs and conjunctions that lead up to the second argument's head. Each also counts as if it were
+/// the connective, so that the rare *and they therefore left* gains from all that is known of *therefore*.
 pub(super) fn describe_companions(syntax: &Syntax, link: &Link, features: &mut Features) {
     let head = link.arguments[1].head;
     for child in children(syntax, head).take_while(|&child| child < head) {
@@ -107,7 +108,7 @@ fn size(length: usize) -> u64 {
     u64::from((length + 1).ilog2())
 }
 
-/// How many of the [`traits`] are also taken with the other argument's.
+/// How many of an argument's [`traits`] are also paired with those of the other argument.
 const PAIRED: usize = 9;
 
 fn traits(text: &Text<'_>, argument: &Argument) -> [u64; 20] {
@@ -187,7 +188,7 @@ fn comparisons(text: &Text<'_>, link: &Link) -> [u64; 11] {
     ]
 }
 
-/// Amounts that are best left unbinned, each near 0 for a usual relation.
+/// Features that are used as real numbers and not put in bins. Each is near 0 for a typical relation.
 fn measures(text: &Text<'_>, link: &Link) -> impl Iterator<Item = f32> {
     const KINDS: [Pos; 8] = [Pos::Noun, Pos::Propn, Pos::Pron, Pos::Num, Pos::Adj, Pos::Verb, Pos::Aux, Pos::Adv];
     let syntax = text.syntax;

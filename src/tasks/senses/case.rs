@@ -12,15 +12,15 @@ use crate::english::syntax::{Pos, Syntax};
 use crate::english::views::{connective_unit, event, frames};
 use crate::support::learn::{Features, combine};
 
-/// An implicit relation, described.
+/// An implicit relation as the classifiers' input.
 #[derive(Default)]
 pub(super) struct Case {
-    /// Of the text and of the frame model.
+    /// The features from the text and from the `fc` model.
     pub features: Features,
-    /// Of the frame model alone.
+    /// Only the features from the `fc` model.
     pub frames: Features,
     pub passages: [Passage; 2],
-    /// Whether it is an explicit relation without its connective.
+    /// Whether it is *borrowed*: an explicit relation whose connective was removed to make one more training example.
     pub is_borrowed: bool,
 }
 
@@ -100,7 +100,8 @@ impl<'a> Describer<'a> {
             context.describe(None, &mut case.frames);
             case.features = case.frames.clone();
         }
-        // Each connective is a scope of its own, so that only what its relations share with implicit ones carries over.
+        // Features are also combined with the removed connective. What is peculiar to that connective is then learned
+        // there, and only the rest carries over to implicit relations.
         let scope = combine(link.name(self.text.syntax), u64::from(link.is_between_sentences(self.text.syntax)));
         self.describe_arguments(index, scope, &Emphasis::IMPLICIT, &mut case.features);
         for (passage, argument) in case.passages.iter_mut().zip(&link.arguments) {

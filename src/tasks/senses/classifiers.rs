@@ -13,7 +13,8 @@ use crate::support::error::Result;
 use crate::support::learn::{Features, Loss, Training};
 use crate::support::monitor::Monitor;
 
-/// Either is missing if no relation was of its kind, and then the other stands in.
+/// The two classifiers. One is missing if training had no relation of its kind, and the other is then used in its
+/// place.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Classifiers {
     explicit: Option<(Inventory, Linear)>,
@@ -50,7 +51,7 @@ impl Classifiers {
 const EXPLICIT_FEATURE_BYTES: usize = 24;
 const IMPLICIT_FEATURE_BYTES: usize = 64;
 
-/// Labelled relations, described.
+/// Labelled relations, turned into features for training.
 pub(super) struct Examples<'a> {
     sources: Sources<'a>,
     options: &'a SenseOptions,
@@ -91,7 +92,7 @@ impl<'a> Examples<'a> {
         Ok(())
     }
 
-    /// Adds the implicit relations of a document that is only measured on.
+    /// Adds a document's implicit relations to the development set, which is measured on but not trained on.
     pub fn add_dev(&mut self, discourse: &Discourse) -> Result<()> {
         let syntax = Syntax::new(&discourse.document);
         let describer = Describer::new(discourse, &syntax, self.sources)?;

@@ -21,7 +21,8 @@ pub(super) fn find(document: &Document, syntax: &Syntax, units: &[Vec<Range<usiz
     }
 }
 
-/// The first of `marked`, which are in text order, whose arguments are the units less its own tokens.
+/// The first of `marked` whose two arguments are `units`, not counting the connective's own tokens. `marked` is in text
+/// order.
 fn marked_between<'a>(marked: &'a [Connective], units: &[Vec<Range<usize>>; 2]) -> Option<&'a Connective> {
     let spans = || units.iter().flatten();
     let (start, end) = (spans().map(|span| span.start).min()?, spans().map(|span| span.end).max()?);
@@ -52,7 +53,8 @@ pub(super) fn describe(text: &Text<'_>, trees: &Trees, link: &Link, features: &m
     }
     // An unseen *only if* or *shortly after* still has a familiar last word.
     features.add(4, [syntax[phrase.end - 1].form]);
-    // Labels count beside constituents, so that a classifier trained with trees also serves input without them.
+    // Dependency labels are used even where there are constituents, so that the classifier also works on input without
+    // those.
     describe_categories(DEPENDENCIES, name, dependency_categories(syntax, phrase.clone()), features);
     if let Some(categories) = trees.categories(phrase) {
         describe_categories(CONSTITUENTS, name, categories.map(hash), features);

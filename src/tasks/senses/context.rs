@@ -13,7 +13,8 @@ use crate::support::learn::{combine, hash};
 /// How many tokens of an argument, or of its surroundings, are looked at.
 const LONGEST: usize = 128;
 
-/// Kinds of word whose rates tell stories from instructions, talk and exposition.
+/// How many kinds of word are counted to describe a text's style. Their rates tell stories from instructions, talk and
+/// exposition.
 pub(super) const STYLES: usize = 10;
 
 /// The words of a document.
@@ -61,9 +62,9 @@ fn style(words: &[Word]) -> [f32; STYLES] {
 
 /// One side of a relation.
 pub(super) struct Argument {
-    /// Ascending and not empty; without the connective, unless there is nothing else.
+    /// Its tokens in ascending order; never empty. The connective is left out, unless there is nothing else.
     pub tokens: Vec<usize>,
-    /// Where it ends, which for a long one is after the last of `tokens`.
+    /// Its last token. A long argument's `tokens` are cut short, so this may lie beyond them.
     pub last: usize,
     pub head: usize,
     pub clause: Clause,
@@ -117,7 +118,8 @@ pub(super) struct Link {
     pub is_explicit: bool,
     /// Empty if it is implicit, or none was found.
     pub connective: Vec<usize>,
-    /// In text order, which every format gives, except that a connective's own clause comes second.
+    /// They are in text order, since every format can give that. The exception is that a connective's own clause always
+    /// comes second.
     pub arguments: [Argument; 2],
 }
 

@@ -1,4 +1,4 @@
-//! What a model of frame chains says about the place between two frames (Peng and Roth 2016).
+//! Features from a model of frame chains: which connectives it expects between two events (Peng and Roth 2016).
 
 use crate::Result;
 use crate::english::views::Frame;
@@ -9,9 +9,10 @@ const PROBABILITY_STRENGTH: f32 = 2.0;
 /// How many of a model's connectives, the commonest first, describe an implicit relation.
 const MOST_CONNECTIVES: usize = 100;
 
-/// What the features need of a model of the `fc` view. Units are as extracted, and the model maps them.
+/// What the features need from a model of the `fc` view. Units are passed with their PropBank senses, and the model
+/// projects them.
 pub(crate) trait FrameModel: Sync {
-    /// Those that it knows, the commonest first.
+    /// The connectives that the model knows, the commonest first.
     fn connectives(&self) -> &[String];
 
     /// The probability of each of [`connectives`](Self::connectives) among all fillers of `before _ after`.
@@ -21,7 +22,7 @@ pub(crate) trait FrameModel: Sync {
     fn vector(&self, unit: &str) -> Result<Option<Vec<f32>>>;
 }
 
-/// The nearest frames on either side of a token, and what a model expects between them.
+/// The nearest event on either side of a token, and the connectives that a model expects between them.
 pub(crate) struct FrameContext<'a> {
     pub units: [String; 2],
     pub vectors: [Option<Vec<f32>>; 2],

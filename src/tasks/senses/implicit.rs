@@ -19,7 +19,7 @@ use crate::support::monitor::Monitor;
 const RARE: f32 = 0.02;
 const ENSEMBLE_NETWORKS: u64 = 4;
 const BOOSTING_ROUNDS: usize = 5;
-/// AdaBoost wants weak learners.
+/// Each of AdaBoost's networks trains only briefly, since boosting works best on weak learners.
 const BOOSTED_EPOCHS: usize = 5;
 
 /// A case with the senses that are right for it.
@@ -28,17 +28,17 @@ pub(super) type Labelled = (Case, Vec<String>);
 #[derive(Serialize, Deserialize)]
 pub(super) struct Implicit {
     inventory: Inventory,
-    /// Each with the weight of its probabilities.
+    /// The classifiers whose probabilities are averaged, each with its weight.
     members: Vec<(Member, f32)>,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Member {
     Linear(Linear),
-    /// With the pairs that it knows.
+    /// A linear classifier, and the word pairs that it uses.
     WordPairs(Linear, Vec<u64>),
     Network(Encoder, Network),
-    /// A network that gives all its weight to one sense.
+    /// One of AdaBoost's networks, which casts its whole vote for its likeliest sense.
     Voter(Encoder, Network),
 }
 
@@ -130,13 +130,13 @@ fn choices<'a, 'b>(
     sums.iter().map(|row| inventory.choose(row)).collect()
 }
 
-/// What a method returns.
+/// A trained classifier and its learning curves.
 type Learned<T> = Result<(T, Vec<CurvePoint>)>;
 
 struct Learner<'a> {
     inventory: &'a Inventory,
     examples: Vec<(&'a Case, Vec<usize>)>,
-    /// Without the borrowed ones.
+    /// The training cases, without those borrowed from explicit relations.
     train: Vec<&'a Labelled>,
     dev: Vec<&'a Labelled>,
     tables: &'a VectorCaches<'a>,
@@ -183,7 +183,7 @@ impl Learner<'_> {
         })
     }
 
-    /// Averaged weights exist only once training ends, so each point of a curve is a training of its own.
+    /// Averaged weights exist only once training ends, so each point of a learning curve needs a separate training.
     fn by_epochs(
         &self,
         training: Training,
@@ -285,7 +285,7 @@ impl Learner<'_> {
         }
     }
 
-    /// At level 2.
+    /// The accuracy of these members together, comparing senses at level 2.
     fn accuracy(&self, members: &[(&Member, f32)], relations: &[&Labelled]) -> f64 {
         let chosen = choices(
             self.inventory,
@@ -300,18 +300,19 @@ impl Learner<'_> {
     }
 }
 
-/// As many indices as there are weights, each about as often as its weight says. Equal weights give each once.
+/// Draws as many indices as there are weights, each about in proportion to its weight. Equal weights give each index
+/// once.
 fn resample(weights: &[f32], rng: &mut Rng) -> Vec<usize> {
     let mean = weights.iter().sum::<f32>() / weights.len() as f32;
     let copies = |(index, weight): (usize, &f32)| std::iter::repeat_n(index, (weight / mean + rng.f32()) as usize);
     weights.iter().enumerate().flat_map(copies).collect()
 }
 
-/// Raises the weights of the examples that a learner got wrong, and returns its say in the vote.
+/// Raises the weights of the examples that a learner got wrong, and returns that learner's weight in the vote.
 fn reweigh(weights: &mut [f32], is_wrong: &[bool], classes: usize) -> f32 {
     let wrong: f32 = weights.iter().zip(is_wrong).map(|(weight, &is_wrong)| weight * f32::from(is_wrong)).sum();
     let error = (wrong / weights.iter().sum::<f32>()).clamp(1e-3, 1.0 - 1e-3);
-    // A learner no better than chance keeps a slight say, so that a vote always has a winner.
+    // A learner no better than chance keeps a tiny weight, so that a vote always has a winner.
     let odds = ((1.0 - error) / error * (classes - 1) as f32).max(1.001);
     weights.iter_mut().zip(is_wrong).filter(|(_, is_wrong)| **is_wrong).for_each(|(weight, _)| *weight *= odds);
     odds.ln()

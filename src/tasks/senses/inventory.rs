@@ -60,7 +60,7 @@ pub(super) fn at_level(sense: &str, level: u8) -> &str {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Inventory {
     senses: Vec<String>,
-    /// By sense.
+    /// The index of each sense's family.
     families: Vec<usize>,
 }
 

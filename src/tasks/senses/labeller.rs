@@ -17,7 +17,8 @@ use crate::support::error::{Error, Result};
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Labeller {
     main: Classifiers,
-    /// If `main` learned from parses: linear classifiers for input that has none.
+    /// Linear classifiers that use only words, for input without trees. They exist only if `main` was trained with
+    /// trees.
     of_words: Option<Classifiers>,
 }
 

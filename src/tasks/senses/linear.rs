@@ -7,7 +7,7 @@ use super::inventory::Inventory;
 use crate::Result;
 use crate::support::learn::{Class, Features, Trainer, Training, Weights};
 
-/// Its first classes are the senses, and the rest their families.
+/// Its weights have a class for each sense, followed by a class for each family of senses.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Linear(Weights);
 
@@ -32,7 +32,7 @@ impl Linear {
         trainer.train(training).map(Self)
     }
 
-    /// By sense. Those of a support vector machine only rank the senses.
+    /// The probability of each sense. From a support vector machine they are good only for ranking.
     pub fn probabilities(&self, inventory: &Inventory, features: &Features) -> Vec<f32> {
         let mut scores = vec![0.0; inventory.len() + inventory.family_count()];
         self.0.add_scores(features, &mut scores);

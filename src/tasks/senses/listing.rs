@@ -1,4 +1,4 @@
-//! The frame features of a document's discourse relations, for someone else's classifier.
+//! Lists what an `fc` model says about a document's discourse relations, as features for someone else's classifier.
 
 use std::collections::BTreeMap;
 
@@ -28,20 +28,20 @@ pub struct DiscourseFeatures {
     pub position: usize,
     /// The explicit connective, or `None` between sentences.
     pub connective: Option<String>,
-    /// The nearest frame before.
+    /// The nearest event before.
     pub before: FrameFeatures,
-    /// The nearest frame after.
+    /// The nearest event after.
     pub after: FrameFeatures,
-    /// How likely connectives are between those two frames. For an explicit relation it has only that relation's connective,
-    /// and otherwise every connective that the model knows.
+    /// How likely connectives are between those two events. At an explicit connective it lists only that one, and
+    /// otherwise every connective that the model knows.
     pub connectives: BTreeMap<String, Powers>,
 }
 
-/// One frame beside a discourse relation.
+/// The event on one side of a discourse relation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct FrameFeatures {
-    /// The frame as a unit with PropBank's senses, such as `arrest.01`.
+    /// Its unit, with the verb's PropBank sense, such as `arrest.01`.
     pub unit: String,
     /// Its vector, if the model has one.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -1,4 +1,6 @@
-//! The senses of discourse relations: an SVM for explicit ones and a network for implicit ones (Pacheco et al. 2016).
+//! Labels discourse relations with their senses, such as cause or contrast (Pacheco et al. 2016). A relation links two
+//! stretches of text, its *arguments*. An SVM labels the *explicit* relations, which have a connective, and one of
+//! several methods labels the *implicit* ones, which have none.
 
 mod arguments;
 mod case;

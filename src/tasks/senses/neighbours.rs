@@ -1,4 +1,5 @@
-//! Features of the other relations that share an argument with one. They tell a step in a chain from an aside.
+//! Features of a relation's neighbours: the other relations that share an argument with it. They help to tell the next
+//! step of a story from an aside.
 //!
 //! Only what is given of every relation is used: its arguments, whether it is explicit, and then its connective.
 
@@ -11,7 +12,7 @@ const TEMPLATES: u32 = 1600;
 /// How many relations are noted for one argument.
 const MOST: usize = 8;
 
-/// By an argument's head: each relation that has it, and on which side.
+/// For each argument, keyed by its head: the relations that have it, and whether it is their first or second.
 pub(super) struct Neighbours(HashMap<usize, Vec<(usize, u64)>>);
 
 impl Neighbours {

@@ -18,9 +18,9 @@ pub(super) const BATCH: usize = 32;
 /// A vector that goes into a slot.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Row {
-    /// Of a stored model, and never changed.
+    /// A row of a stored model's vectors, which training never changes.
     Fixed(u32),
-    /// Of the network's own table: it starts near zero and is learned.
+    /// A row of the network's own table, which starts near zero and is learned.
     Learned(u32),
 }
 
@@ -33,7 +33,7 @@ pub(super) type Fixed<'a> = [ArrayView2<'a, f32>];
 pub(super) struct Shape {
     /// The number of learned rows and the width of each table.
     pub tables: Vec<(usize, usize)>,
-    /// The units of each tower.
+    /// How many neurons each tower has.
     pub towers: Vec<usize>,
     /// The table and the tower of each slot.
     pub slots: Vec<(usize, usize)>,
@@ -50,7 +50,7 @@ pub(super) struct Example<'a> {
 pub(super) struct Network {
     tables: Vec<Matrix>,
     slots: Vec<Slot>,
-    /// Of all towers' units, side by side.
+    /// The biases of all towers' neurons, side by side.
     tower_bias: Matrix,
     /// The shared layer, if any, and the output layer.
     layers: Vec<Layer>,
@@ -211,7 +211,7 @@ fn drop_out(values: &mut Array2<f32>, share: f32, rng: Option<&mut Rng>) {
     }
 }
 
-/// The change wanted of a layer's inputs. A zero input was dropped or rectified, and passes nothing on.
+/// Passes the gradient back to a layer's inputs. An input of zero was dropped out or cut off by ReLU, so it gets none.
 fn back_through(delta: &Array2<f32>, weights: &Array2<f32>, inputs: &Array2<f32>, kept: f32) -> Array2<f32> {
     let mut below = delta.dot(&weights.t());
     below.zip_mut_with(inputs, |change, &input| *change *= f32::from(input != 0.0) / kept);

@@ -16,23 +16,24 @@ const FEATURES: usize = 2;
 
 /// The width of vectors that no stored model supplies.
 const LEARNED_WIDTH: usize = 48;
-/// A padded argument has room for this many, which nine in ten of GUM's fit in.
+/// How many words an argument is padded or cut to. Nine in ten of GUM's arguments fit.
 const PADDED_WORDS: usize = 30;
 const PADDED_EVENTS: usize = 6;
-/// What occurs less often has no row of its own.
+/// Whatever occurs fewer times than this in training gets no learned vector of its own.
 const LEAST_COUNT: usize = 3;
-/// The length of a stored vector as an input.
+/// Vectors from stored models are scaled to this length.
 const VECTOR_LENGTH: f32 = 3.0;
 /// Keeps the sum of a few hundred features' vectors on the scale of the other inputs.
 const FEATURE_SCALE: f32 = 0.3;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Design {
-    /// Each argument is its words and then its events, padded on both sides, under a layer of its own.
+    /// Each argument's words and events, padded on both sides, feed a hidden layer of its own.
     Paper,
-    /// Both arguments' padded words under one layer.
+    /// Both arguments' padded words feed one hidden layer.
     Words,
-    /// Each argument is its mean word, its head and its mean event. The features have a layer beside theirs.
+    /// Each argument is given as its mean word vector, its head's vector and its mean event vector. The sparse features
+    /// feed a separate hidden layer.
     Pooled,
 }
 
@@ -57,7 +58,8 @@ impl Design {
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Encoder {
     design: Design,
-    /// By table, the ascending keys that have a learned row. The row after them serves all other words or events.
+    /// For each table of vectors, the keys that have a learned row, in ascending order. One further row is shared by
+    /// all other words or events.
     keys: [Vec<u64>; 3],
 }
 
@@ -136,7 +138,7 @@ impl Encoder {
     }
 }
 
-/// The paper's networks take only the features of a frame model.
+/// The sparse features that a network takes. The paper's networks take only those from the `fc` model.
 fn features(design: Design, case: &Case) -> impl Iterator<Item = (u64, f32)> {
     if design == Design::Pooled { &case.features } else { &case.frames }.iter()
 }

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use crate::corpus::relations::RelationFormat;
 use crate::support::named::by_name;
 
-/// How the senses of implicit relations are learned. A relation is *implicit* if no connective, such as *because*, marks it.
-/// Its *arguments* are the two stretches of text that it relates.
+/// How the senses of implicit relations are learned. A relation is *implicit* if no connective, such as *because*,
+/// marks it. Its *arguments* are the two stretches of text that it relates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImplicitMethod {
@@ -62,22 +62,24 @@ pub struct SenseOptions {
     pub events: Option<String>,
     /// The name of a stored model of the `fc` view, whose probabilities and vectors become features.
     pub frames: Option<String>,
-    /// Takes only probabilities from the `frames` model, and not its vectors too.
+    /// Takes only probabilities from the `frames` model, and leaves out its vectors.
     pub no_frame_vectors: bool,
     /// How implicit senses are learned.
     pub implicit: ImplicitMethod,
-    /// Classifies an explicit relation by its connective alone, as Pacheco et al. 2016 do. By default its arguments count too.
+    /// Classifies an explicit relation by its connective alone, as Pacheco et al. 2016 do. By default its arguments
+    /// count too.
     pub connective_only: bool,
     /// Leaves out the implicit senses that under 2% of the relations have.
     pub drop_rare: bool,
-    /// Trains the implicit classifier on implicit relations only. By default `Ensemble`, `Linear` and `Pooled` also learn
-    /// from explicit relations whose connectives have been removed.
+    /// Trains the implicit classifier on implicit relations only. By default `Ensemble`, `Linear` and `Pooled` also
+    /// learn from explicit relations whose connectives have been removed.
     pub own_examples_only: bool,
-    /// Passes of the implicit classifier over the relations, instead of the method's own number.
+    /// How many passes the implicit classifier makes over the relations. By default each method has its own number.
     pub epochs: Option<usize>,
-    /// The same relations, options and seed give the same classifiers, with any number of threads. 1 by default.
+    /// The random seed; 1 by default. The same relations, options and seed give the same classifiers, with any number
+    /// of threads.
     pub seed: u64,
-    /// Measures the implicit classifier as it learns, which takes longer.
+    /// Records learning curves: the implicit classifier's accuracy as training goes on. That takes longer.
     pub curves: bool,
 }
 

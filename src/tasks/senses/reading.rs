@@ -10,7 +10,7 @@ use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 
-/// What training and labelling run with.
+/// The settings for reading relations, in training and in labelling.
 #[derive(Clone, Copy)]
 pub(crate) struct Reading<'a> {
     pub format: Option<RelationFormat>,
@@ -57,7 +57,7 @@ impl Reading<'_> {
     }
 }
 
-/// The same relations with only their words, as a table without parses gives them.
+/// The same relations with their words but no trees, as from a `.rels` file that has no parses.
 pub(super) fn without_syntax(discourse: Discourse) -> Discourse {
     let Document { name, tokens, sentences, .. } = discourse.document;
     let tokens = tokens.into_iter().map(|token| Token { form: token.form, ..Token::default() }).collect();

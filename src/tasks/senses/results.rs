@@ -27,9 +27,9 @@ pub struct SenseTraining {
 pub struct CurvePoint {
     /// How many passes over the relations it has made.
     pub epoch: usize,
-    /// On the relations that it learns from.
+    /// The accuracy on the training relations.
     pub train: f64,
-    /// On the development relations, if there are any.
+    /// The accuracy on the development relations, if there are any.
     pub dev: Option<f64>,
 }
 
@@ -49,7 +49,7 @@ pub struct LabelledRelation {
     pub sense: String,
     /// The connective's tokens, where the input gave them.
     pub connective: Vec<usize>,
-    /// The tokens of Arg1 and Arg2, or of a `.rels` row's two units.
+    /// The tokens of its two arguments: Arg1 and Arg2, or the two units of a `.rels` row.
     pub arguments: [Vec<usize>; 2],
 }
 

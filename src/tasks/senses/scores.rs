@@ -11,11 +11,11 @@ use super::inventory::at_level;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct SenseEvaluation {
-    /// On relations with a connective.
+    /// The scores on relations with a connective.
     pub explicit: SenseScores,
-    /// On relations without one.
+    /// The scores on relations without one.
     pub implicit: SenseScores,
-    /// On both.
+    /// The scores on both together.
     pub all: SenseScores,
 }
 
@@ -27,9 +27,10 @@ pub struct SenseScores {
     pub accuracy: f64,
     /// How many relations were scored.
     pub count: u64,
-    /// For each sense that is gold or was predicted.
+    /// The scores of each sense that is gold (a right answer) or was predicted.
     pub by_sense: BTreeMap<String, SenseScore>,
-    /// The confusion matrix: `confusion[gold][predicted]` is how many relations with that gold sense got that prediction.
+    /// The confusion matrix: `confusion[gold][predicted]` is how many relations with that gold sense got that
+    /// prediction.
     pub confusion: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
@@ -39,11 +40,12 @@ pub struct SenseScores {
 pub struct SenseScore {
     /// The share of its predictions that were right.
     pub precision: f64,
-    /// The share of its relations that got it.
+    /// The share of the relations with this sense for which it was predicted.
     pub recall: f64,
     /// Their harmonic mean.
     pub f1: f64,
-    /// How many relations have it as their gold sense. One with several senses counts under the one predicted, or else under its first.
+    /// How many relations have it as their gold sense. One with several senses counts under the one predicted, or else
+    /// under its first.
     pub count: u64,
 }
 

@@ -41,7 +41,7 @@ impl<'a> VectorCache<'a> {
         self.model.map(Vectors::width)
     }
 
-    /// The unit as written, or else in lower case.
+    /// Looks the unit up as it is written, or failing that in lower case.
     pub fn item(&mut self, unit: &str) -> Result<Item> {
         let key = hash_lowercase(unit);
         let Some(model) = self.model else { return Ok(Item { key, row: None }) };
