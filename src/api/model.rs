@@ -42,7 +42,7 @@ use crate::tasks::extraction::{ExtractedSequence, extract_known};
 /// ```
 #[derive(Clone)]
 pub struct Model {
-    pub(super) open: OpenModel,
+    pub(crate) open: OpenModel,
     origin: Arc<Origin>,
 }
 

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::batches::Limits;
 use super::terminal::Terminal;
 use super::{Context, batches};
-use crate::corpus::Packing;
+use crate::corpus::Compression;
 use crate::models::query::Reading;
 use crate::support::budget::MIB;
 use crate::support::shares;
@@ -100,7 +100,8 @@ impl ScoreArguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let (file, budget) = (self.file.as_deref().unwrap_or(Path::new("-")), context.query_budget());
         let window = shares::INPUT_WINDOW.of(budget);
-        let budget = if Packing::of(file).has_window() { budget.with_memory(budget.memory() - window) } else { budget };
+        let budget =
+            if Compression::of(file).has_window() { budget.with_memory(budget.memory() - window) } else { budget };
         let model = self.model.open_within(context, budget)?;
         let options = ScoreOptions { no_start: self.no_start, no_end: self.no_end, per_token: self.per_token };
         // A model without probabilities says so at once, even if no line ever comes.
@@ -111,6 +112,7 @@ impl ScoreArguments {
             if self.text {
                 model.for_each_score(&units(&model, lines, true, false)?, &options, print)?;
             } else {
+                model.open.check_scores_fit(lines, &options)?;
                 model.for_each_score(lines, &options, print)?;
             }
             context.terminal.flush()

@@ -13,8 +13,6 @@ use crate::support::unit::{END, START, split_units};
 const ENCODING_BYTES_PER_TOKEN: usize = 240;
 /// What a batch holds for each unit, beside what its model takes.
 const BATCH_BYTES_PER_TOKEN: usize = 16;
-/// What a unit's [`TokenScore`] takes, with its text, and when it is printed.
-const LISTED_BYTES_PER_TOKEN: usize = 128;
 /// Fewer units than this are scored sooner than threads could start.
 const MAX_LIGHT_TOKENS: usize = 2000;
 
@@ -78,6 +76,20 @@ fn fitting(lines: &[&str], most_tokens: usize) -> (usize, usize) {
 }
 
 impl OpenModel {
+    /// Fails at the first line whose scores would not fit in the budget. Only the command asks: a program that has put
+    /// such a line in memory itself gets its answer.
+    #[cfg(feature = "cli")]
+    pub fn check_scores_fit(&self, lines: &[impl AsRef<str>], options: &ScoreOptions) -> Result<()> {
+        /// What a unit's [`TokenScore`] takes, with its text, and when it is printed.
+        const LISTED_BYTES_PER_TOKEN: usize = 128;
+        // A mixture holds the ids and scores of each of its models too.
+        let scored = if self.mixture().is_some() { 2 * BATCH_BYTES_PER_TOKEN } else { BATCH_BYTES_PER_TOKEN };
+        let bytes_per_unit = scored + if options.per_token { LISTED_BYTES_PER_TOKEN } else { 0 };
+        lines.iter().enumerate().try_for_each(|(index, line)| {
+            self.check_line_fits(line.as_ref(), bytes_per_unit).map_err(|error| error.lines_later(index))
+        })
+    }
+
     /// Hands `each` the score of each sequence. An error's line is the sequence's place, from 1.
     pub fn for_each_score(
         &self,
@@ -86,12 +98,6 @@ impl OpenModel {
         mut each: impl FnMut(Score) -> Result<()>,
     ) -> Result<()> {
         let lines: Vec<&str> = sequences.iter().map(AsRef::as_ref).collect();
-        // A mixture holds the ids and scores of each of its models too.
-        let scored = if self.mixture().is_some() { 2 * BATCH_BYTES_PER_TOKEN } else { BATCH_BYTES_PER_TOKEN };
-        let bytes_per_unit = scored + if options.per_token { LISTED_BYTES_PER_TOKEN } else { 0 };
-        for (index, line) in lines.iter().enumerate() {
-            self.check_line_fits(line, bytes_per_unit).map_err(|error| error.lines_later(index))?;
-        }
         self.for_each_scored(&lines, options.anchors(), |line, ids, log10s| {
             let scored = usize::from(ids.first() == Some(&START_ID));
             let (ids, log10s) = (&ids[scored..], &log10s[scored..]);
