@@ -58,7 +58,6 @@ pub fn assert_recorded_answers(sandbox: &Sandbox, store: &str) {
 }
 
 #[test]
-#[ignore = "until tools/freeze-store has written tests/stores/v2"]
 fn the_current_version_is_frozen() {
     assert_eq!(versions().count() as u64, current_version(), "run tools/freeze-store");
 }
