@@ -10,7 +10,9 @@ use super::info::describe;
 use crate::{ExportOptions, ImportOptions, ModelFormat, Result, View};
 
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "A name that ends in .bz2 or .xz is compressed too.
+
+Examples:
   semlm export news.store trigram trigram.arpa --format arpa
   semlm export news.store trigram small.arpa.gz --format arpa --prune 0,1,1")]
 pub(super) struct Export {
@@ -18,7 +20,7 @@ pub(super) struct Export {
     store: PathBuf,
     /// The model's name
     name: String,
-    /// The file to write, compressed if it ends in .gz, .zst, .bz2 or .xz, or - for standard output
+    /// The file to write, compressed if it ends in .gz or .zst, or - for standard output
     file: PathBuf,
     /// arpa (for ngram), counts (for ngram and pmi), or for vectors word2vec, word2vec-binary, glove or npy
     #[arg(long)]
