@@ -9,7 +9,7 @@ use std::time::SystemTime;
 use itertools::Itertools;
 use walkdir::{DirEntry, WalkDir};
 
-use super::Packing;
+use super::Compression;
 use crate::support::budget::MIB;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::named::{alternatives, by_name};
@@ -57,7 +57,7 @@ impl InputFormat {
     /// The format that a file's name implies, looking past compression and log rotation: `app.seq.2.gz`.
     pub(crate) fn of(path: &Path) -> Option<Self> {
         let name = path.file_name()?.to_string_lossy().to_ascii_lowercase();
-        let name = Packing::strip_extension(&name);
+        let name = Compression::strip_extension(&name);
         let name = name.trim_end_matches(|c: char| c.is_ascii_digit() || matches!(c, '.' | '-' | '_'));
         if name.ends_with("_conll") {
             return Some(Self::Conll2012);
@@ -118,7 +118,7 @@ impl Source {
 
     /// As [`open`](Self::open), for a caller that has opened the file.
     pub fn unpack(&self, file: File) -> Result<Box<dyn BufRead + Send>> {
-        Ok(buffered(self.packing().reader(file, self.window_bytes).at(self.label())?))
+        Ok(buffered(self.compression().reader(file, self.window_bytes).at(self.label())?))
     }
 
     /// Reads a compressed file to its end, and fails if a checksum does. A pipe is left alone: it can be read only once.
@@ -130,11 +130,11 @@ impl Source {
     }
 
     pub fn is_packed(&self) -> bool {
-        self.packing() != Packing::Plain
+        self.compression() != Compression::Plain
     }
 
-    fn packing(&self) -> Packing {
-        self.path.as_deref().map_or(Packing::Plain, Packing::of)
+    fn compression(&self) -> Compression {
+        self.path.as_deref().map_or(Compression::Plain, Compression::of)
     }
 
     /// The file at `path`, named by its path below `root`. `None` if it has no format, given or known by its name.

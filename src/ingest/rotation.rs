@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use super::line_file::{inode, modified};
-use crate::corpus::Packing;
+use crate::corpus::Compression;
 use crate::storage::Date;
 use crate::support::stamp::stamp;
 
@@ -23,7 +23,7 @@ fn file_name(path: &Path) -> &str {
 /// The file's name without the extension of its compression.
 fn unpacked_name(path: &Path) -> &str {
     let name = file_name(path);
-    name.rsplit_once('.').filter(|_| Packing::of(path) != Packing::Plain).map_or(name, |(stem, _)| stem)
+    name.rsplit_once('.').filter(|_| Compression::of(path) != Compression::Plain).map_or(name, |(stem, _)| stem)
 }
 
 /// Whether this is a number or a date after a separator, such as `.1` or `-2025-03-01`.
@@ -51,7 +51,7 @@ pub(super) fn is_rotated_form(log: &Path, other: &Path) -> bool {
 /// Whether a file is named like an old log. Each rotation may put another file under such a name.
 pub(super) fn is_named_like_old_log(path: &Path) -> bool {
     let name = file_name(path);
-    Packing::of(path) != Packing::Plain || name.rfind(SEPARATORS).is_some_and(|at| is_counter(&name[at..]))
+    Compression::of(path) != Compression::Plain || name.rfind(SEPARATORS).is_some_and(|at| is_counter(&name[at..]))
 }
 
 /// A file whose name is a rotated form of a log's.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use foldhash::HashMap;
 
 use crate::corpus::numbered::NumberedLines;
-use crate::corpus::{InputFormat, Packing, Source, discover};
+use crate::corpus::{Compression, InputFormat, Source, discover};
 use crate::support::error::{Error, Result};
 use crate::support::named::{alternatives, by_name};
 
@@ -100,7 +100,7 @@ pub(super) fn plain_name(source: &Source) -> String {
 /// The file at `relative` from the folder of `source`, compressed or not, with its extensions in either case.
 pub(super) fn beside(source: &Source, relative: &str) -> Option<Source> {
     let (folder, (stem, extension)) = (source.path.as_ref()?.parent()?, relative.rsplit_once('.')?);
-    let endings = [""].into_iter().chain(Packing::EXTENSIONS.map(|(ending, _)| ending));
+    let endings = [""].into_iter().chain(Compression::EXTENSIONS.map(|(ending, _)| ending));
     let endings =
         endings.map(|ending| format!("{extension}{ending}")).flat_map(|ending| [ending.to_ascii_uppercase(), ending]);
     let path = endings.map(|ending| folder.join(format!("{stem}.{ending}"))).find(|path| path.is_file())?;

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::ModelInfo;
-use crate::corpus::{Packing, Source};
+use crate::corpus::{Compression, Source};
 use crate::models::family::{Import, Imported, StoredModel, check_name};
 use crate::models::interchange::ModelFormat;
 use crate::models::projection::{FrameNames, Projection};
@@ -49,7 +49,7 @@ pub(crate) fn import(
         (options.view.unwrap_or(View::Tokens), FrameNames::new(options.framenet, options.frame_map.as_deref()));
     let projection = Projection::new(view, frames, !options.no_connectives, options.lowercase)?;
     let window_bytes =
-        if Packing::of(file).has_window() { shares::SMALL_INPUT_WINDOW.of(store.writing_budget()) } else { 0 };
+        if Compression::of(file).has_window() { shares::SMALL_INPUT_WINDOW.of(store.writing_budget()) } else { 0 };
     let source = &Source::plain(file).within(window_bytes);
     let input = source.open()?;
 

@@ -4,7 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use super::OpenModel;
-use crate::corpus::Packing;
+use crate::corpus::Compression;
 use crate::models::family::{Export, Thresholds};
 use crate::models::interchange::vectors::vocabulary_path;
 use crate::models::interchange::{ModelFormat, needs_two_files};
@@ -28,7 +28,7 @@ impl OpenModel {
     pub fn export(&self, file: impl AsRef<Path>, format: ModelFormat, options: &ExportOptions) -> Result<()> {
         let file = file.as_ref();
         let partial = Partial::new_file(file, options.force)?;
-        let mut output = Packing::of(file).writer(partial.handle()).at(file)?;
+        let mut output = Compression::of(file).writer(partial.handle()).at(file)?;
         if format == ModelFormat::Npy {
             let tokens_path = vocabulary_path(file);
             let tokens = Partial::new_file(&tokens_path, options.force)?;

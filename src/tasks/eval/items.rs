@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::Outcome;
 use super::rank::Rank;
 use super::test_set::{Case, Question, TestSet};
-use crate::corpus::{Lines, NOT_UTF8, PackedWriter, Packing, is_text, normalise};
+use crate::corpus::{CompressedWriter, Compression, Lines, NOT_UTF8, is_text, normalise};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;
 
@@ -43,7 +43,7 @@ struct Item<Text> {
 
 pub(crate) struct ItemWriter<'a> {
     path: &'a Path,
-    file: BufWriter<Box<dyn PackedWriter>>,
+    file: BufWriter<Box<dyn CompressedWriter>>,
     partial: Partial,
     sequences: u64,
 }
@@ -53,7 +53,7 @@ impl<'a> ItemWriter<'a> {
         let partial = Partial::new_file(path, force)?;
         Ok(Self {
             path,
-            file: BufWriter::new(Packing::of(path).writer(partial.handle()).at(path)?),
+            file: BufWriter::new(Compression::of(path).writer(partial.handle()).at(path)?),
             partial,
             sequences: 0,
         })

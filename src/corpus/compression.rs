@@ -25,7 +25,7 @@ const MAX_ZSTD_WINDOW_LOG: u32 = if usize::BITS == 64 { 31 } else { 30 };
 const XZ_LEVEL: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Packing {
+pub(crate) enum Compression {
     Plain,
     Gzip,
     Zstd,
@@ -33,7 +33,7 @@ pub(crate) enum Packing {
     Xz,
 }
 
-impl Packing {
+impl Compression {
     /// Each compression with its extension.
     pub const EXTENSIONS: [(&str, Self); 4] =
         [(".gz", Self::Gzip), (".zst", Self::Zstd), (".bz2", Self::Bzip2), (".xz", Self::Xz)];
@@ -41,7 +41,7 @@ impl Packing {
     pub fn of(path: &Path) -> Self {
         let extension = path.extension().unwrap_or_default();
         let found = Self::EXTENSIONS.iter().find(|(known, _)| extension.eq_ignore_ascii_case(&known[1..]));
-        found.map_or(Self::Plain, |&(_, packing)| packing)
+        found.map_or(Self::Plain, |&(_, compression)| compression)
     }
 
     /// A file name in lower case, without its compression's extension: `a.seq` for `a.seq.gz`.
@@ -73,7 +73,7 @@ impl Packing {
     }
 
     /// A writer that compresses into `file`, with a checksum.
-    pub fn writer(self, file: &File) -> io::Result<Box<dyn PackedWriter>> {
+    pub fn writer(self, file: &File) -> io::Result<Box<dyn CompressedWriter>> {
         let file = file.try_clone()?;
         Ok(match self {
             Self::Plain => Box::new(file),
@@ -227,35 +227,35 @@ fn zstd_error(code: zstd_safe::ErrorCode) -> io::Error {
 }
 
 /// A writer whose output is complete only after [`end`](Self::end).
-pub(crate) trait PackedWriter: Write + Send {
+pub(crate) trait CompressedWriter: Write + Send {
     fn end(&mut self) -> io::Result<()>;
 }
 
-impl PackedWriter for File {
+impl CompressedWriter for File {
     fn end(&mut self) -> io::Result<()> {
         Ok(())
     }
 }
 
-impl PackedWriter for GzEncoder<File> {
+impl CompressedWriter for GzEncoder<File> {
     fn end(&mut self) -> io::Result<()> {
         self.try_finish()
     }
 }
 
-impl PackedWriter for BzEncoder<File> {
+impl CompressedWriter for BzEncoder<File> {
     fn end(&mut self) -> io::Result<()> {
         self.try_finish()
     }
 }
 
-impl PackedWriter for XzEncoder<File> {
+impl CompressedWriter for XzEncoder<File> {
     fn end(&mut self) -> io::Result<()> {
         self.try_finish()
     }
 }
 
-impl PackedWriter for zstd::Encoder<'static, File> {
+impl CompressedWriter for zstd::Encoder<'static, File> {
     fn end(&mut self) -> io::Result<()> {
         self.do_finish()
     }
@@ -269,50 +269,56 @@ mod tests {
 
     const TEXT: &[u8] = b"the cat sat on the mat\nand the dog sat on the cat\n";
 
-    fn compress(packing: Packing, content: &[u8]) -> Vec<u8> {
+    fn compress(compression: Compression, content: &[u8]) -> Vec<u8> {
         let (mut file, mut bytes) = (tempfile::tempfile().unwrap(), Vec::new());
-        let mut writer = packing.writer(&file).unwrap();
+        let mut writer = compression.writer(&file).unwrap();
         writer.write_all(content).and_then(|()| writer.end()).unwrap();
         file.rewind().and_then(|()| file.read_to_end(&mut bytes)).unwrap();
         bytes
     }
 
-    fn decompress(packing: Packing, bytes: &[u8], window_bytes: usize) -> Result<Vec<u8>, String> {
+    fn decompress(compression: Compression, bytes: &[u8], window_bytes: usize) -> Result<Vec<u8>, String> {
         let (mut file, mut content) = (tempfile::tempfile().unwrap(), Vec::new());
         file.write_all(bytes).and_then(|()| file.rewind()).unwrap();
-        packing.reader(file, window_bytes).unwrap().read_to_end(&mut content).map_err(|error| error.to_string())?;
+        compression.reader(file, window_bytes).unwrap().read_to_end(&mut content).map_err(|error| error.to_string())?;
         Ok(content)
     }
 
     #[test]
     fn joined_files_are_read_to_the_end() {
-        for (_, packing) in Packing::EXTENSIONS {
-            let joined = [TEXT, b"", b"last\n"].map(|part| compress(packing, part)).concat();
-            assert_eq!(decompress(packing, &joined, 0), Ok([TEXT, b"last\n"].concat()), "{packing:?}");
+        for (_, compression) in Compression::EXTENSIONS {
+            let joined = [TEXT, b"", b"last\n"].map(|part| compress(compression, part)).concat();
+            assert_eq!(decompress(compression, &joined, 0), Ok([TEXT, b"last\n"].concat()), "{compression:?}");
         }
     }
 
     #[test]
     fn padding_is_passed_over_but_nothing_behind_it_is_lost() {
-        for packing in [Packing::Gzip, Packing::Bzip2, Packing::Xz] {
-            let padded = [compress(packing, TEXT), vec![0; 512]].concat();
-            assert_eq!(decompress(packing, &padded, 0).unwrap(), TEXT);
-            assert!(decompress(packing, &[&padded[..], b"more text follows"].concat(), 0).is_err());
+        for compression in [Compression::Gzip, Compression::Bzip2, Compression::Xz] {
+            let padded = [compress(compression, TEXT), vec![0; 512]].concat();
+            assert_eq!(decompress(compression, &padded, 0).unwrap(), TEXT);
+            assert!(decompress(compression, &[&padded[..], b"more text follows"].concat(), 0).is_err());
         }
         let skippable = b"\x50\x2a\x4d\x18\x03\0\0\0abc";
-        let framed = [skippable, &compress(Packing::Zstd, TEXT)[..], skippable].concat();
-        assert_eq!(decompress(Packing::Zstd, &framed, 0).unwrap(), TEXT);
+        let framed = [skippable, &compress(Compression::Zstd, TEXT)[..], skippable].concat();
+        assert_eq!(decompress(Compression::Zstd, &framed, 0).unwrap(), TEXT);
     }
 
     #[test]
     fn no_cut_and_no_changed_byte_gives_other_content() {
-        for (_, packing) in Packing::EXTENSIONS {
-            let whole = compress(packing, TEXT);
+        for (_, compression) in Compression::EXTENSIONS {
+            let whole = compress(compression, TEXT);
             for at in 0..whole.len() {
-                assert!(decompress(packing, &whole[..at], 0).unwrap_err().contains("again"), "{packing:?} {at}");
+                assert!(
+                    decompress(compression, &whole[..at], 0).unwrap_err().contains("again"),
+                    "{compression:?} {at}"
+                );
                 let mut changed = whole.clone();
                 changed[at] ^= 4;
-                assert!(decompress(packing, &changed, 0).ok().is_none_or(|read| read == TEXT), "{packing:?} {at}");
+                assert!(
+                    decompress(compression, &changed, 0).ok().is_none_or(|read| read == TEXT),
+                    "{compression:?} {at}"
+                );
             }
         }
     }
@@ -324,14 +330,14 @@ mod tests {
             encoder.window_log(MAX_ZSTD_WINDOW_LOG).and_then(|()| encoder.write_all(content)).unwrap();
             encoder.finish().unwrap()
         };
-        assert_eq!(decompress(Packing::Zstd, &long(TEXT), 0).unwrap(), TEXT);
+        assert_eq!(decompress(Compression::Zstd, &long(TEXT), 0).unwrap(), TEXT);
         let large = vec![b'a'; MIN_WINDOW_BYTES + MIB];
-        assert!(decompress(Packing::Zstd, &long(&large), 0).unwrap_err().contains("zstd -dc --long=31"));
-        assert!(decompress(Packing::Zstd, &long(&large), 16 * MIB).unwrap() == large);
-        assert!(decompress(Packing::Zstd, &compress(Packing::Zstd, &large), 0).unwrap() == large);
+        assert!(decompress(Compression::Zstd, &long(&large), 0).unwrap_err().contains("zstd -dc --long=31"));
+        assert!(decompress(Compression::Zstd, &long(&large), 16 * MIB).unwrap() == large);
+        assert!(decompress(Compression::Zstd, &compress(Compression::Zstd, &large), 0).unwrap() == large);
 
         let xz = liblzma::encode_all(TEXT, 7).unwrap();
-        assert!(decompress(Packing::Xz, &xz, 0).unwrap_err().contains("a larger --memory"));
-        assert_eq!(decompress(Packing::Xz, &xz, 32 * MIB).unwrap(), TEXT);
+        assert!(decompress(Compression::Xz, &xz, 0).unwrap_err().contains("a larger --memory"));
+        assert_eq!(decompress(Compression::Xz, &xz, 32 * MIB).unwrap(), TEXT);
     }
 }
