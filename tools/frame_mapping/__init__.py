@@ -1,0 +1,1 @@
+"""Derives assets/framenet.tsv, by the method that assets/framenet.md states."""
