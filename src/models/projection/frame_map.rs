@@ -8,6 +8,7 @@ use std::path::Path;
 use itertools::Itertools;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::rolesets::ROLESETS;
 use crate::corpus::{CR_ALONE, Source, why_not_text};
@@ -33,6 +34,14 @@ impl FrameMap {
         Self::new(linked.map(|roleset| (roleset.name.into(), roleset.frame.into())).collect())
     }
 
+    /// Whether this or an earlier release has given it to models by default.
+    pub fn was_shipped(&self) -> bool {
+        /// The hashes of earlier releases' maps.
+        const EARLIER: [u64; 1] = [0xf0c7_d95b_4053_8672];
+        let lines: String = self.names.iter().flat_map(|(roleset, name)| [roleset, "\t", name, "\n"]).collect();
+        EARLIER.contains(&xxh3_64(lines.as_bytes())) || *self == Self::shipped()
+    }
+
     pub fn read(path: &Path) -> Result<Self> {
         let names = if path.is_dir() { read_semlink(path)? } else { read_table(path)? };
         if names.is_empty() {
@@ -51,6 +60,10 @@ impl FrameMap {
 
     pub fn get(&self, roleset: &str) -> Option<&str> {
         self.names.get(roleset).map(String::as_str)
+    }
+
+    pub fn rolesets_of<'a>(&'a self, frame: &'a str) -> impl Iterator<Item = &'a str> {
+        self.names.iter().filter(move |&(_, name)| name == frame).map(|(roleset, _)| roleset.as_str())
     }
 
     /// Whether a unit that does not look like a frame is one of this map's names.

@@ -13,14 +13,15 @@ use crate::support::unit::{self, Member};
 
 const MAX_OTHER_VERBS: usize = 4;
 
-/// The senses of each FrameNet frame, the commonest first.
-static SENSES: LazyLock<HashMap<&str, Vec<&Roleset>>> = LazyLock::new(|| {
+/// How often each sense occurs in the annotator's training data.
+static COUNTS: LazyLock<HashMap<&str, u32>> = LazyLock::new(|| {
     let rows = english_asset!(text "rolesets.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
-    let counts = rows.map(|(_, name, _, _, _, count)| (name, count.parse().unwrap_or(0u32))).into_grouping_map().sum();
-    let linked = ROLESETS.iter().filter(|roleset| !roleset.frame.is_empty());
-    let by_count = linked.sorted_by_cached_key(|roleset| Reverse(counts.get(roleset.name)));
-    by_count.into_group_map_by(|roleset| roleset.frame)
+    rows.map(|(_, name, _, _, _, count)| (name, count.parse().unwrap_or(0))).into_grouping_map().sum()
 });
+
+fn roleset(name: &str) -> Option<&'static Roleset> {
+    first_from(name).first().filter(|roleset| roleset.name == name)
+}
 
 fn first_from(name: &str) -> &'static [Roleset] {
     &ROLESETS[ROLESETS.partition_point(|roleset| roleset.name < name)..]
@@ -34,8 +35,7 @@ impl Projection {
     /// A sense's gloss: `delay` for `put.06(off)#ARG0`. A frame has that of the commonest sense that is mapped to it,
     /// and the verbs of others.
     pub fn gloss(&self, unit: &str) -> Option<String> {
-        let of_sense = |name: String| first_from(&name).first().filter(|roleset| roleset.name == name);
-        let of_member = |member: Member| match member.rolesets().find_map(of_sense) {
+        let of_member = |member: Member| match member.rolesets().find_map(|name| roleset(&name)) {
             Some(roleset) => Some(roleset.gloss.to_owned()),
             None => self.frame_gloss(member.sense),
         };
@@ -44,7 +44,8 @@ impl Projection {
     }
 
     fn frame_gloss(&self, frame: &str) -> Option<String> {
-        let mut senses = SENSES.get(frame)?.iter().copied().filter(|sense| self.frames.get(sense.name) == Some(frame));
+        let senses = self.frames.rolesets_of(frame).filter_map(roleset);
+        let mut senses = senses.sorted_by_key(|sense| Reverse(COUNTS.get(sense.name)));
         let first = senses.next()?;
         let others = senses.map(verb).filter(|other| *other != verb(first)).unique().take(MAX_OTHER_VERBS).join(", ");
         let also = if others.is_empty() { others } else { format!(" (also {others})") };

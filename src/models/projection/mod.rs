@@ -78,6 +78,12 @@ impl Projection {
         self.frames == other.frames
     }
 
+    /// Whether the same options made both, in releases that may have shipped different frame maps.
+    pub fn has_options_of(&self, other: &Self) -> bool {
+        let options = |projection: &Self| (projection.view, projection.connectives, projection.lowercase);
+        options(self) == options(other) && self.frames.was_shipped() && other.frames.was_shipped()
+    }
+
     /// The model's token for `unit`, or `None` if the model drops it. Applying it to a token changes nothing, so a
     /// query may be written in either.
     pub fn apply<'a>(&self, unit: &'a str) -> Option<Cow<'a, str>> {

@@ -66,14 +66,22 @@ impl OpenModel {
                 return Err(Error::Unsupported(format!("{name} is a {kind} model, which has no probabilities to mix")));
             }
         }
+        let [ours, theirs] = [self, other].map(|model| &model.lexicon().state.projection);
         let difference = if self.view() != other.view() {
             format!("they model different views, {} and {}; train both with the same --view", self.view(), other.view())
-        } else if self.lexicon().state.projection != other.lexicon().state.projection {
+        } else if ours == theirs {
+            return Ok(());
+        } else if ours.has_options_of(theirs) {
+            let (name, other) = (&self.info().name, &other.info().name);
+            self.monitor().warn(format!(
+                "{name} and {other} were trained by releases that map some senses to different FrameNet frames, and the \
+                 mixture reads senses as {name} does; renew the older model with `train --fresh` to make them agree"
+            ));
+            return Ok(());
+        } else {
             "they see units differently; train both with the same --no-framenet, --frame-map, --no-connectives and \
              --lowercase"
                 .into()
-        } else {
-            return Ok(());
         };
         Err(Error::Unsupported(format!(
             "{} cannot be mixed with {}: {difference}",
