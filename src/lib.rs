@@ -30,6 +30,8 @@
 //! | change the corpus | [`Store::ingest`], [`Store::follow`], [`Store::remove`], [`Store::merge`] |
 //! | make a model | [`Store::train`], [`Store::import`] |
 //! | query it | [`Model::score_batch`], [`Model::predict`], [`Model::similar`], [`Model::evaluate`] |
+//! | ask about stories | [`Model::choose`], [`Model::order`], [`Model::generate`], [`Model::script`] |
+//! | search the corpus | [`Store::count`], [`Store::find`], [`Store::evidence`] |
 //! | ship it | [`Store::snapshot`], [`Store::restore`], [`Model::export`] |
 //! | turn English into events, without a store | [`extract()`], [`annotate()`] |
 //! | classify | [`Store::train_senses`], [`Store::train_resolver`] |
@@ -85,8 +87,8 @@ mod tasks;
 
 pub use api::language::{AnnotateOptions, AnnotatedDocument, ExtractOptions, annotate, annotate_with, extract};
 pub use api::{
-    Compacted, DocumentInfo, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo, SnapshotOptions, Store,
-    StoreInfo, Verified, ViewInfo,
+    Compacted, DocumentInfo, Evidence, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo, SnapshotOptions,
+    Store, StoreInfo, Verified, ViewInfo,
 };
 pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
@@ -96,15 +98,22 @@ pub use ingest::{IngestBatch, Ingested};
 pub use models::family::ModelKind;
 pub use models::interchange::ModelFormat;
 pub use models::lifecycle::{ImportOptions, ModelInfo, TrainOptions};
-pub use models::query::{ExportOptions, Neighbour, PredictOptions, Prediction, Score, ScoreOptions, TokenScore};
+pub use models::query::{
+    ExportOptions, GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions,
+    TokenScore,
+};
 pub use storage::Salvaged;
 pub use support::budget::Budget;
 pub use support::error::{Error, Place, Result};
 pub use support::learn::Powers;
 pub use support::monitor::{Monitor, MonitorEvent};
-pub use support::unit::View;
+pub use support::view::{UnitStyle, View};
 pub use tasks::coref::{CorefFeatures, CorefScoreOptions, MentionFeatures, ResolverOptions, score_coref};
 pub use tasks::eval::{ClozeScores, EvalOptions, EvalTask, Evaluation};
+pub use tasks::evidence::{
+    CompareOptions, Comparison, Contrast, Count, CountOptions, FieldInfo, FindOptions, Group, Hit, NextUnit, Overlap,
+    OverlapOptions, SelectionSize, ShownDocument, Why,
+};
 pub use tasks::extraction::ExtractedSequence;
 pub use tasks::features::FeatureOptions;
 #[cfg(feature = "report")]
@@ -113,3 +122,4 @@ pub use tasks::senses::{
     CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, RelationOptions, SenseClassifier,
     SenseEvaluation, SenseOptions, SenseScore, SenseScores, SenseTraining,
 };
+pub use tasks::stories::{Accuracy, AsksFor, Choice, Order, Question, Script, ScriptEvent, ScriptLink, ScriptOptions};

@@ -9,6 +9,7 @@ model.predict("rob.01 but _ .")
 from typing import TYPE_CHECKING
 
 from ._arguments import IngestOptions, InputOptions
+from ._evidence import Evidence
 from ._extract import annotate, extract
 from ._native import __version__
 from ._store import Ingested, Store
@@ -47,6 +48,7 @@ __all__ = [
     "DamagedError",
     "DiskFullError",
     "Error",
+    "Evidence",
     "ExistsError",
     "IngestOptions",
     "Ingested",

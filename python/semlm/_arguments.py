@@ -12,6 +12,8 @@ StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
 Units = str | Iterable[str]
 """A sequence or query: a string with whitespace between its units, or the units themselves."""
+Where = str | Iterable[str]
+"""Conditions on documents' metadata, such as `"year>=1900"`. A document must meet all of them."""
 Text = str | tuple[object, str] | Mapping[str, Any]
 
 
@@ -34,7 +36,7 @@ class IngestOptions(InputOptions, total=False):
     """Which documents are added, and which models are then updated. Each is the command's flag of that name."""
 
     views: str | Iterable[str]
-    """Any of `fc`, `ec`, `events` and `tokens`. By default documents go to all, and sequences to `tokens`."""
+    """By default documents go to `fc`, `ec`, `events` and `tokens`, and sequences to `tokens`. Or `arguments`."""
     train: str | Iterable[str]
     """The models to bring up to date."""
     replace: bool
@@ -43,6 +45,14 @@ class IngestOptions(InputOptions, total=False):
     """The date of what is added. By default it is the file's modification time, or now."""
     keep: timedelta | None
     """A rolling window: what is older is dropped from the store, and skipped in the input."""
+    units: str | None
+    """`paper` or `plain`: the units of `fc`, `ec` and `events`. By default, those that each view holds, or `paper`."""
+    keep_text: bool
+    """Whether the documents' text is stored, for `find` and `show`. By default it is."""
+    meta: str | Iterable[str]
+    """The JSONL fields, `<doc>` attributes or CoNLL-U `# meta::` comments to keep as metadata."""
+    tags: Mapping[str, object]
+    """Metadata for every document that does not have these fields itself."""
 
 
 INPUT_DEFAULTS: InputOptions = {
@@ -52,7 +62,7 @@ INPUT_DEFAULTS: InputOptions = {
     "skip_bad": False,
     "parser": None,
 }
-INGEST_DEFAULTS: IngestOptions = {"views": (), "train": (), "replace": False, "date": None, "keep": None}
+INGEST_DEFAULTS: IngestOptions = {"views": (), "train": (), "replace": False, "date": None, "keep": None, "units": None, "keep_text": True, "meta": (), "tags": {},}
 
 
 def own_python(parser: object) -> str | None:
@@ -70,7 +80,9 @@ def input_options(given: Mapping[str, object], more: Mapping[str, object] | None
 def ingest_options(given: IngestOptions) -> dict[str, Any]:
     options = input_options(given, INGEST_DEFAULTS)
     date = options["date"] and options["date"].astimezone()
-    return options | {"views": listed(options["views"]), "train": listed(options["train"]), "date": date}
+    lists = {name: listed(options[name]) for name in ("views", "train", "meta")}
+    tags = {field: str(value) for field, value in options["tags"].items()}
+    return options | lists | {"date": date, "tags": tags, "no_text": not options["keep_text"]}
 
 
 def listed(items: Paths) -> list[str]:

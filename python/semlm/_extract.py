@@ -14,14 +14,18 @@ def extract(
     frame_map: StrPath | None = None,
     connectives: bool = True,
     lowercase: bool = False,
+    units: str = "paper",
     memory: int | str | None = None,
     threads: int | None = None,
     **options: Unpack[InputOptions],
 ) -> list[tuple[str, list[str]]]:
-    """Each sequence that the documents at `paths` give in `view`, as a pair of document name and units."""
-    units = {"framenet": framenet, "frame_map": frame_map, "no_connectives": not connectives, "lowercase": lowercase}
+    """Each sequence that the documents at `paths` give in `view`, as a pair of document name and units.
+
+    With `units="plain"`, each verb is a unit of its own, without prepositions.
+    """
+    names = {"framenet": framenet, "frame_map": frame_map, "no_connectives": not connectives, "lowercase": lowercase}
     budget = {"memory": size(memory), "threads": threads}
-    return _native.extract(listed(paths), {"view": view, **units, **budget, **input_options(options)})
+    return _native.extract(listed(paths), {"view": view, "units": units, **names, **budget, **input_options(options)})
 
 
 def annotate(

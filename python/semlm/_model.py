@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import InputOptions, Paths, StrPath, Units, batches, input_options, line, listed
+from ._arguments import InputOptions, Paths, StrPath, Units, batches, input_options, line, listed, require_many
 from ._store import Store
 from .errors import UnknownUnitError, UsageError
 
@@ -128,23 +128,74 @@ class Model:
         log10, length = self._open.native.score(line(sentence), True, True)
         return float(10 ** (-log10 / length))
 
-    def predict(self, query: Units, top: int = 10, *, frames: bool = False) -> list[tuple[str, float]]:
+    def predict(self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability") -> list[tuple[str, float]]:
         """The `top` likeliest units for the gap `_` in a query, or the next units if it has none; 0 lists all.
 
         Each comes with its probability, or its score in a PMI model. A query is a fragment: write `<s>` or `</s>` to
-        anchor it. `frames` leaves out connectives, `.` and `</s>`.
+        anchor it. `frames` leaves out connectives, `.` and `</s>`. `rank="association"` puts first the units that
+        the query's events make likelier, and not those that are common everywhere.
         """
-        return self.predict_batch([query], top, frames=frames)[0]
+        return self.predict_batch([query], top, frames=frames, rank=rank)[0]
 
     def predict_batch(
-        self, queries: Iterable[Units], top: int = 10, *, frames: bool = False
+        self, queries: Iterable[Units], top: int = 10, *, frames: bool = False, rank: str = "probability"
     ) -> list[list[tuple[str, float]]]:
         """`predict` for each query, on all threads."""
         native = self._open.native
         lists: list[list[tuple[str, float]]] = []
         for batch in batches(queries, PREDICT_BATCH_CHARACTERS):
-            lists += native.predict_batch(batch, len(lists), {"top": top, "frames": frames})
+            lists += native.predict_batch(batch, len(lists), {"top": top, "frames": frames, "rank": rank})
         return lists
+
+    def predictions(
+        self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability", why: bool = False
+    ) -> list[dict[str, Any]]:
+        """As `predict`, but each is a dict with its `token`, `label`, `probability` and any `association`.
+
+        With `why`, each also says how often the corpus has it in that context, with examples.
+        """
+        native = self._open.native
+        predictions = native.predictions(line(query), {"top": top, "frames": frames, "rank": rank})
+        if not why:
+            return predictions
+        reasons = self.store._native.evidence().why(native, line(query), [it["token"] for it in predictions])
+        return [{**prediction, "why": reason} for prediction, reason in zip(predictions, reasons, strict=True)]
+
+    def label(self, unit: str) -> str:
+        """A unit in a few plain words, such as `sentence (done to them)`."""
+        return self._open.native.label(unit)
+
+    def choose(self, context: Units, options: Iterable[Units], asks_for: str = "effect") -> dict[str, Any]:
+        """The `choice`, from 0, of the likeliest `effect` or `cause` of the context, and each option's `scores`.
+
+        Here and in `order_events`, `generate` and `script`, each text may be English or units.
+        """
+        require_many(options, "options")
+        return self._open.native.choose(line(context), list(map(line, options)), {"asks_for": asks_for})
+
+    def order_events(self, events: Iterable[Units]) -> dict[str, Any]:
+        """The likeliest `order` of 2 to 16 events or sentences, as their places among those given."""
+        require_many(events, "events")
+        return self._open.native.order(list(map(line, events)))
+
+    def generate(
+        self,
+        start: Units = "<s>",
+        length: int = 10,
+        *,
+        count: int = 1,
+        beam: int | None = None,
+        seed: int = 1,
+        rank: str = "probability",
+    ) -> list[dict[str, Any]]:
+        """`count` continuations, each with its `units` and `labels`: drawn at random, or the best of a `beam`."""
+        given = {"length": length, "count": count, "beam": beam, "seed": seed, "rank": rank}
+        return self._open.native.generate(line(start), given)
+
+    def script(self, event: str, top: int = 5) -> dict[str, Any]:
+        """What usually comes `before` and `after` an event, the `links` between them, and the graph: `svg`, `dot`."""
+        script, svg, dot = self._open.native.script(event, {"top": top})
+        return {**script, "svg": svg, "dot": dot}
 
     @property
     def units(self) -> list[str]:

@@ -12,6 +12,7 @@ from ._arguments import (
     StrPath,
     Text,
     Units,
+    Where,
     batches,
     ingest_options,
     listed,
@@ -20,6 +21,8 @@ from ._arguments import (
     require_many,
     size,
 )
+from ._evidence import Evidence
+from .errors import UsageError
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -106,6 +109,14 @@ class Store:
         """Takes out the documents from before this date, and returns how many there were."""
         return self._native.remove_before(date.astimezone())
 
+    def remove_where(self, where: Where) -> int:
+        """Takes out the documents whose metadata meets these conditions, and returns how many there were."""
+        return self._native.remove_where(listed(where))
+
+    def evidence(self) -> Evidence:
+        """The corpus as it is now, open for `count`, `find`, `show`, `overlap` and `compare`."""
+        return Evidence(self)
+
     def train(
         self,
         name: str,
@@ -124,17 +135,27 @@ class Store:
         seed: int | None = None,
         holdout: float | None = None,
         fresh: bool = False,
+        periods: bool = True,
+        where: Where = (),
     ) -> "Model":
         """Creates a model, or brings it up to date, and returns it.
 
-        `model` is `ngram` (the default), `pmi`, `skipgram`, `cbow` or `lbl`. An option that is left out takes the
-        stored model's value, or the default of `semlm train`. Options that differ from the stored model's need `fresh`.
+        `model` is `ngram` (the default), `pmi`, `pooled`, `skipgram`, `cbow` or `lbl`. An option that is left out takes
+        the stored model's value, or the default of `semlm train`. Options that differ from the stored model's need
+        `fresh`. With `where`, it learns only from the documents whose metadata meets those conditions.
         """
         units = {"no_framenet": not framenet, "frame_map": frame_map, "no_connectives": not connectives}
         vocabulary = {"view": view, "min_count": min_count, "lowercase": lowercase, "holdout": holdout}
         shape = {"model": model, "order": order, "dim": dim, "window": window, "epochs": epochs, "seed": seed}
-        self._native.train(name, {**units, **vocabulary, **shape, "fresh": fresh})
+        if str(model).lower() == "index":
+            raise UsageError("an index is no language model; make or update one with Store.index")
+        more = {"fresh": fresh, "no_periods": not periods, "conditions": listed(where)}
+        self._native.train(name, {**units, **vocabulary, **shape, **more})
         return self.model(name)
+
+    def index(self, name: str = "index", *, view: str | None = None) -> dict[str, Any]:
+        """Creates an index of a view, or brings it up to date, and describes it. Searches then use it unasked."""
+        return self._native.index(name, {"view": view})
 
     def import_model(
         self,
@@ -168,7 +189,7 @@ class Store:
         self._native.drop(name)
 
     def info(self) -> dict[str, Any]:
-        """What the store holds: `schema`, `documents`, `annotators`, `views` and `models`."""
+        """What the store holds: `schema`, `documents`, `annotators`, `texts`, any `meta`, `views` and `models`."""
         return self._native.info()
 
     def documents(self) -> list[dict[str, Any]]:

@@ -5,7 +5,7 @@ Shards and models travel through Spark itself, so the cluster needs no shared fi
 
 import tempfile
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from functools import partial
 from itertools import chain
@@ -37,6 +37,9 @@ def ingest(
     skip_bad: bool = False,
     parser: str | None = None,
     memory: int | str = "256M",
+    units: str | None = None,
+    keep_text: bool = True,
+    tags: Mapping[str, object] | None = None,
 ) -> Ingested:
     """Adds a document for each row to a store on the driver, as `Store.ingest_texts` would.
 
@@ -50,6 +53,9 @@ def ingest(
     options["parser"] = parser or store._parser
     # A store that cannot be written is found before days of parsing.
     total = store.merge([])
+    # A shard is a new store, and must be told which units the destination holds.
+    held = (size.get("units") for view, size in store.info()["views"].items() if view in (options["views"] or [view]))
+    options |= {"units": units or next(filter(None, held), None), "keep_text": keep_text, "tags": dict(tags or {})}
     # Kept on the executors' disks, the shards are made all at once but fetched one at a time.
     shards = rows.rdd.mapPartitions(partial(_write_shard, options, memory)).persist(StorageLevel.DISK_ONLY)
     try:

@@ -5,7 +5,10 @@ use std::str::FromStr;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict};
-use semlm::{Budget, Error, InputOptions, Result};
+use semlm::{Budget, Error, InputOptions, Result, View};
+
+/// What [`json`] gives.
+pub type Json<'py> = PyResult<Bound<'py, PyAny>>;
 
 /// Keyword arguments, under the names of the fields that they go to.
 #[derive(FromPyObject)]
@@ -33,6 +36,10 @@ impl<'py> Options<'py> {
     /// An option that is written as a name, such as a view.
     pub fn named<T: FromStr<Err = Error>>(&self, name: &str) -> PyResult<Option<T>> {
         self.get::<Option<String>>(name)?.map(|text| self.parse(&text)).transpose()
+    }
+
+    pub fn views(&self) -> PyResult<Vec<View>> {
+        self.get::<Vec<String>>("views")?.iter().map(|view| self.parse(view)).collect()
     }
 
     pub fn input(&self) -> PyResult<InputOptions> {

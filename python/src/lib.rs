@@ -1,6 +1,7 @@
 //! `semlm._native`: the facade, call for call. Defaults, documentation and conveniences are in the Python package.
 
 mod convert;
+mod evidence;
 mod model;
 mod store;
 mod work;
@@ -24,6 +25,7 @@ fn extract(py: Python<'_>, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<
     let mut input = given.input()?;
     input.budget = given.limits()?.apply(Budget::for_queries());
     let mut options = ExtractOptions::new(given.parse(&given.get::<String>("view")?)?);
+    options.units = given.named("units")?.unwrap_or_default();
     set!(options, given: framenet, frame_map, no_connectives, lowercase);
     let sequences = work::run(py, |monitor| {
         input.monitor = monitor;
@@ -49,6 +51,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<store::Store>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<evidence::Evidence>()?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(annotate, module)?)?;
     module.add_function(wrap_pyfunction!(extract, module)?)

@@ -6,9 +6,11 @@ use std::process;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyByteArray;
-use semlm::{Error, EvalOptions, ExportOptions, PredictOptions, Result, ScoreOptions};
+use semlm::{
+    Error, EvalOptions, ExportOptions, GenerateOptions, PredictOptions, Question, Result, ScoreOptions, ScriptOptions,
+};
 
-use crate::convert::{Options, buffer, collect, json, set};
+use crate::convert::{Json, Options, buffer, collect, json, set};
 use crate::work;
 
 /// Less text than this is scored in a few milliseconds.
@@ -16,7 +18,7 @@ const BRIEF_BYTES: usize = 16 << 10;
 
 #[pyclass(frozen, module = "semlm._native")]
 pub struct Model {
-    model: semlm::Model,
+    pub model: semlm::Model,
     /// The process that opened it.
     process: u32,
 }
@@ -34,6 +36,13 @@ fn score_options(bos: bool, eos: bool) -> ScoreOptions {
     let mut options = ScoreOptions::default();
     (options.no_start, options.no_end) = (!bos, !eos);
     options
+}
+
+fn predict_options(given: &Options<'_>) -> PyResult<PredictOptions> {
+    let mut options = PredictOptions::default();
+    options.rank = given.named("rank")?.unwrap_or_default();
+    set!(options, given: top, frames);
+    Ok(options)
 }
 
 /// Counts an error's line from the start of all batches.
@@ -101,8 +110,7 @@ impl Model {
         options.per_token = true;
         self.call(py, sequence.len() < BRIEF_BYTES, |model| {
             let tokens = model.score(sequence, &options)?.tokens.into_iter().flatten();
-            let lengths = model.ngram_lengths(sequence, &options)?;
-            Ok(tokens.zip(lengths).map(|(token, length)| (token.log10, length, token.unknown)).collect())
+            Ok(tokens.map(|token| (token.log10, token.ngram_length, token.unknown)).collect())
         })
     }
 
@@ -113,14 +121,47 @@ impl Model {
         before: u64,
         given: Options<'_>,
     ) -> PyResult<Vec<Vec<(String, f64)>>> {
-        let mut options = PredictOptions::default();
-        set!(options, given: top, frames);
+        let options = predict_options(&given)?;
         let lists = self
             .call(py, false, |model| model.predict_batch(&queries, &options).map_err(|error| after(before, error)))?;
         Ok(lists
             .into_iter()
             .map(|list| list.into_iter().map(|filler| (filler.token, filler.weight)).collect())
             .collect())
+    }
+
+    fn predictions<'py>(&self, py: Python<'py>, query: &str, given: Options<'py>) -> Json<'py> {
+        let options = predict_options(&given)?;
+        json(py, &self.call(py, false, |model| model.predict(query, &options))?)
+    }
+
+    fn label(&self, py: Python<'_>, unit: &str) -> PyResult<String> {
+        self.call(py, true, |model| model.label(unit))
+    }
+
+    fn choose<'py>(&self, py: Python<'py>, context: &str, options: Vec<String>, given: Options<'py>) -> Json<'py> {
+        let mut question = Question::new(context, options);
+        question.asks_for = given.named("asks_for")?.unwrap_or_default();
+        json(py, &self.call(py, false, |model| model.choose(&question))?)
+    }
+
+    fn order<'py>(&self, py: Python<'py>, parts: Vec<String>) -> Json<'py> {
+        json(py, &self.call(py, false, |model| model.order(&parts))?)
+    }
+
+    fn generate<'py>(&self, py: Python<'py>, start: &str, given: Options<'py>) -> Json<'py> {
+        let mut options = GenerateOptions::default();
+        options.rank = given.named("rank")?.unwrap_or_default();
+        set!(options, given: length, count, beam, seed);
+        json(py, &self.call(py, false, |model| model.generate(start, &options))?)
+    }
+
+    /// The script, its SVG and its DOT.
+    fn script<'py>(&self, py: Python<'py>, event: &str, given: Options<'py>) -> Json<'py> {
+        let mut options = ScriptOptions::default();
+        set!(options, given: top);
+        let script = self.call(py, false, |model| model.script(event, &options))?;
+        json(py, &(&script, script.to_svg(), script.to_dot()))
     }
 
     fn units(&self, py: Python<'_>) -> PyResult<Vec<String>> {

@@ -5,13 +5,14 @@ use std::time::SystemTime;
 
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
-use semlm::{Budget, ImportOptions, IngestOptions, Monitor, RestoreOptions, Result, SnapshotOptions, TrainOptions};
+use semlm::{
+    Budget, ImportOptions, IngestOptions, ModelKind, Monitor, RestoreOptions, Result, SnapshotOptions, TrainOptions,
+};
 
-use crate::convert::{Options, collect, exception, json, set};
+use crate::convert::{Json, Options, collect, exception, json, set};
+use crate::evidence::Evidence;
 use crate::model::Model;
 use crate::work;
-
-type Json<'py> = PyResult<Bound<'py, PyAny>>;
 
 #[pyclass(frozen, module = "semlm._native")]
 pub struct Store {
@@ -34,9 +35,10 @@ fn watched(store: &semlm::Store, monitor: Monitor) -> semlm::Store {
 
 fn ingest_options(given: &Options<'_>) -> PyResult<IngestOptions> {
     let mut options = IngestOptions::default();
-    options.views = given.get::<Vec<String>>("views")?.iter().map(|view| given.parse(view)).collect::<PyResult<_>>()?;
+    options.views = given.views()?;
     options.input = given.input()?;
-    set!(options, given: train, keep, date, replace);
+    options.units = given.named("units")?;
+    set!(options, given: train, keep, date, replace, no_text, meta, tags);
     Ok(options)
 }
 
@@ -95,11 +97,25 @@ impl Store {
         call(py, &self.writer, |store| store.remove_before(time))
     }
 
+    fn remove_where<'py>(&self, py: Python<'py>, conditions: Vec<String>) -> Json<'py> {
+        call(py, &self.writer, |store| store.remove_where(&conditions))
+    }
+
+    fn evidence(&self, py: Python<'_>) -> PyResult<Evidence> {
+        work::run(py, |monitor| watched(&self.reader, monitor).evidence()).map(Evidence::new)
+    }
+
     fn train<'py>(&self, py: Python<'py>, name: &str, given: Options<'py>) -> Json<'py> {
         let mut options = TrainOptions::default();
         (options.view, options.kind) = (given.named("view")?, given.named("model")?);
         set!(options, given: order, min_count, no_framenet, frame_map, no_connectives, lowercase);
-        set!(options, given: dim, window, epochs, seed, holdout, fresh);
+        set!(options, given: dim, window, epochs, seed, holdout, fresh, no_periods, conditions);
+        call(py, &self.writer, |store| store.train(name, &options))
+    }
+
+    fn index<'py>(&self, py: Python<'py>, name: &str, given: Options<'py>) -> Json<'py> {
+        let mut options = TrainOptions::default();
+        (options.view, options.kind) = (given.named("view")?, Some(ModelKind::Index));
         call(py, &self.writer, |store| store.train(name, &options))
     }
 

@@ -24,6 +24,9 @@ pub struct DocumentInfo {
     /// The parser that read it, such as `spacy`. It is `None` if no parser ran, and `unknown` if the document was
     /// stored in format 1. If different parsers gave it different views, their names are joined with `+`.
     pub annotator: Option<String>,
+    /// Its metadata.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub meta: BTreeMap<String, String>,
 }
 
 impl DocumentInfo {
@@ -52,6 +55,7 @@ impl Store {
                 name: document.name,
                 date: time_of(document.date),
                 annotator: document.annotator,
+                meta: document.metadata,
             })
         })
     }

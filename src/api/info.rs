@@ -8,7 +8,8 @@ use super::Store;
 use crate::models::lifecycle::ModelInfo;
 use crate::storage::{Db, Scope};
 use crate::support::error::Result;
-use crate::support::unit::View;
+use crate::support::view::{UnitStyle, View};
+use crate::tasks::evidence::{FieldInfo, summarise_fields};
 
 /// A store's contents.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -22,6 +23,11 @@ pub struct StoreInfo {
     /// How many documents each parser read, by [`DocumentInfo::annotator`](crate::DocumentInfo::annotator). Those that
     /// needed no parser are not counted.
     pub annotators: BTreeMap<String, u64>,
+    /// How many documents have their original text.
+    pub texts: u64,
+    /// A summary of each field of the documents' metadata.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub meta: BTreeMap<String, FieldInfo>,
     /// The views that anything was ever added to.
     pub views: BTreeMap<View, ViewInfo>,
     /// The models, by name.
@@ -36,13 +42,27 @@ pub struct ViewInfo {
     pub sequences: u64,
     /// How many units they hold, without `<s>` and `</s>`.
     pub tokens: u64,
+    /// The style of its units. The default is left out of JSON.
+    #[serde(skip_serializing_if = "is_default")]
+    pub units: UnitStyle,
+}
+
+fn is_default(style: &UnitStyle) -> bool {
+    *style == UnitStyle::default()
 }
 
 impl StoreInfo {
-    pub(crate) fn of(db: &Db) -> Result<Self> {
+    /// `db` is `store` as it was opened, with at least its catalog.
+    pub(crate) fn of(store: &Store, db: &Db) -> Result<Self> {
         let corpus = db.corpus()?;
-        let views =
-            corpus.views.iter().map(|(&view, of)| (view, ViewInfo { sequences: of.sequences, tokens: of.tokens }));
+        let meta = if corpus.fields.is_empty() {
+            BTreeMap::new()
+        } else {
+            summarise_fields(&store.reader(Scope::Everything)?)?
+        };
+        let views = corpus.views.iter().map(|(&view, of)| {
+            (view, ViewInfo { sequences: of.sequences, tokens: of.tokens, units: corpus.styled(view).style })
+        });
         let describe =
             |(name, generation): (String, _)| Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?));
         let models = db.generations()?.into_iter().map(describe).collect::<Result<_>>()?;
@@ -50,6 +70,8 @@ impl StoreInfo {
             schema: db.schema()?,
             documents: corpus.documents,
             annotators: corpus.documents_by_annotator(),
+            texts: corpus.texts,
+            meta,
             views: views.collect(),
             models,
         })
@@ -60,14 +82,9 @@ impl Store {
     /// What the store holds, as last published.
     pub fn info(&self) -> Result<StoreInfo> {
         if Db::is_unfinished(&self.path)? {
-            return Ok(StoreInfo {
-                schema: 0,
-                documents: 0,
-                annotators: BTreeMap::new(),
-                views: BTreeMap::new(),
-                models: BTreeMap::new(),
-            });
+            let (schema, documents, annotators, texts, meta, views, models) = Default::default();
+            return Ok(StoreInfo { schema, documents, annotators, texts, meta, views, models });
         }
-        StoreInfo::of(&self.reader(Scope::Catalog)?)
+        StoreInfo::of(self, &self.reader(Scope::Catalog)?)
     }
 }

@@ -1,17 +1,19 @@
 //! Changing the corpus: adding, following, removing and merging. The work is done in [`crate::ingest`].
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use super::Store;
-use crate::corpus;
+use crate::corpus::{self, ReadOptions};
 use crate::english::InputOptions;
 use crate::ingest::{self, Followed, IngestBatch, IngestPlan, Ingested, Ingestion};
 use crate::models::family::require_model;
-use crate::storage::{Db, Writer};
+use crate::storage::{Db, Scope, Writer};
 use crate::support::error::{Error, Result};
+use crate::support::metadata::{Selection, check_field_names, checked_value};
 use crate::support::monitor::Monitor;
-use crate::support::unit::View;
+use crate::support::view::{UnitStyle, View};
 
 /// What to add, and what to do after adding it.
 ///
@@ -23,7 +25,7 @@ use crate::support::unit::View;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct IngestOptions {
-    /// The views to add to. If there are none, documents go to every view and `sequences` to `tokens`.
+    /// The views to add to. If there are none, documents go to [`View::ALL`] and `sequences` to `tokens`.
     pub views: Vec<View>,
     /// The models to bring up to date after each batch.
     pub train: Vec<String>,
@@ -34,6 +36,18 @@ pub struct IngestOptions {
     /// Whether a document replaces a stored one that has its name but other content. By default both are kept, with a
     /// warning.
     pub replace: bool,
+    /// The style of the units of `fc`, `ec` and `events`. A view keeps the style that it was first given, which is the
+    /// default from then on, and refuses the other.
+    pub units: Option<UnitStyle>,
+    /// Leaves out the documents' original text. [`Store::find`] then gives their hits without sentences.
+    pub no_text: bool,
+    /// The fields to keep as each document's metadata: those of a JSONL record, the attributes of a `<doc>` tag, or
+    /// CoNLL-U's `# meta::` comments.
+    ///
+    /// A stored document that is read again gains the fields that it lacks. Only `replace` changes a value.
+    pub meta: Vec<String>,
+    /// Metadata for every document that does not have these fields itself.
+    pub tags: BTreeMap<String, String>,
     /// How long [`Store::follow`] waits between looks at its input; half a second by default.
     pub interval: Duration,
     /// How to read the input. The store's own budget and monitor are used in place of those in here.
@@ -43,7 +57,8 @@ pub struct IngestOptions {
 impl Default for IngestOptions {
     fn default() -> Self {
         let (interval, input) = (Duration::from_millis(500), InputOptions::default());
-        Self { views: Vec::new(), train: Vec::new(), keep: None, date: None, replace: false, interval, input }
+        let (views, train, keep, date, replace, units, no_text, meta, tags) = Default::default();
+        Self { views, train, keep, date, replace, units, no_text, meta, tags, interval, input }
     }
 }
 
@@ -63,7 +78,7 @@ impl Store {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn ingest(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> Result<Ingested> {
-        let plan = self.ingest_plan(paths, options);
+        let plan = self.ingest_plan(paths, options)?;
         plan.refuse_rival_files(paths)?;
         let mut sources = Vec::new();
         for path in paths {
@@ -121,7 +136,7 @@ impl Store {
         options: &IngestOptions,
         each: impl FnMut(IngestBatch) -> Result<()>,
     ) -> Result<Ingested> {
-        let plan = self.ingest_plan(paths, options);
+        let plan = self.ingest_plan(paths, options)?;
         plan.refuse_rival_files(paths)?;
         let followed = Followed::open(paths, &plan, options.interval)?;
         // What a pipe has delivered cannot be read again, so it is parsed even after a stop.
@@ -132,18 +147,32 @@ impl Store {
     /// Takes out every document that has one of these names, and returns how many there were. A name that none has
     /// gives a warning. Models follow at their next update.
     pub fn remove(&self, names: &[impl AsRef<str>]) -> Result<u64> {
-        self.remove_matching(names, None)
+        self.remove_matching(names, None, &[])
     }
 
     /// Takes out every document dated before `time`, and returns how many there were.
     pub fn remove_before(&self, time: SystemTime) -> Result<u64> {
-        self.remove_matching(&[] as &[&str], Some(time))
+        self.remove_matching(&[] as &[&str], Some(time), &[])
     }
 
-    /// Takes out the documents that have one of `names`, and those dated before `time`.
-    pub(crate) fn remove_matching(&self, names: &[impl AsRef<str>], time: Option<SystemTime>) -> Result<u64> {
-        let mut writer = self.freeing_writer()?;
-        let removed = ingest::remove(&mut writer, names, time, &self.monitor)?;
+    /// Takes out every document whose metadata meets all of these conditions, such as `year<1900`, and returns how many
+    /// there were. [`CountOptions::conditions`](crate::CountOptions::conditions) describes them.
+    pub fn remove_where(&self, conditions: &[impl AsRef<str>]) -> Result<u64> {
+        if conditions.is_empty() {
+            return Err(Error::Usage("give a condition, such as 'year<1900'".into()));
+        }
+        self.remove_matching(&[] as &[&str], None, &Vec::from_iter(conditions.iter().map(|it| it.as_ref().into())))
+    }
+
+    /// As [`ingest::remove`].
+    pub(crate) fn remove_matching(
+        &self,
+        names: &[impl AsRef<str>],
+        time: Option<SystemTime>,
+        conditions: &[String],
+    ) -> Result<u64> {
+        let (selection, mut writer) = (Selection::parse(conditions)?, self.freeing_writer()?);
+        let removed = ingest::remove(&mut writer, names, time, &selection, &self.monitor)?;
         writer.close().map(|()| removed)
     }
 
@@ -156,20 +185,26 @@ impl Store {
         ingest::merge(self.creating_writer()?, others, self.writing_budget(), &self.monitor)
     }
 
-    fn ingest_plan(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> IngestPlan {
-        let IngestOptions { views, keep, date, replace, input, .. } = options;
-        IngestPlan {
+    fn ingest_plan(&self, paths: &[impl AsRef<Path>], options: &IngestOptions) -> Result<IngestPlan> {
+        let IngestOptions { views, keep, date, replace, units, no_text, meta, tags, input, .. } = options;
+        check_field_names(meta.iter().chain(tags.keys()))?;
+        let tags = tags.iter().map(|(field, value)| Ok((field.clone(), checked_value(field, value)?)));
+        let read = input.read_options_for(if views.is_empty() { View::ALL } else { views });
+        Ok(IngestPlan {
             paths: paths.iter().map(|path| path.as_ref().into()).collect(),
             views: views.clone(),
             keep: *keep,
             date: *date,
             replace: *replace,
+            units: *units,
+            keeps_text: !no_text,
+            tags: tags.collect::<Result<_, String>>().map_err(Error::Usage)?,
             format: input.format,
-            read: input.read_options_for(if options.views.is_empty() { View::ALL } else { &options.views }),
+            read: ReadOptions { meta_fields: meta.clone(), ..read },
             skip_bad: input.skip_bad,
             budget: self.writing_budget(),
             monitor: self.monitor.clone(),
-        }
+        })
     }
 
     fn ingest_given(
@@ -178,7 +213,7 @@ impl Store {
         label: &str,
         add: impl FnOnce(&mut Ingestion) -> Result<()>,
     ) -> Result<Ingested> {
-        let plan = self.ingest_plan(&[] as &[&Path], options);
+        let plan = self.ingest_plan(&[] as &[&Path], options)?;
         self.run_ingestion(&plan, options, self.monitor.clone(), |ingestion| ingestion.one_batch(label, add))
     }
 
@@ -194,7 +229,12 @@ impl Store {
         let (writer, annotator) = (self.creating_writer()?, input.annotator());
         options.train.iter().try_for_each(|name| require_updatable(writer.db(), name))?;
         let train = |writer: &Writer, is_following| self.update_models(writer, &options.train, is_following);
-        Ingestion::run(writer, plan, &annotator, &train, work)
+        let ingested = Ingestion::run(writer, plan, &annotator, &train, work)?;
+        if !options.meta.is_empty() {
+            let corpus = self.reader(Scope::Catalog)?.corpus()?;
+            corpus.warn_of_missing(options.meta.iter().map(String::as_str), &self.monitor);
+        }
+        Ok(ingested)
     }
 
     fn update_models(&self, writer: &Writer, names: &[String], is_following: bool) -> Result<()> {

@@ -11,7 +11,7 @@ use crate::english::syntax::Syntax;
 use crate::english::{Assembly, InputOptions, Layers};
 use crate::models::projection::{FrameNames, Projection};
 use crate::support::error::Result;
-use crate::support::unit::View;
+use crate::support::view::{UnitStyle, View};
 use crate::tasks::extraction::{ExtractedSequence, extract_through};
 
 /// Which units [`extract()`] gives.
@@ -28,12 +28,21 @@ pub struct ExtractOptions {
     pub no_connectives: bool,
     /// Folds words to lower case.
     pub lowercase: bool,
+    /// The style of the units of `fc`, `ec` and `events`.
+    pub units: UnitStyle,
 }
 
 impl ExtractOptions {
     /// The units of a view as a store holds them: PropBank senses, with connectives.
     pub fn new(view: View) -> Self {
-        Self { view, framenet: false, frame_map: None, no_connectives: false, lowercase: false }
+        Self {
+            view,
+            framenet: false,
+            frame_map: None,
+            no_connectives: false,
+            lowercase: false,
+            units: UnitStyle::Paper,
+        }
     }
 }
 
@@ -57,12 +66,9 @@ pub fn extract(
     each: impl FnMut(ExtractedSequence) -> Result<()>,
 ) -> Result<()> {
     let names = FrameNames::new(options.framenet, options.frame_map.as_deref());
-    extract_through(
-        &Projection::new(options.view, names, !options.no_connectives, options.lowercase)?,
-        paths,
-        input,
-        each,
-    )
+    let mut projection = Projection::new(options.view, names, !options.no_connectives, options.lowercase)?;
+    projection.style = options.units;
+    extract_through(&projection, paths, input, each)
 }
 
 /// A document with every layer.

@@ -2,6 +2,7 @@
 
 mod classifiers;
 mod documents;
+mod evidence;
 mod info;
 mod ingest;
 pub(crate) mod language;
@@ -11,10 +12,12 @@ mod queries;
 mod report;
 mod salvage;
 mod snapshot;
+mod stories;
 mod train;
 mod upkeep;
 
 pub use documents::DocumentInfo;
+pub use evidence::Evidence;
 pub use info::{StoreInfo, ViewInfo};
 pub use ingest::IngestOptions;
 pub use model::Model;

@@ -138,7 +138,9 @@ impl Model {
     /// `He robbed a bank but _` gives `rob.01 but _`. A `_` stands for a missing clause, and becomes the gap.
     pub fn units_of_text(&self, text: &str) -> Result<Vec<String>> {
         let Origin { store: Store { monitor, parser, .. }, annotator, .. } = &*self.origin;
-        annotator.get_or_init(|| Annotator::new(self.open.budget(), monitor, parser)).query_units(text, self.view())
+        annotator
+            .get_or_init(|| Annotator::new(self.open.budget(), monitor, parser))
+            .query_units(text, self.open.styled_view())
     }
 
     /// As [`extract`](crate::extract()), but gives the sequences as this model sees them: in its view, with units

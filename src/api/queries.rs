@@ -85,8 +85,14 @@ impl Model {
         Ok(self.open.vocabulary().ids(&[unit])?[0].is_some())
     }
 
+    /// A unit in a few plain words, such as `sentence (done to them)`. The unit is mapped as in a query.
+    pub fn label(&self, unit: &str) -> Result<String> {
+        let vocabulary = self.open.vocabulary();
+        vocabulary.label(vocabulary.projection().apply(unit).as_deref().unwrap_or(unit))
+    }
+
     /// Hands `each` the units that start with `prefix` and their counts: the most frequent first, and equally frequent
-    /// ones in the order of their bytes.
+    /// ones in the order of their bytes. In a model of frames, a sense such as `arrest.01` also stands for its frame.
     pub fn for_each_unit(&self, prefix: &str, each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
         self.open.for_each_unit(prefix, each)
     }

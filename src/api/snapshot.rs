@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Store;
-use crate::models::family::{Record, ScratchStore, Thresholds, require_model};
+use crate::models::family::{ModelKind, Record, ScratchStore, Thresholds, require_model};
 use crate::models::lifecycle::{prune_models, quantise_models, ship_model};
 use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile};
 use crate::support::error::{AtPath, Error, Result};
@@ -108,8 +108,15 @@ fn shipped_models(db: &Db, names: &[String]) -> Result<BTreeMap<String, Generati
     while let Some(name) = wanted.pop() {
         if let Entry::Vacant(place) = models.entry(name) {
             let generation = require_model(db, place.key())?;
-            if let Record::Classifier { uses, .. } = Record::of(&generation)? {
-                wanted.extend(uses);
+            match Record::of(&generation)? {
+                Record::Classifier { uses, .. } => wanted.extend(uses),
+                Record::Language(record) if record.kind == ModelKind::Index => {
+                    return Err(Error::Unsupported(format!(
+                        "{} is an index, which holds the corpus and works only beside it; leave out --model to ship both",
+                        place.key()
+                    )));
+                }
+                Record::Language(_) => {}
             }
             place.insert(ship_model(generation));
         }

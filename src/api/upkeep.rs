@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Store;
-use crate::models::lifecycle::{fold_model, verify_model};
+use crate::models::lifecycle::{fold_model, purge_model, verify_model};
 use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
 use crate::support::error::{Error, Result};
 
@@ -73,7 +73,9 @@ impl Store {
         for (done, (name, generation)) in (0..).zip(models) {
             self.monitor.progress("compacting", done, total, &name)?;
             if writer.has_room_to_fold(&generation)? {
-                fold_model(&writer, &name, generation)?;
+                if !purge_model(&writer, &name, self.writing_budget(), &self.monitor)? {
+                    fold_model(&writer, &name, generation)?;
+                }
             } else {
                 self.monitor
                     .warn(format!("the disk has no room to fold the tables of {name}; compact again when it has"));

@@ -10,12 +10,15 @@ use super::Context;
 use super::input::InputFlags;
 use super::process::stop_on_signals;
 use super::terminal::counted;
-use super::values::{parse_age, parse_date};
-use crate::{IngestOptions, Ingested, Result, View};
+use super::values::{parse_age, parse_date, parse_tag};
+use crate::{IngestOptions, Ingested, Result, UnitStyle, View};
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  semlm ingest store samples/\n  \
-    semlm ingest store logs/ --follow --train visits --keep 90d")]
+#[command(
+    after_help = "--view can also be arguments, which is made only when it is named.\n\nExamples:\n  semlm ingest store samples/\n  \
+    semlm ingest store logs/ --follow --train visits --keep 90d\n  \
+    semlm ingest store novels.jsonl --meta author,year --view fc,arguments --units plain"
+)]
 pub(super) struct Ingest {
     /// The store's folder, which is created if need be
     store: PathBuf,
@@ -40,6 +43,18 @@ pub(super) struct Ingest {
     /// Let other content under a stored name take its place
     #[arg(long)]
     replace: bool,
+    /// paper or plain: the units of fc, ec and events [default: those that the view holds, or else paper]
+    #[arg(long, value_name = "STYLE")]
+    units: Option<UnitStyle>,
+    /// Do not keep the documents' text, which `find` and `show` give
+    #[arg(long)]
+    no_text: bool,
+    /// Keep these JSONL fields, <doc> attributes or CoNLL-U `# meta::` comments as metadata
+    #[arg(long, value_name = "FIELD", value_delimiter = ',')]
+    meta: Vec<String>,
+    /// Give every document this metadata; may be repeated
+    #[arg(long = "tag", value_name = "KEY=VALUE", value_parser = parse_tag)]
+    tags: Vec<(String, String)>,
     /// How often --follow looks [default: 500ms]
     #[arg(long, value_name = "TIME", value_parser = parse_age, requires = "follow")]
     interval: Option<Duration>,
@@ -52,11 +67,28 @@ pub(super) struct Ingest {
 
 impl Ingest {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { store, paths, views, follow, train, keep, date, replace, interval, batches, input } = self;
+        let Self {
+            store,
+            paths,
+            views,
+            follow,
+            train,
+            keep,
+            date,
+            replace,
+            units,
+            no_text,
+            meta,
+            tags,
+            interval,
+            batches,
+            input,
+        } = self;
         let store = context.store_to_write(&store)?;
         let input = input.options(context.writing_budget(), context);
         let interval = interval.unwrap_or_else(|| IngestOptions::default().interval);
-        let options = IngestOptions { views, train, keep, date, replace, interval, input };
+        let (meta, tags) = (meta.iter().map(|field| field.trim().into()).collect(), tags.into_iter().collect());
+        let options = IngestOptions { views, train, keep, date, replace, units, no_text, meta, tags, interval, input };
         let terminal = &mut context.terminal;
         let totals = if follow {
             stop_on_signals(&terminal.monitor)?;
@@ -84,16 +116,20 @@ pub(super) struct Remove {
     /// The store's folder
     store: PathBuf,
     /// Names, as `info --documents` lists them
-    #[arg(value_name = "NAME", required_unless_present = "before")]
+    #[arg(value_name = "NAME", required_unless_present_any = ["before", "conditions"])]
     names: Vec<String>,
     /// Take out every document dated before this, such as 2025-03-01, in UTC
     #[arg(long, value_name = "DATE", value_parser = parse_date)]
     before: Option<SystemTime>,
+    /// Take out only the documents whose metadata meets this, such as 'year<1900'; may be repeated
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
 }
 
 impl Remove {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let removed = context.store_to_write(&self.store)?.remove_matching(&self.names, self.before)?;
+        let removed =
+            context.store_to_write(&self.store)?.remove_matching(&self.names, self.before, &self.conditions)?;
         context.terminal.emit(&json!({ "removed": removed }), || format!("removed {}", counted(removed, "document")))
     }
 }

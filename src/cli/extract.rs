@@ -8,10 +8,12 @@ use super::Context;
 use super::input::InputFlags;
 use super::projection::ProjectionFlags;
 use super::values::ModelInStore;
-use crate::{Error, ExtractOptions, ExtractedSequence, Result, View};
+use crate::{Error, ExtractOptions, ExtractedSequence, Result, UnitStyle, View};
 
 #[derive(Args)]
-#[command(after_help = "Example:\n  semlm extract samples/story.txt --view ec --framenet")]
+#[command(
+    after_help = "--view can also be arguments.\n\nExample:\n  semlm extract samples/story.txt --view ec --framenet"
+)]
 pub(super) struct Arguments {
     /// Files or folders, or - for standard input
     #[arg(required = true, value_name = "PATH")]
@@ -24,6 +26,9 @@ pub(super) struct Arguments {
     framenet: bool,
     #[command(flatten)]
     projection: ProjectionFlags,
+    /// paper or plain: the units of fc, ec and events
+    #[arg(long, value_name = "STYLE", default_value_t, conflicts_with = "like")]
+    units: UnitStyle,
     /// Print the tokens of this model: in its view, mapped as it maps them, with unknown ones marked
     #[arg(long, value_name = "STORE:NAME", conflicts_with_all = ["framenet", "frame_map", "no_connectives", "lowercase"])]
     like: Option<ModelInStore>,
@@ -33,7 +38,7 @@ pub(super) struct Arguments {
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { paths, view, framenet, projection, like, input } = self;
+        let Self { paths, view, framenet, projection, units, like, input } = self;
         let ProjectionFlags { frame_map, no_connectives, lowercase } = projection;
         let input = input.options(context.query_budget(), context);
         let model = like.map(|like| context.store_to_read(&like.store)?.model(&like.name)).transpose()?;
@@ -44,7 +49,7 @@ impl Arguments {
             }
             (Some(model), _) => model.extract(&paths, &input, print),
             (None, Some(view)) => {
-                let options = ExtractOptions { view, framenet, frame_map, no_connectives, lowercase };
+                let options = ExtractOptions { view, framenet, frame_map, no_connectives, lowercase, units };
                 crate::extract(&paths, &input, &options, print)
             }
             (None, None) => Err(Error::Usage("give --view or --like".into())),

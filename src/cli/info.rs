@@ -8,8 +8,10 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::Context;
+use super::search::printable;
 use super::terminal::counted;
-use crate::{ModelInfo, ModelKind, Result, Store, StoreInfo};
+use crate::support::svg::shortened;
+use crate::{FieldInfo, ModelInfo, ModelKind, Result, Store, StoreInfo, UnitStyle};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm info news.store")]
@@ -54,14 +56,33 @@ impl Arguments {
         }
         for (view, size) in &info.views {
             terminal.line(format_args!(
-                "view {view}: {} sequences, {} units",
+                "view {view}: {} sequences, {} {}units",
                 HumanCount(size.sequences),
-                HumanCount(size.tokens)
+                HumanCount(size.tokens),
+                if size.units == UnitStyle::Plain { "plain " } else { "" }
             ))?;
         }
+        if info.texts > 0 {
+            terminal.line(format_args!("text: kept for {}", counted(info.texts, "document")))?;
+        }
+        info.meta.iter().try_for_each(|(name, field)| {
+            terminal.line(printable(&format!("field {name}: {}", describe_field(field))))
+        })?;
         info.models.values().try_for_each(|model| terminal.line(format_args!("model {}", describe(model))))?;
         terminal.line(format_args!("try: {}", next_step(&store, &self.store, &info)?))
     }
+}
+
+fn describe_field(field: &FieldInfo) -> String {
+    const SHOWN: usize = 5;
+    let values = field.values.as_ref().map_or("many values".into(), |values| counted(values.len() as u64, "value"));
+    let examples = match &field.range {
+        Some([lowest, highest]) => format!(" from {lowest} to {highest}"),
+        None => {
+            field.commonest().take(SHOWN).map(|(value, count)| format!(", {} ({count})", shortened(value, 40))).join("")
+        }
+    };
+    format!("{}, {values}{examples}", counted(field.documents, "document"))
 }
 
 /// One line about a model.
@@ -72,6 +93,8 @@ pub(super) fn describe(model: &ModelInfo) -> String {
         model.dim.map(|dim| format!("{dim} wide")),
         model.lowercase.filter(|&is_folded| is_folded).map(|_| "in lower case".into()),
         model.connectives.filter(|&are_kept| !are_kept).map(|_| "without connectives".into()),
+        model.no_periods.then(|| "without periods".into()),
+        (!model.conditions.is_empty()).then(|| format!("where {}", model.conditions.join(" and "))),
         model.view.map(|_| format!("{} units", HumanCount(model.vocabulary))),
         (!model.ngrams.is_empty()).then(|| format!("{} n-grams", HumanCount(model.ngrams.iter().sum()))),
         (!model.uses.is_empty()).then(|| format!("using {}", model.uses.join(" and "))),
@@ -87,8 +110,8 @@ pub(super) fn describe(model: &ModelInfo) -> String {
 /// A command that suits what the store holds.
 fn next_step(store: &Store, path: &Path, info: &StoreInfo) -> Result<String> {
     let path = path.to_string_lossy();
-    let model =
-        info.models.values().filter(|model| model.vocabulary > 0).min_by_key(|model| model.kind != ModelKind::Ngram);
+    let models = info.models.values().filter(|model| model.vocabulary > 0 && model.kind != ModelKind::Index);
+    let model = models.min_by_key(|model| model.kind != ModelKind::Ngram);
     let words = match (model, info.views.iter().find(|(_, size)| size.sequences > 0)) {
         (Some(model), _) => {
             let unit = store.model(&model.name)?.common_unit()?.unwrap_or_default();

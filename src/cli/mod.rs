@@ -6,22 +6,31 @@
 mod annotate;
 mod annotator;
 mod batches;
+mod choose;
+mod compare;
 mod coref;
 mod corpus;
+mod count;
 mod eval;
 mod extract;
 mod features;
+mod find;
 mod info;
 mod input;
 mod interchange;
+mod overlap;
+mod predict;
 mod process;
 mod projection;
 mod query;
 mod report;
+mod score;
+mod search;
 mod senses;
 #[cfg(feature = "serve")]
 mod serve;
 mod similar;
+mod stories;
 mod terminal;
 mod train;
 mod upkeep;
@@ -33,7 +42,7 @@ use std::path::Path;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use crate::{Budget, Error, ParserKind, Result, Store};
+use crate::{Budget, Error, Evidence, ParserKind, Result, Store};
 use terminal::Terminal;
 pub use values::parse_memory;
 
@@ -86,11 +95,29 @@ enum Command {
     /// Create a model, or bring it up to date
     Train(train::Arguments),
     /// Give the probability of each line
-    Score(query::ScoreArguments),
+    Score(score::Arguments),
     /// Rank the fillers of a gap
-    Predict(query::PredictArguments),
+    Predict(predict::Arguments),
     /// List the units with the nearest vectors
     Similar(similar::Arguments),
+    /// Pick the likelier continuation or cause
+    Choose(choose::Arguments),
+    /// Put events or sentences in their likeliest order
+    Order(stories::Order),
+    /// Continue a chain, by sampling or by beam search
+    Generate(stories::Generate),
+    /// Show what usually comes before and after an event
+    Script(stories::Script),
+    /// Count a phrase in the corpus
+    Count(count::Arguments),
+    /// List the places where a pattern occurs, with their sentences
+    Find(find::Find),
+    /// Print a stored document with its chains
+    Show(find::Show),
+    /// Measure how much of each test document is in the corpus
+    Overlap(overlap::Arguments),
+    /// List what most distinguishes two selections of documents
+    Compare(compare::Arguments),
     /// Measure perplexity and narrative cloze on test documents
     Eval(eval::Arguments),
     /// Train and compare the models of Peng and Roth 2016, and write the results as a page
@@ -156,6 +183,15 @@ impl Command {
             Self::Score(arguments) => arguments.run(context),
             Self::Predict(arguments) => arguments.run(context),
             Self::Similar(arguments) => arguments.run(context),
+            Self::Choose(arguments) => arguments.run(context),
+            Self::Order(arguments) => arguments.run(context),
+            Self::Generate(arguments) => arguments.run(context),
+            Self::Script(arguments) => arguments.run(context),
+            Self::Count(arguments) => arguments.run(context),
+            Self::Find(arguments) => arguments.run(context),
+            Self::Show(arguments) => arguments.run(context),
+            Self::Overlap(arguments) => arguments.run(context),
+            Self::Compare(arguments) => arguments.run(context),
             Self::Eval(arguments) => arguments.run(context),
             Self::Report(arguments) => arguments.run(context),
             Self::Vocab(arguments) => arguments.run(context),
@@ -193,6 +229,11 @@ impl Context {
     /// The store at `path`, for a command that writes. Only those calls that say so create one.
     fn store_to_write(&self, path: &Path) -> Result<Store> {
         Ok(self.configured(Store::create(path)?.with_budget(self.writing_budget())))
+    }
+
+    /// The corpus of the store or snapshot at `path`.
+    fn evidence(&self, path: &Path) -> Result<Evidence> {
+        self.store_to_read(path)?.evidence()
     }
 
     fn configured(&self, store: Store) -> Store {

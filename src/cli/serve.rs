@@ -34,6 +34,9 @@ pub(super) struct Arguments {
     /// How long a request may take
     #[arg(long, value_name = "TIME", default_value = "30s", value_parser = parse_age)]
     timeout: Duration,
+    /// Refuse the requests that search or show the corpus, which clients can otherwise read
+    #[arg(long)]
+    no_corpus: bool,
 }
 
 impl Arguments {
@@ -43,6 +46,7 @@ impl Arguments {
             address,
             allowed_hosts: self.allow_host,
             timeout: self.timeout,
+            shows_corpus: !self.no_corpus,
             budget: context.query_budget(),
         };
         let server = Server::bind(&context.store_to_read(&self.store)?, options, context.terminal.monitor.clone())?;

@@ -7,10 +7,12 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::Context;
+use super::query::label_column;
 use crate::{Neighbour, Result};
 
 #[derive(Args)]
 #[command(after_help = "Each line of output is a unit, a tab, and its cosine.
+An event also has its label in plain words.
 
 Example:
   semlm similar news.store events 'arrest#obj' --top 5")]
@@ -37,7 +39,14 @@ impl Arguments {
         let model = context.store_to_read(&self.store)?.model(&self.name)?;
         let neighbours = model.similar(self.token.trim_ascii(), self.top)?;
         context.terminal.emit(&Answer { token: &self.token, neighbours: &neighbours }, || {
-            neighbours.iter().format_with("\n", |near, f| f(&format_args!("{}\t{:.6}", near.token, near.similarity)))
+            neighbours.iter().format_with("\n", |near, f| {
+                f(&format_args!(
+                    "{}\t{:.6}{}",
+                    near.token,
+                    near.similarity,
+                    label_column(&near.token, &near.label, &model)
+                ))
+            })
         })
     }
 }

@@ -2,11 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Stdout, Write};
+use std::path::Path;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use serde::Serialize;
 
 use crate::support::error::AtPath;
+use crate::support::partial::Partial;
 use crate::{Error, Monitor, MonitorEvent, Result};
 
 const STDOUT: &str = "standard output";
@@ -85,4 +87,11 @@ fn show(bar: &ProgressBar, event: MonitorEvent<'_>) {
 
 pub(super) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Writes a file, which appears only when it is whole. With `force` it may replace one.
+pub(super) fn write_file(path: &Path, content: &str, force: bool) -> Result<()> {
+    let file = Partial::new_file(path, force)?;
+    file.handle().write_all(content.as_bytes()).at(path)?;
+    file.finish()
 }

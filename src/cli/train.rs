@@ -11,10 +11,13 @@ use super::projection::ProjectionFlags;
 use crate::{ModelKind, Result, TrainOptions, View};
 
 #[derive(Args)]
-#[command(after_help = "Examples:
+#[command(after_help = "--view can also be arguments, whose default --min-count is 20. --model can also be index.
+
+Examples:
   semlm train news.store trigram --view fc
   semlm train news.store words --view tokens --order 5 --lowercase
-  semlm train news.store trigram     # after more has been ingested")]
+  semlm train news.store trigram     # after more has been ingested
+  semlm train news.store index --view tokens --model index     # speeds up count and find")]
 pub(super) struct Arguments {
     /// The store
     store: PathBuf,
@@ -23,7 +26,7 @@ pub(super) struct Arguments {
     /// fc, ec, events or tokens
     #[arg(long)]
     view: Option<View>,
-    /// ngram, pmi, skipgram, cbow or lbl [default: ngram]
+    /// ngram, pmi, pooled, skipgram, cbow or lbl; or index, which speeds up count and find [default: ngram]
     #[arg(long, value_name = "KIND")]
     model: Option<ModelKind>,
     /// The longest n-gram, from 1 to 8 [default: 3]
@@ -37,10 +40,16 @@ pub(super) struct Arguments {
     no_framenet: bool,
     #[command(flatten)]
     projection: ProjectionFlags,
+    /// Drop the periods that end sentences; with --no-connectives, an n-gram of fc is events alone
+    #[arg(long)]
+    no_periods: bool,
+    /// Learn only from the documents whose metadata meets this, such as 'year>=1900'; may be repeated
+    #[arg(long = "where", value_name = "CONDITION")]
+    conditions: Vec<String>,
     /// The width of vectors [default: 300; 150 for lbl]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
-    /// Units of context on each side [default: 20 for pmi, 10 for skipgram, 5 for cbow and lbl]
+    /// Units of context on each side [default: 20 for pmi, 10 for pooled and skipgram, 5 for cbow and lbl]
     #[arg(long, value_name = "N")]
     window: Option<usize>,
     /// Passes over the corpus, for vector models [default: 5, and more for a small corpus]
@@ -67,6 +76,8 @@ impl Arguments {
             no_framenet: self.no_framenet,
             frame_map: self.projection.frame_map,
             no_connectives: self.projection.no_connectives,
+            no_periods: self.no_periods,
+            conditions: self.conditions,
             lowercase: self.projection.lowercase,
             dim: self.dim,
             window: self.window,

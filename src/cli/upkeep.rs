@@ -104,6 +104,10 @@ impl Salvage {
             let documents = counted(salvaged.lost_documents, "document");
             lines.push(format!("lost {documents} and {}", counted(salvaged.lost_sequences, "sequence")));
         }
+        if salvaged.lost_texts > 0 {
+            lines
+                .push(format!("lost the text, but not the sequences, of {}", counted(salvaged.lost_texts, "document")));
+        }
         lines.extend(salvaged.lost_names.iter().map(|name| format!("lost document: {name}")));
         lines.extend(salvaged.lost_models.iter().map(|name| format!("lost model: {name}")));
         lines.extend(

@@ -35,6 +35,11 @@ pub(super) fn parse_age(text: &str) -> Result<Duration, &'static str> {
     age.filter(|age: &Duration| !age.is_zero()).ok_or("write a length of time such as 52w, 90d, 12h, 30m or 10s")
 }
 
+pub(super) fn parse_tag(text: &str) -> Result<(String, String), &'static str> {
+    let (field, value) = text.split_once('=').ok_or("write a field, =, and its value, as in genre=news")?;
+    Ok((field.trim().into(), value.into()))
+}
+
 /// `STORE:NAME`. A path may hold colons, and a model's name cannot.
 #[derive(Clone)]
 pub(super) struct ModelInStore {

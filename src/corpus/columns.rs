@@ -20,7 +20,9 @@ pub(super) trait Builder {
     }
     /// If this comment starts a document, its id, which may be empty.
     fn document_id(comment: &str) -> Option<String>;
-    fn comment(&mut self, _comment: &str) {}
+    fn comment(&mut self, _comment: &str, _line: u64) -> Result<(), Fault> {
+        Ok(())
+    }
     fn row(&mut self, row: &str, line: u64) -> Result<(), Fault>;
     /// Also called when no row has come since the last call.
     fn end_sentence(&mut self) -> Result<(), Fault>;
@@ -61,11 +63,13 @@ impl<B: Builder> DocumentReader<B> {
                             lines.put_back();
                             break;
                         }
-                        Some(found) => (id, self.skipping) = (found, false),
-                        None if self.skipping => {}
-                        None => builder.comment(comment),
+                        Some(found) => {
+                            (id, self.skipping) = (found, false);
+                            Ok(())
+                        }
+                        None if self.skipping => Ok(()),
+                        None => builder.comment(comment, line.number),
                     }
-                    Ok(())
                 }
                 _ if self.skipping => Ok(()),
                 Ok("") => builder.end_sentence(),

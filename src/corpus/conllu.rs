@@ -12,11 +12,13 @@ use super::conllu_roles::{HEADS_KEY, ROLESET_KEY, SPANS_KEY, SentenceRoles};
 use super::numbered::{Fault, fault};
 use super::options::{Layer, LayerFaults, ReadOptions};
 use crate::corpus::document::{Document, Token};
+use crate::support::metadata::checked_value;
 
 #[derive(Default)]
 pub(super) struct Conllu {
     layout: Layout,
     keeps_zero_mentions: bool,
+    meta_fields: Vec<String>,
     faults: LayerFaults,
     document: Document,
     brackets: Brackets,
@@ -41,7 +43,13 @@ impl Builder for Conllu {
 
     fn new(layout: &Layout, options: &ReadOptions) -> Self {
         let (faults, keeps_zero_mentions) = (LayerFaults::new(options.used), options.keeps_zero_mentions);
-        Self { layout: layout.clone(), keeps_zero_mentions, faults, ..Self::default() }
+        Self {
+            layout: layout.clone(),
+            keeps_zero_mentions,
+            meta_fields: options.meta_fields.clone(),
+            faults,
+            ..Self::default()
+        }
     }
 
     fn document_id(comment: &str) -> Option<String> {
@@ -54,11 +62,17 @@ impl Builder for Conllu {
         Some(self.layout.clone())
     }
 
-    fn comment(&mut self, comment: &str) {
+    fn comment(&mut self, comment: &str, line: u64) -> Result<(), Fault> {
+        let pair = after_keyword(comment, "meta::").and_then(|pair| pair.split_once('='));
+        if let Some((field, value)) = pair.filter(|(field, _)| self.meta_fields.iter().any(|it| it == field.trim())) {
+            let value = checked_value(field, value).or_else(|cause| fault(line, cause))?;
+            self.document.metadata.insert(field.trim().into(), value);
+        }
         self.declares_entities |= after_keyword(comment, "global.Entity").is_some();
         if after_keyword(comment, "global.PBRoleset").is_some() {
             self.document.predicates.get_or_insert_default();
         }
+        Ok(())
     }
 
     fn row(&mut self, row: &str, line: u64) -> Result<(), Fault> {

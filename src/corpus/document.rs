@@ -5,6 +5,7 @@ use std::ops::Range;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::layout::Layout;
+use crate::support::metadata::Metadata;
 
 /// A document as read or annotated. A layer is `None` until the input or the annotator supplies it.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -26,10 +27,13 @@ pub(crate) struct Document {
     pub connectives: Option<Vec<Connective>>,
     /// The name of the parser that read it, or `None` if none did.
     pub annotator: Option<String>,
+    /// The fields of its record or header that the reader was asked to keep.
+    pub metadata: Metadata,
 }
 
 impl Document {
-    /// A hash of all but the name and the annotator, to be taken before annotation. Stores keep it, so it must never change.
+    /// A hash of all but the name, the annotator and the metadata, to be taken before annotation. Stores keep it, so it
+    /// must never change.
     pub fn fingerprint(&self) -> u128 {
         let mut hash = Fingerprint(Xxh3::new());
         hash.texts([&self.text]);

@@ -13,7 +13,7 @@ pub(super) enum Value<'a> {
     /// `null`, or `NaN`, which is how pandas writes a missing value.
     Missing,
     /// A list, an object, `true` or `false`.
-    Other,
+    Other(&'a str),
 }
 
 /// The text between a string's quotes. Its escapes have been checked.
@@ -54,7 +54,7 @@ impl<'a> Escaped<'a> {
 }
 
 /// The values of the fields with these names, or what is wrong with the object. Of repeated fields the last counts.
-pub(super) fn fields<'a, const N: usize>(object: &'a str, names: [&str; N]) -> Result<[Option<Value<'a>>; N], String> {
+pub(super) fn fields<'a>(object: &'a str, names: &[&str]) -> Result<Vec<Option<Value<'a>>>, String> {
     let mut scanner = Scanner { text: object, at: 0 };
     scanner.fields(names).map_err(|expected| {
         let column = object.as_bytes()[..scanner.at].iter().filter(|&&byte| byte & 0xc0 != 0x80).count() + 1;
@@ -124,13 +124,13 @@ impl<'a> Scanner<'a> {
         self.accept(text).then_some(()).ok_or(expected)
     }
 
-    fn fields<const N: usize>(&mut self, names: [&str; N]) -> Scanned<[Option<Value<'a>>; N]> {
-        let mut values = [None; N];
+    fn fields(&mut self, names: &[&str]) -> Scanned<Vec<Option<Value<'a>>>> {
+        let mut values = vec![None; names.len()];
         self.require("{", "`{`")?;
         let mut is_closed = self.accept("}");
         while !is_closed {
             let (key, value) = (self.key()?.decode(|_| char::REPLACEMENT_CHARACTER.into()), self.value()?);
-            values.iter_mut().zip(names).filter(|(_, name)| key == *name).for_each(|(found, _)| *found = Some(value));
+            values.iter_mut().zip(names).filter(|(_, name)| key == **name).for_each(|(found, _)| *found = Some(value));
             is_closed = self.accept("}");
             if !is_closed {
                 self.require(",", "`,` or `}`")?;
@@ -148,9 +148,9 @@ impl<'a> Scanner<'a> {
 
     /// Passes one value. It loops where a parser would recurse, so no depth overflows the stack.
     fn value(&mut self) -> Scanned<Value<'a>> {
-        let mut nesting = Nesting::default();
+        let (mut nesting, start) = (Nesting::default(), self.at);
         loop {
-            let mut value = Value::Other;
+            let mut value = Value::Other("");
             if self.accept("{") {
                 if !self.accept("}") {
                     nesting.open(true);
@@ -166,7 +166,13 @@ impl<'a> Scanner<'a> {
                 value = self.scalar()?;
             }
             loop {
-                let Some(is_in_object) = nesting.is_in_object() else { return Ok(value) };
+                let Some(is_in_object) = nesting.is_in_object() else {
+                    return Ok(if let Value::Other(_) = value {
+                        Value::Other(&self.text[start..self.at])
+                    } else {
+                        value
+                    });
+                };
                 if self.accept(",") {
                     if is_in_object {
                         self.key()?;
@@ -174,7 +180,7 @@ impl<'a> Scanner<'a> {
                     break;
                 }
                 if is_in_object { self.require("}", "`,` or `}`") } else { self.require("]", "`,` or `]`") }?;
-                (value, nesting.depth) = (Value::Other, nesting.depth - 1);
+                (value, nesting.depth) = (Value::Other(""), nesting.depth - 1);
             }
         }
     }
@@ -185,7 +191,7 @@ impl<'a> Scanner<'a> {
         } else if self.pass("null") || self.pass("NaN") {
             return Ok(Value::Missing);
         } else if self.pass("true") || self.pass("false") {
-            return Ok(Value::Other);
+            return Ok(Value::Other(""));
         }
         let start = self.at;
         let digits =
@@ -233,7 +239,7 @@ mod tests {
     use super::*;
 
     fn field_a(object: &str) -> Result<Option<String>, String> {
-        Ok(fields(object, ["a"])?[0].map(|value| match value {
+        Ok(fields(object, &["a"])?[0].map(|value| match value {
             Value::String(text) => text.decode(|half| format!("<{half:x}>")).into(),
             Value::Number(number) => number.into(),
             other => format!("{other:?}"),

@@ -7,6 +7,7 @@ use super::json_object::{self, Value};
 use super::{Lines, ReadOptions, prose_document};
 use crate::corpus::document::Document;
 use crate::support::error::Result;
+use crate::support::metadata::checked_value;
 
 /// A float has one exact value for every number of up to this many digits.
 const EXACT_DIGITS: usize = 15;
@@ -45,10 +46,12 @@ impl JsonRecord {
         Self::parse(lines.text()?, options).map_err(|cause| lines.error(cause))
     }
 
-    fn parse(line: &str, ReadOptions { id_field, text_field, .. }: &ReadOptions) -> Result<Self, String> {
-        let [id, text] = json_object::fields(line, [id_field, text_field].map(String::as_str))
+    fn parse(line: &str, options: &ReadOptions) -> Result<Self, String> {
+        let ReadOptions { id_field, text_field, meta_fields, .. } = options;
+        let names = Vec::from_iter([id_field, text_field].into_iter().chain(meta_fields).map(String::as_str));
+        let values = json_object::fields(line, &names)
             .map_err(|cause| format!("this is no JSON object ({cause}); write one whole object on each line"))?;
-        let (id, rounded_id) = match id {
+        let (id, rounded_id) = match values[0] {
             // Half a character keeps its escape, so that ids which differ in it stay apart.
             Some(Value::String(id)) => (Some(id.decode(|half| format!("\\u{half:04x}")).into_owned()), None),
             Some(Value::Number(number)) => match number.parse::<serde_json::Number>().ok().map(|id| id.to_string()) {
@@ -56,14 +59,23 @@ impl JsonRecord {
                 rounded => (Some(number.into()), rounded),
             },
             None | Some(Value::Missing) => (None, None),
-            Some(Value::Other) => {
+            Some(Value::Other(_)) => {
                 return Err(format!("{id_field:?} is no string or number; name another with --id-field"));
             }
         };
-        let Some(Value::String(text)) = text else {
+        let Some(Value::String(text)) = values[1] else {
             return Err(format!("the object has no string {text_field:?}; name its text with --text-field"));
         };
-        let prose = prose_document("", &text.decode(|_| char::REPLACEMENT_CHARACTER.into()))?;
+        let replaced = |_| char::REPLACEMENT_CHARACTER.into();
+        let mut prose = prose_document("", &text.decode(replaced))?;
+        for (field, value) in meta_fields.iter().zip(&values[2..]) {
+            let value = match value {
+                Some(Value::String(value)) => value.decode(replaced),
+                Some(Value::Number(written) | Value::Other(written)) => (*written).into(),
+                None | Some(Value::Missing) => continue,
+            };
+            prose.metadata.insert(field.clone(), checked_value(field, &value)?);
+        }
         Ok(Self { id: id.filter(|id| !id.is_empty()), rounded_id, prose })
     }
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::original::Spacing;
+
 /// Nobody wraps text at more characters than this.
 pub(super) const WIDEST_WRAP: usize = 160;
 
@@ -17,6 +19,8 @@ pub(crate) struct Layout {
     /// The spaces that end a paragraph, and the newlines that do not. Stores keep a hash of the text, so what is found
     /// out about its paragraphs is noted here and the text stays as it is.
     pub(super) exceptions: Vec<usize>,
+    /// Only a whole document has it, and no slice.
+    pub(super) spacing: Spacing,
 }
 
 impl Layout {
@@ -34,7 +38,8 @@ impl Layout {
             anchors.iter().take_while(|(byte, _)| *byte < bytes.end).map(|(byte, at)| (byte - bytes.start, *at));
         let exceptions = &self.exceptions[self.exceptions.partition_point(|&byte| byte < bytes.start)..];
         let exceptions = exceptions.iter().take_while(|&&byte| byte < bytes.end).map(|byte| byte - bytes.start);
-        Self { anchors: [(0, first)].into_iter().chain(anchors).collect(), exceptions: exceptions.collect() }
+        let anchors = [(0, first)].into_iter().chain(anchors).collect();
+        Self { anchors, exceptions: exceptions.collect(), spacing: Spacing::default() }
     }
 }
 

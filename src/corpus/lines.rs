@@ -210,7 +210,7 @@ impl<R: Read> Lines<R> {
             .then(|| if is_text(self.bytes()) { CR_ALONE } else { NOT_UTF8 })
     }
 
-    pub(super) fn error(&self, cause: String) -> Error {
+    pub fn error(&self, cause: String) -> Error {
         Error::input(&self.label, self.position.lines, cause)
     }
 

@@ -17,6 +17,7 @@ pub(crate) mod layout;
 mod lines;
 mod numbered;
 mod options;
+mod original;
 mod prose;
 pub(crate) mod relations;
 mod sequence;
@@ -53,7 +54,7 @@ pub(crate) fn documents<'a>(reader: impl BufRead + Send + 'a, source: &Source, o
         InputFormat::Conll2012 => {
             Box::new(columns::documents::<conll2012::Conll2012>(lines(reader), name, options.clone()))
         }
-        InputFormat::Text => Box::new(prose::documents(lines(reader), name)),
+        InputFormat::Text => Box::new(prose::documents(lines(reader), name, options.meta_fields.clone())),
         InputFormat::Jsonl => Box::new(jsonl::documents(Lines::new(reader, source.label()), name, options.clone())),
         InputFormat::Sequences => {
             let cause = "this holds sequences, but documents are needed here; give text, jsonl, conllu or conll2012";

@@ -33,8 +33,8 @@ pub(super) fn fault<T>(line: u64, cause: impl Into<String>) -> Result<T, Fault> 
 pub(super) struct Line<'a> {
     pub number: u64,
     pub bytes: &'a [u8],
-    /// How many characters of whitespace were left out at its start and at its end.
-    pub margins: [usize; 2],
+    /// The whitespace that was left out at its start and at its end.
+    pub margins: [&'a str; 2],
     refusal: Option<&'a str>,
 }
 
@@ -74,7 +74,8 @@ impl<'a> NumberedLines<'a> {
         let bytes = refusal.map_or_else(|| self.lines.bytes(), str::as_bytes);
         let indented = if refusal.is_some() { bytes } else { self.lines.untrimmed() };
         let indent = indented.len() - indented.trim_ascii_start().len();
-        let margins = [indent, indented.len() - indent - bytes.len()];
+        let margins = [&indented[..indent], &indented[indent + bytes.len()..]];
+        let margins = margins.map(|margin| str::from_utf8(margin).unwrap_or_default());
         Ok(Some(Line { number: self.lines.position().lines, bytes, margins, refusal }))
     }
 

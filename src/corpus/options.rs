@@ -9,6 +9,8 @@ pub(crate) struct ReadOptions {
     pub id_field: String,
     /// The field of a JSONL record that holds its prose.
     pub text_field: String,
+    /// The fields to keep as metadata.
+    pub meta_fields: Vec<String>,
     /// The layers that the caller will use. A fault in any other layer drops that layer, and is no error.
     pub used: LayerSet,
     /// Keeps the mentions that lie wholly on CoNLL-U's empty nodes, such as dropped pronouns. Their spans are empty and
@@ -18,7 +20,13 @@ pub(crate) struct ReadOptions {
 
 impl Default for ReadOptions {
     fn default() -> Self {
-        Self { id_field: "id".into(), text_field: "text".into(), used: LayerSet::ALL, keeps_zero_mentions: false }
+        Self {
+            id_field: "id".into(),
+            text_field: "text".into(),
+            meta_fields: Vec::new(),
+            used: LayerSet::ALL,
+            keeps_zero_mentions: false,
+        }
     }
 }
 

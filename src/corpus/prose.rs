@@ -12,14 +12,21 @@ use crate::corpus::document::Document;
 use crate::support::budget::MIB;
 use crate::support::error::Result;
 use crate::support::limits::{MAX_DOCUMENT_BYTES, MAX_TOKEN_BYTES};
+use crate::support::metadata::{Metadata, checked_value};
 
-pub(super) fn documents(mut lines: NumberedLines, file: String) -> impl Iterator<Item = Result<Document>> {
-    let mut state = State { file, has_blocks: false, skipping: false };
+/// `meta_fields` names the attributes of a `<doc>` tag that are kept as metadata.
+pub(super) fn documents(
+    mut lines: NumberedLines,
+    file: String,
+    meta_fields: Vec<String>,
+) -> impl Iterator<Item = Result<Document>> {
+    let mut state = State { file, meta_fields, has_blocks: false, skipping: false };
     iter::from_fn(move || state.next_document(&mut lines).transpose())
 }
 
 struct State {
     file: String,
+    meta_fields: Vec<String>,
     has_blocks: bool,
     /// Whether the lines at hand are the rest of a malformed document.
     skipping: bool,
@@ -51,11 +58,16 @@ impl State {
                 if opens {
                     block = Some((attribute(text, "id").unwrap_or(&self.file).into(), line.number));
                     prose = Prose::default();
+                    for (field, value) in self.meta_fields.iter().filter_map(|it| Some((it, attribute(text, it)?))) {
+                        let value = checked_value(field, value).or_else(|cause| fault(line.number, cause))?;
+                        prose.metadata.insert(field.clone(), value);
+                    }
                     return Ok(());
                 }
-                prose.characters += line.margins[0];
+                prose.push_margin(line.margins[0]);
                 prose.push_line(text, line.number)?;
-                prose.characters += line.margins[1];
+                prose.push_margin(line.margins[1]);
+                prose.layout.spacing.push("\n");
                 if block.is_some() {
                     prose.end_block();
                 }
@@ -81,7 +93,10 @@ fn attribute<'a>(tag: &'a str, name: &str) -> Option<&'a str> {
 /// A document of this prose, or what is wrong with it.
 pub(crate) fn prose_document(name: &str, text: &str) -> Result<Document, String> {
     let mut prose = Prose::default();
-    text.split('\n').try_for_each(|line| prose.push_line(line, 0)).map_err(|fault| fault.cause)?;
+    for (index, line) in text.split('\n').enumerate() {
+        prose.layout.spacing.push(if index > 0 { "\n" } else { "" });
+        prose.push_line(line, 0).map_err(|fault| fault.cause)?;
+    }
     Ok(prose.into_document(name.into()))
 }
 
@@ -95,15 +110,21 @@ struct Prose {
     /// How many characters of the original have been read, and how many up to the space after its latest word.
     characters: usize,
     after_word: usize,
+    metadata: Metadata,
 }
 
 impl Prose {
+    fn push_margin(&mut self, ascii_whitespace: &str) {
+        self.characters += ascii_whitespace.len();
+        self.layout.spacing.push(ascii_whitespace);
+    }
+
     fn push_line(&mut self, line: &str, number: u64) -> Result<(), Fault> {
         if self.text.len() + self.block.len() + line.len() > MAX_DOCUMENT_BYTES {
             let advice = "split it into files or JSONL records, or read tokenised text with --format sequences";
             return fault(number, format!("the document is over {} MiB; {advice}", MAX_DOCUMENT_BYTES / MIB));
         }
-        let before = self.block.len();
+        let (before, mut word_end) = (self.block.len(), 0);
         let is_space = |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}');
         for word in line.split(is_space) {
             let start = self.characters;
@@ -117,9 +138,13 @@ impl Prose {
             if start != std::mem::replace(&mut self.after_word, self.characters) {
                 self.layout.anchors.push((self.text.len() + self.block.len(), start));
             }
+            let word_start = word.as_ptr().addr() - line.as_ptr().addr();
+            self.layout.spacing.start_word(&line[word_end..word_start], self.text.len() + self.block.len());
+            word_end = word_start + word.len();
             self.block.push_str(word);
             self.block.push(' ');
         }
+        self.layout.spacing.push(&line[word_end..]);
         if self.block.len() == before {
             self.end_block();
         } else {
@@ -170,6 +195,6 @@ impl Prose {
 
     fn into_document(mut self, name: String) -> Document {
         self.end_block();
-        Document { name, text: self.text, layout: self.layout, ..Document::default() }
+        Document { name, text: self.text, layout: self.layout, metadata: self.metadata, ..Document::default() }
     }
 }

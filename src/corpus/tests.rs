@@ -46,7 +46,11 @@ fn chains(document: &Document) -> Vec<Vec<(usize, usize)>> {
 #[test]
 fn files_read_alike_however_they_were_saved() {
     for (format, clean) in SAMPLES {
-        let expected = read(clean, format);
+        // The layout says where each word stood in the file, which does differ.
+        let content = |text: &str| {
+            Vec::from_iter(read(text, format).into_iter().map(|it| Document { layout: Default::default(), ..it }))
+        };
+        let expected = content(clean);
         let variants = [
             format!("\u{feff}{clean}"),
             clean.replace('\n', "\r\n"),
@@ -55,7 +59,7 @@ fn files_read_alike_however_they_were_saved() {
             format!("\n\n{}\n\n", clean.replace("\n\n", "\n\n\n")),
         ];
         for variant in variants {
-            assert_eq!(read(&variant, format), expected, "{variant:?}");
+            assert_eq!(content(&variant), expected, "{variant:?}");
         }
         assert!(outcomes(clean.replace('\n', "\r"), format)[0].starts_with("test:1: lines end in CR alone"));
     }
@@ -279,7 +283,7 @@ fn read_and_use(content: &[u8], format: InputFormat) {
         if document.parsed {
             annotator.annotate(&mut document, Layers::ALL).unwrap();
         }
-        for line in views::chains(&document, None, View::ALL).into_iter().flatten().map(|chain| chain.units) {
+        for line in views::chains(&document, None, View::KNOWN).into_iter().flatten().map(|chain| chain.units) {
             assert_eq!(line.split_ascii_whitespace().collect::<Vec<_>>().join(" "), line, "a unit is empty");
         }
         for roles in [RolePlacement::Columns, RolePlacement::Misc] {

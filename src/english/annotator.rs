@@ -14,7 +14,8 @@ use crate::support::assets::require_english;
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
-use crate::support::unit::{self, GAP, View};
+use crate::support::unit::{self, GAP};
+use crate::support::view::{StyledView, View};
 
 /// Which layers are wanted, besides the trees that each of them needs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +31,7 @@ impl Layers {
     /// Those that these views are made from, or `None` if they do not even need trees.
     pub fn of(views: &[View]) -> Option<Self> {
         let has = |view| views.contains(&view);
-        let frames = has(View::Fc) || has(View::Ec);
+        let frames = has(View::Fc) || has(View::Ec) || has(View::Arguments);
         let layers = Self { roles: frames, connectives: frames, entities: has(View::Ec) || has(View::Events) };
         (layers != Self::default()).then_some(layers)
     }
@@ -152,10 +153,10 @@ impl Annotator {
     }
 
     /// The units of an English query, in which `_` stands for a missing clause and gives the unit `_`.
-    pub fn query_units(&self, query: &str, view: View) -> Result<Sequence> {
+    pub fn query_units(&self, query: &str, view: StyledView) -> Result<Sequence> {
         let units = self.units_as_written(query, view)?;
         // A connective needs a clause on each side, so one that ends the query shows only when a gap follows it.
-        if matches!(view, View::Fc | View::Ec) && units.last().is_some_and(|last| unit::is_frame(last)) {
+        if matches!(view.view, View::Fc | View::Ec) && units.last().is_some_and(|last| unit::is_frame(last)) {
             let continued = self.units_as_written(&format!("{query} {GAP}"), view)?;
             if let Some([connective, gap]) = continued.strip_prefix(units.as_slice())
                 && unit::is_connective(connective)
@@ -167,10 +168,10 @@ impl Annotator {
         Ok(units)
     }
 
-    fn units_as_written(&self, query: &str, view: View) -> Result<Sequence> {
+    fn units_as_written(&self, query: &str, view: StyledView) -> Result<Sequence> {
         const NAME: &str = "the query";
         let read = |text| corpus::prose_document(NAME, text).map_err(|cause| Error::input(NAME, None, cause));
-        let Some(layers) = Layers::of(&[view]) else { return Ok(views::words(&read(query)?.text)) };
+        let Some(layers) = Layers::of(&[view.view]) else { return Ok(views::words(&read(query)?.text)) };
         let query = Gapped::new(query);
         let mut document = read(&query.text)?;
         let syntax = self.annotate(&mut document, layers)?;

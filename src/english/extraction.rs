@@ -1,18 +1,22 @@
 //! Puts a document's sequences together from those of its sections.
 
+use itertools::Itertools;
+
 use super::annotator::{Annotator, Assembly, Layers};
 use super::syntax::Syntax;
 use super::views::{self, Chain};
 use crate::corpus::document::Document;
 use crate::support::error::Result;
-use crate::support::unit::View;
+use crate::support::view::{StyledView, View};
 
 /// A document reduced to what is stored of it.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Extracted {
     pub name: String,
-    /// In the order in which the views were asked for. A sequence has spaces between its units, and is never empty.
-    pub views: Vec<(View, Vec<String>)>,
+    /// In the order in which the views were asked for. No chain is empty.
+    pub views: Vec<(View, Vec<Chain>)>,
+    /// Where each of the parser's sentences starts in the original text, in characters.
+    pub sentence_starts: Vec<u32>,
     /// As [`Document::annotator`].
     pub annotator: Option<String>,
 }
@@ -22,7 +26,7 @@ impl Annotator {
     pub fn extract_all<Tag: Send>(
         &self,
         documents: impl Iterator<Item = Result<(Tag, Document)>> + Send,
-        views: &[View],
+        views: &[StyledView],
         mut sink: impl FnMut(Result<(Tag, Extracted)>) -> Result<()>,
     ) -> Result<()> {
         self.assemble_each(documents, &Extraction(views), |outcome| {
@@ -31,7 +35,7 @@ impl Annotator {
     }
 }
 
-struct Extraction<'a>(&'a [View]);
+struct Extraction<'a>(&'a [StyledView]);
 
 /// The chains of a section, or of all sections so far.
 #[derive(Default)]
@@ -39,6 +43,9 @@ struct Chains {
     name: String,
     annotator: Option<String>,
     by_view: Vec<Vec<Chain>>,
+    /// By view, the chains that no later section can continue.
+    lone: Vec<Vec<Chain>>,
+    sentence_starts: Vec<u32>,
     ends_inside_sentence: bool,
 }
 
@@ -47,21 +54,29 @@ impl Assembly for Extraction<'_> {
     type Whole = Chains;
 
     fn layers(&self) -> Option<Layers> {
-        Layers::of(self.0)
+        Layers::of(&self.0.iter().map(|styled| styled.view).collect_vec())
     }
 
     fn part(&self, section: Document, syntax: Option<&Syntax>) -> Chains {
         let (by_view, ends_inside_sentence) = (views::chains(&section, syntax, self.0), !section.text.ends_with('\n'));
-        Chains { name: section.name, annotator: section.annotator, by_view, ends_inside_sentence }
+        let firsts = section.sentences.iter().filter_map(|sentence| section.tokens[sentence.start].offsets.as_ref());
+        let sentence_starts = firsts.map(|offsets| offsets.start as u32).collect();
+        let Document { name, annotator, .. } = section;
+        Chains { name, annotator, by_view, lone: Vec::new(), sentence_starts, ends_inside_sentence }
     }
 
-    fn add(&self, whole: &mut Chains, mut part: Chains, entity: &dyn Fn(usize) -> usize) {
+    fn add(&self, whole: &mut Chains, part: Chains, entity: &dyn Fn(usize) -> usize) {
         whole.by_view.resize_with(self.0.len(), Vec::new);
-        for ((view, all), chains) in self.0.iter().zip(&mut whole.by_view).zip(part.by_view.drain(..)) {
+        whole.lone.resize_with(self.0.len(), Vec::new);
+        for (styled, all, lone, chains) in itertools::izip!(self.0, &mut whole.by_view, &mut whole.lone, part.by_view) {
             let next_sentence = all.len().saturating_sub(whole.ends_inside_sentence.into());
             for (index, chain) in chains.into_iter().enumerate() {
-                let place = match view {
-                    View::Fc => 0,
+                let place = match styled.view {
+                    _ if chain.is_lone => {
+                        lone.push(chain);
+                        continue;
+                    }
+                    View::Fc | View::Arguments => 0,
                     View::Ec | View::Events => entity(index),
                     View::Tokens => next_sentence + index,
                 };
@@ -69,32 +84,33 @@ impl Assembly for Extraction<'_> {
                 append(&mut all[place], chain);
             }
         }
-        *whole = Chains { by_view: std::mem::take(&mut whole.by_view), ..part };
+        whole.sentence_starts.extend(part.sentence_starts);
+        (whole.name, whole.annotator, whole.ends_inside_sentence) =
+            (part.name, part.annotator, part.ends_inside_sentence);
     }
 }
 
 fn append(chain: &mut Chain, more: Chain) {
     chain.frames += more.frames;
     if chain.units.is_empty() {
-        chain.units = more.units;
+        (chain.units, chain.places) = (more.units, more.places);
     } else if !more.units.is_empty() {
         chain.units.extend([" ", &more.units]);
+        chain.places.extend(more.places);
     }
 }
 
 impl Chains {
     /// An entity that takes part in fewer than two frames has no sequence.
-    fn finish(self, views: &[View]) -> Extracted {
-        let sequences = |(&view, chains): (&View, Vec<Chain>)| {
-            let is_kept = |chain: &Chain| {
-                !chain.units.is_empty() && (chain.frames > 1 || matches!(view, View::Fc | View::Tokens))
-            };
-            (view, chains.into_iter().filter(is_kept).map(|chain| chain.units).collect())
+    fn finish(self, views: &[StyledView]) -> Extracted {
+        let sequences = |(&StyledView { view, .. }, mut chains, lone): (_, Vec<Chain>, Vec<Chain>)| {
+            chains.retain(|chain| {
+                !chain.units.is_empty() && (chain.frames > 1 || !matches!(view, View::Ec | View::Events))
+            });
+            chains.extend(lone);
+            (view, chains)
         };
-        Extracted {
-            name: self.name,
-            views: views.iter().zip(self.by_view).map(sequences).collect(),
-            annotator: self.annotator,
-        }
+        let views = itertools::izip!(views, self.by_view, self.lone).map(sequences).collect();
+        Extracted { name: self.name, views, sentence_starts: self.sentence_starts, annotator: self.annotator }
     }
 }

@@ -140,6 +140,8 @@ pub(super) struct DocumentFacts {
     pub is_stored: bool,
     /// That document lacks one of the views that are asked for.
     pub lacks_a_view: bool,
+    /// That document lacks some of the metadata that this one has.
+    pub lacks_metadata: bool,
     /// It has a name of its own, which a stored document has too.
     pub is_name_taken: bool,
 }
@@ -148,7 +150,9 @@ pub(super) struct DocumentFacts {
 pub(super) enum DocumentDecision {
     Expired,
     Stored,
+    /// It may gain metadata too.
     GainsViews,
+    GainsMetadata,
     New,
     /// Add it, and remove the other content under its name.
     Replaces,
@@ -160,6 +164,7 @@ pub(super) fn decide_document(facts: DocumentFacts, rules: Rules) -> DocumentDec
     match facts {
         DocumentFacts { is_too_old: true, .. } => DocumentDecision::Expired,
         DocumentFacts { is_stored: true, lacks_a_view: true, .. } => DocumentDecision::GainsViews,
+        DocumentFacts { is_stored: true, lacks_metadata: true, .. } => DocumentDecision::GainsMetadata,
         DocumentFacts { is_stored: true, .. } => DocumentDecision::Stored,
         DocumentFacts { was_read_before_window: true, .. } => DocumentDecision::Expired,
         DocumentFacts { is_name_taken: false, .. } => DocumentDecision::New,
@@ -242,6 +247,8 @@ mod tests {
             (namesake, REPLACE, Replaces),
             (stored, REPLACE, Stored),
             (DocumentFacts { lacks_a_view: true, ..stored }, ONCE, GainsViews),
+            (DocumentFacts { lacks_metadata: true, ..stored }, ONCE, GainsMetadata),
+            (DocumentFacts { lacks_a_view: true, lacks_metadata: true, ..stored }, ONCE, GainsViews),
             (DocumentFacts { is_too_old: true, ..namesake }, REPLACE, Expired),
             (DocumentFacts { is_too_old: true, lacks_a_view: true, ..stored }, WINDOW, Expired),
             (DocumentFacts { was_read_before_window: true, ..new }, WINDOW, Expired),

@@ -12,11 +12,13 @@ use super::replace::ReadDocuments;
 use crate::corpus;
 use crate::corpus::document::Document;
 use crate::english::Extracted;
-use crate::storage::{Change, Date, Db, Extent, Feed, Origin, StoredDocument};
+use crate::english::views::Chain;
+use crate::storage::{Change, Date, Db, Extent, Feed, Origin, PackedText, Places, StoredDocument, TextPacker};
 use crate::support::error::{Error, Result};
+use crate::support::metadata::Metadata;
 use crate::support::shares;
 use crate::support::sort::ScratchSpace;
-use crate::support::unit::View;
+use crate::support::view::{StyledView, View};
 
 /// How a document is told from the stored ones.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -41,6 +43,12 @@ pub(super) struct Candidate {
     pub followed: Option<PathBuf>,
     /// As in [`DocumentFacts`].
     pub was_read_before_window: bool,
+    /// Its own fields, and the run's tags for those that it lacks.
+    pub metadata: Metadata,
+    /// Its original text, once it is known to be wanted.
+    pub text: Option<PackedText>,
+    /// Whether only its metadata is new, so that its content was dropped and not annotated.
+    pub is_emptied: bool,
 }
 
 pub(super) type Candidates<'a> = Box<dyn Iterator<Item = Result<(Candidate, Document)>> + Send + 'a>;
@@ -57,7 +65,8 @@ struct Namesakes {
 impl Candidate {
     pub fn new(document: &Document, identity: Identity, date: Date) -> Self {
         let (fingerprint, origin) = (document.fingerprint(), Origin::Whole);
-        Self { identity, fingerprint, date, origin, file: None, followed: None, was_read_before_window: false }
+        let (file, followed, was_read_before_window, metadata, text, is_emptied) = Default::default();
+        Self { identity, fingerprint, date, origin, file, followed, was_read_before_window, metadata, text, is_emptied }
     }
 
     fn has_own_name(&self) -> bool {
@@ -89,12 +98,36 @@ impl Candidate {
         Ok(Namesakes { same, any: None })
     }
 
-    fn facts(&self, namesakes: &Namesakes, views: &[View], oldest: Date) -> DocumentFacts {
+    /// A stored document's metadata with the fields that this adds. Only `--replace` changes a value that it has.
+    fn metadata_over(&self, stored: &StoredDocument, replaces: bool) -> Metadata {
+        let [under, over] =
+            if replaces { [&stored.metadata, &self.metadata] } else { [&self.metadata, &stored.metadata] };
+        under.iter().chain(over).map(|(field, value)| (field.clone(), value.clone())).collect()
+    }
+
+    /// Takes from a wanted document what must be taken before it is annotated.
+    fn prepare(&mut self, document: &mut Document, decision: DocumentDecision, keeps_text: bool) -> Result<()> {
+        if decision == DocumentDecision::GainsMetadata {
+            let (name, predicates, entities, connectives) =
+                (std::mem::take(&mut document.name), Some(vec![]), Some(vec![]), Some(vec![]));
+            *document = Document { name, parsed: true, predicates, entities, connectives, ..Document::default() };
+            self.is_emptied = true;
+        } else if keeps_text {
+            let mut packer = TextPacker::default();
+            document.write_original(|piece| packer.push(piece))?;
+            self.text = packer.finish()?;
+        }
+        Ok(())
+    }
+
+    fn facts(&self, namesakes: &Namesakes, views: &[StyledView], oldest: Date, replaces: bool) -> DocumentFacts {
+        let stored = namesakes.same.as_ref();
         DocumentFacts {
             is_too_old: self.date < oldest,
             was_read_before_window: self.was_read_before_window,
             is_stored: namesakes.same.is_some(),
-            lacks_a_view: namesakes.same.as_ref().is_some_and(|stored| !views.iter().all(|&view| stored.has(view))),
+            lacks_a_view: stored.is_some_and(|stored| !views.iter().all(|styled| stored.has(styled.view))),
+            lacks_metadata: stored.is_some_and(|stored| self.metadata_over(stored, replaces) != stored.metadata),
             is_name_taken: namesakes.any.is_some(),
         }
     }
@@ -114,7 +147,7 @@ pub(super) fn unique_fingerprint() -> u128 {
 
 /// What stays the same while a stream of documents is stored.
 struct Destination<'a> {
-    views: &'a [View],
+    views: &'a [StyledView],
     oldest: Date,
     /// The feed that the documents' origins name.
     feed: Option<&'a mut Feed>,
@@ -136,15 +169,21 @@ impl Ingestion<'_> {
         candidates: impl Iterator<Item = Result<(Candidate, Document)>> + Send,
         feed: Option<&mut Feed>,
     ) -> Result<()> {
-        let (views, oldest, rules) = (self.plan.document_views(), self.dates().oldest, self.rules());
+        let (plan, oldest, rules) = (self.plan, self.dates().oldest, self.rules());
         let (db, monitor) = (self.writer.db().clone(), self.monitor.clone());
+        let corpus = db.corpus()?;
+        let views = plan.document_views().into_iter().map(|view| plan.styled(view, &corpus)).collect_vec();
         let space = || ScratchSpace::new(&db.staging(), shares::REPLACED_NAMES.of(self.plan.budget));
         let mut read = rules.replaces.then(|| ReadDocuments::new(space()));
         let (mut skipped, mut count) = (0, 0);
         // This runs ahead on the reading thread, and spares annotating what is stored or too old.
-        let mut is_wanted = |candidate: &Candidate, name: &str| -> Result<bool> {
+        let mut if_wanted = |(mut candidate, mut document): (Candidate, Document)| {
             monitor.check()?;
-            let facts = candidate.facts(&candidate.namesakes(&db, name, rules.replaces)?, &views, oldest);
+            candidate.metadata = plan.tags.clone();
+            candidate.metadata.append(&mut document.metadata);
+            let name = &document.name;
+            let facts =
+                candidate.facts(&candidate.namesakes(&db, name, rules.replaces)?, &views, oldest, rules.replaces);
             let decision = decide_document(facts, rules);
             count += 1;
             if let Some(read) =
@@ -152,12 +191,14 @@ impl Ingestion<'_> {
             {
                 read.note(name, candidate.file.unwrap_or(count), candidate.fingerprint)?;
             }
-            let is_skipped = matches!(decision, DocumentDecision::Expired | DocumentDecision::Stored);
-            skipped += u64::from(is_skipped);
-            Ok(!is_skipped)
+            if matches!(decision, DocumentDecision::Expired | DocumentDecision::Stored) {
+                skipped += 1;
+                return Ok(None);
+            }
+            candidate.prepare(&mut document, decision, plan.keeps_text)?;
+            Ok(Some((candidate, document)))
         };
-        let wanted = candidates
-            .filter_map(|next| next.and_then(|next| Ok(is_wanted(&next.0, &next.1.name)?.then_some(next))).transpose());
+        let wanted = candidates.filter_map(|next| next.and_then(&mut if_wanted).transpose());
         let mut destination = Destination { views: &views, oldest, feed, file: None };
         let outcome = self.annotator.extract_all(wanted, &views, |outcome| {
             let outcome =
@@ -174,15 +215,17 @@ impl Ingestion<'_> {
 
     /// The store may have changed while the document was being annotated, so the decision is made again.
     fn store(&mut self, candidate: &Candidate, extracted: Extracted, destination: &mut Destination) -> Result<()> {
-        let (Extracted { name, views, annotator }, db) = (extracted, self.writer.db().clone());
+        let (Extracted { name, views, sentence_starts, annotator }, db) = (extracted, self.writer.db().clone());
         if destination.file.map(|(file, _)| file) != candidate.file {
             let last_id = db.corpus()?.next_document;
             destination.file = candidate.file.map(|file| (file, last_id));
         }
         let namesakes = candidate.namesakes(&db, &name, self.plan.replace)?;
-        let decision =
-            decide_document(candidate.facts(&namesakes, destination.views, destination.oldest), self.rules());
-        if matches!(decision, DocumentDecision::Expired | DocumentDecision::Stored) {
+        let facts = candidate.facts(&namesakes, destination.views, destination.oldest, self.plan.replace);
+        let decision = decide_document(facts, self.rules());
+        if matches!(decision, DocumentDecision::Expired | DocumentDecision::Stored)
+            || (candidate.is_emptied && decision != DocumentDecision::GainsMetadata)
+        {
             self.counts.skipped += 1;
             return Ok(());
         }
@@ -197,9 +240,21 @@ impl Ingestion<'_> {
             StoredDocument::new(change.new_id(), &name, candidate.date, fingerprint, origin)
         });
         document.credit(annotator.as_deref());
-        for (view, sequences) in &views {
-            if !document.has(*view) {
-                document.extents.push(append(&mut change, &name, *view, sequences)?);
+        let metadata = candidate.metadata_over(&document, self.plan.replace);
+        if document.extents.is_empty() {
+            document.metadata = metadata;
+        } else if metadata != document.metadata {
+            change.relabel(&mut document, metadata)?;
+        }
+        let has_text = candidate.text.as_ref().map_or(Ok(false), |text| change.put_text(&mut document, text))?;
+        for (&styled, (view, chains)) in destination.views.iter().zip(views) {
+            if !document.has(view) {
+                change.note_style(styled);
+                let (extent, places) = append(&mut change, &name, view, chains, &sentence_starts)?;
+                if has_text && extent.len() > 0 {
+                    change.put_places(document.id, view, &places)?;
+                }
+                document.extents.push(extent);
             }
         }
         match &namesakes.same {
@@ -226,15 +281,32 @@ impl Ingestion<'_> {
     }
 }
 
-fn append(change: &mut Change, name: &str, view: View, sequences: &[String]) -> Result<Extent> {
+/// Adds a document's chains to a view, and returns them with their places in its text.
+fn append(
+    change: &mut Change,
+    name: &str,
+    view: View,
+    chains: Vec<Chain>,
+    sentence_starts: &[u32],
+) -> Result<(Extent, Places)> {
     // Whether a document is held out follows from its name alone, so its views and parts stay together.
     let mut appender = change.append_document(view, xxh3_64(name.as_bytes()) as u32);
-    for units in sequences {
-        let mut line = units.as_bytes().to_vec();
+    let mut places = Places::default();
+    if view != View::Tokens {
+        places.sentence_starts = sentence_starts.into();
+    }
+    for chain in chains {
+        let mut line = chain.units.into_bytes();
         match corpus::normalise(&mut line).map_err(|cause| Error::input(format!("document {name}"), None, cause))? {
-            "" => {}
+            "" => continue,
             line => appender.push(line)?,
         }
+        if view == View::Tokens {
+            places.sentence_starts.push(chain.places.first().map_or(0, |place| place.start));
+        } else {
+            places.units.extend(chain.places);
+            places.sequence_ends.push(places.units.len() as u32);
+        }
     }
-    appender.finish()
+    Ok((appender.finish()?, places))
 }

@@ -81,6 +81,10 @@ impl Ingestion<'_> {
         after_batch: AfterBatch,
         work: impl FnOnce(&mut Ingestion) -> Result<()>,
     ) -> Result<Ingested> {
+        let corpus = writer.db().corpus()?;
+        for view in plan.document_views() {
+            corpus.require_style(plan.styled(view, &corpus), "leave out --units, or use another store")?;
+        }
         let mut ingestion = Ingestion {
             plan,
             annotator,

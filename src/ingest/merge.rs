@@ -43,7 +43,11 @@ fn merge_one(merger: &mut Merger, other: &Path, budget: Budget, monitor: &Monito
     let folder = scratch.as_ref().map_or(other, |scratch| scratch.path());
     let source = Db::open_as(folder, other, Scope::Everything, shares::SOURCE_STORE_CACHE.of(budget))?;
     let name = other.display();
-    if source.corpus()?.documents == 0 {
+    let (theirs, ours) = (source.corpus()?, merger.writer.db().corpus()?);
+    for view in theirs.filled_views() {
+        ours.require_style(theirs.styled(view), &format!("ingest the documents of {name} again in that style"))?;
+    }
+    if theirs.documents == 0 {
         monitor.warn(format!("{name} holds no documents, and models are not merged"));
     }
     merger.paired.clear();
@@ -124,6 +128,8 @@ impl Merger {
         for extent in &mut document.extents {
             *extent = copy(&mut change, source, extent, lines_held)?;
         }
+        document.text = None;
+        change.copy_text(source, &theirs, &mut document, theirs.extents.iter().map(|extent| extent.view))?;
         change.add_document(&document)?;
         if has_namesake {
             change.count_edit();
@@ -133,12 +139,19 @@ impl Merger {
         Ok(true)
     }
 
+    /// Gives our document the views and the metadata that only theirs has.
     fn gain_views(&mut self, source: &Db, theirs: &StoredDocument, ours: &StoredDocument) -> Result<bool> {
         let missing = theirs.extents.iter().filter(|extent| !ours.has(extent.view)).collect_vec();
-        if missing.is_empty() {
+        let mut metadata = theirs.metadata.clone();
+        metadata.extend(ours.metadata.clone());
+        if missing.is_empty() && metadata == ours.metadata {
             return Ok(false);
         }
         let (mut change, mut gained) = (self.writer.change()?, ours.clone());
+        change.relabel(&mut gained, metadata)?;
+        if !missing.is_empty() {
+            change.copy_text(source, theirs, &mut gained, missing.iter().map(|extent| extent.view))?;
+        }
         for extent in missing {
             gained.extents.push(copy(&mut change, source, extent, 0)?);
         }
@@ -150,6 +163,9 @@ impl Merger {
 
 /// Appends an extent of `source`, less its first `passed` sequences. Each sequence stays on its side of a held-out split.
 fn copy(change: &mut Change, source: &Db, extent: &Extent, passed: u64) -> Result<Extent> {
+    if extent.len() > 0 {
+        change.note_style(source.corpus()?.styled(extent.view));
+    }
     let (mut appender, start) = (change.append_lines(extent.view, 0), extent.sequences.start + passed);
     for block in source.live_parts(extent.view, start..extent.sequences.end)? {
         let mut block = block?;

@@ -32,11 +32,13 @@ use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::corpus::{self, InputFormat, LineLimit, ReadOptions};
+use crate::storage::Corpus;
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
+use crate::support::metadata::Metadata;
 use crate::support::monitor::Monitor;
 use crate::support::shares;
-use crate::support::unit::View;
+use crate::support::view::{StyledView, UnitStyle, View};
 pub(crate) use follow::Followed;
 pub(crate) use ingestion::Ingestion;
 pub(crate) use merge::merge;
@@ -53,6 +55,9 @@ pub(crate) struct IngestPlan {
     pub keep: Option<Duration>,
     pub date: Option<SystemTime>,
     pub replace: bool,
+    pub units: Option<UnitStyle>,
+    pub keeps_text: bool,
+    pub tags: Metadata,
     pub format: Option<InputFormat>,
     pub read: ReadOptions,
     pub skip_bad: bool,
@@ -88,6 +93,11 @@ impl IngestPlan {
         if self.views.is_empty() { View::ALL.into() } else { self.views.iter().copied().unique().collect() }
     }
 
+    /// The view in the style that was asked for, or else in the one that it holds.
+    fn styled(&self, view: View, corpus: &Corpus) -> StyledView {
+        self.units.map_or_else(|| corpus.styled(view), |style| view.styled(style))
+    }
+
     /// The most memory that decompressing a file may take.
     fn window_bytes(&self) -> usize {
         shares::INPUT_WINDOW.of(self.budget)
@@ -104,7 +114,8 @@ impl IngestPlan {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Ingested {
-    /// Those that are new, or gained a view. The lines that one reading adds from a file of `sequences` count as one.
+    /// Those that are new, or gained a view or metadata. The lines that one reading adds from a file of `sequences`
+    /// count as one.
     pub added: u64,
     /// Those that were stored already, too old or malformed.
     pub skipped: u64,

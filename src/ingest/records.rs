@@ -21,7 +21,8 @@ fn options_hash(plan: &IngestPlan) -> u64 {
     let views = plan.document_views().into_iter().sorted().map(|view| view.name()).join(",");
     let switches = [u8::from(plan.replace), u8::from(plan.skip_bad)];
     let options = [views.as_bytes(), plan.read.id_field.as_bytes(), plan.read.text_field.as_bytes(), &switches];
-    xxh3_64(&options.join(&0))
+    let metadata = plan.read.meta_fields.iter().chain(plan.tags.iter().flat_map(|(field, value)| [field, value]));
+    xxh3_64(&options.into_iter().chain(metadata.map(String::as_bytes)).collect_vec().join(&0))
 }
 
 /// Reads the records of a file as candidates.

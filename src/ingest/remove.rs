@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use crate::storage::{Date, Origin, StoredDocument, Writer, date_of};
 use crate::support::error::Result;
+use crate::support::metadata::Selection;
 use crate::support::monitor::Monitor;
 
 const DOCUMENTS_PER_CHANGE: usize = 256;
@@ -20,18 +21,25 @@ pub(super) enum Reason {
     Expired,
 }
 
-/// Takes out the documents that have one of `names`, and those dated before `time`. Returns how many there were.
+/// Takes out the documents of `selection` that have one of `names` or are dated before `time`, and returns how many there
+/// were. If neither is given, a selection with conditions is taken out whole.
 pub(crate) fn remove(
     writer: &mut Writer,
     names: &[impl AsRef<str>],
     time: Option<SystemTime>,
+    selection: &Selection,
     monitor: &Monitor,
 ) -> Result<u64> {
     let db = writer.db().clone();
+    db.corpus()?.warn_of_missing(selection.fields(), monitor);
+    let is_selected = |document: &StoredDocument| selection.takes(&document.metadata);
+    if names.is_empty() && time.is_none() && !selection.is_everything() {
+        return remove_all(writer, db.documents()?.filter_ok(is_selected), Reason::Asked);
+    }
     let mut removed = 0;
     for name in names.iter().map(AsRef::as_ref).unique() {
-        let count = remove_all(writer, db.documents_named(name)?, Reason::Asked)?;
-        if count == 0 {
+        let count = remove_all(writer, db.documents_named(name)?.filter_ok(is_selected), Reason::Asked)?;
+        if count == 0 && db.documents_named(name)?.next().is_none() {
             let store = db.path().display();
             monitor.warn(format!("no document is called {name:?}; `semlm info {store} --documents` lists them"));
         }
@@ -39,7 +47,8 @@ pub(crate) fn remove(
         monitor.progress("removing", removed, None, "")?;
     }
     if let Some(time) = time {
-        removed += remove_all(writer, db.documents_dated(Date::MIN..date_of(time))?, Reason::Asked)?;
+        removed +=
+            remove_all(writer, db.documents_dated(Date::MIN..date_of(time))?.filter_ok(is_selected), Reason::Asked)?;
     }
     Ok(removed)
 }

@@ -37,7 +37,7 @@ pub(super) fn withdraw_open_line(change: &mut Change, feed: &Feed) -> Result<()>
         return change.remove_document(&last);
     }
     let (kept, end) = (sequences.start..sequences.end.saturating_sub(1), sequences.end);
-    change.withdraw(&Extent { view, sequences: kept.end..end })?;
+    change.withdraw(&Extent { view, sequences: kept.end..end }, &last.metadata)?;
     let (origin, extents) = (Origin::Lines { feed: feed.id, from, to: before }, vec![Extent { view, sequences: kept }]);
     let fingerprint = segment_fingerprint(feed, view, before);
     change.amend_document(&last, &StoredDocument { origin, extents, fingerprint, ..last.clone() })
@@ -149,7 +149,9 @@ impl Ingestion<'_> {
         let (view, dates) = (self.only_view()?, self.dates());
         let (date, first_line) = (dates.of(None), self.writer.db().corpus()?.view(view).head.added);
         let is_wanted = date >= dates.oldest;
+        let styled = self.plan.styled(view, &self.writer.db().corpus()?);
         let mut change = self.writer.change()?;
+        change.note_style(styled);
         // A pipe has no start to count its lines from, so they are numbered as the view numbers them.
         let mut appender = change.append_lines(view, first_line);
         let (bad_input, monitor) = (&mut self.bad_input, &self.monitor);
@@ -162,7 +164,7 @@ impl Ingestion<'_> {
         }
         let extents = vec![appender.finish()?];
         let document = StoredDocument::new(change.new_id(), name, date, unique_fingerprint(), Origin::Piped);
-        change.add_document(&StoredDocument { extents, ..document })?;
+        change.add_document(&StoredDocument { extents, metadata: self.plan.tags.clone(), ..document })?;
         change.apply()?;
         self.counts.added += 1;
         Ok(())
@@ -182,6 +184,7 @@ impl Ingestion<'_> {
         let is_wanted = date >= self.dates().oldest;
         let may_share_name = is_next_log || self.is_following || self.plan.replace;
         let mut change = self.writer.change()?;
+        change.note_style(self.plan.styled(view, &db.corpus()?));
         let mut appender = change.append_lines(view, from.lines);
         let (bad_input, monitor) = (&mut self.bad_input, &self.monitor);
         let reader = SegmentReader { bad_input, monitor, leaves_open_line: self.is_following, may_end_early };
@@ -216,7 +219,7 @@ impl Ingestion<'_> {
         if is_wanted {
             let origin = Origin::Lines { feed: feed.id, from, to };
             let document = StoredDocument::new(change.new_id(), &feed.name, date, fingerprint, origin);
-            change.add_document(&StoredDocument { extents, ..document })?;
+            change.add_document(&StoredDocument { extents, metadata: self.plan.tags.clone(), ..document })?;
         }
         change.apply()?;
         *if is_wanted { &mut self.counts.added } else { &mut self.counts.skipped } += 1;

@@ -2,7 +2,7 @@
 
 use super::family::{LanguageRecord, ModelFamily, ModelKind, SHARED_SETTINGS, StoredModel};
 use super::interchange::ModelFormat;
-use super::{embed, ngram, pmi};
+use super::{embed, index, ngram, pmi};
 use crate::storage::{Db, Tables};
 use crate::support::error::{Error, Result};
 
@@ -10,10 +10,12 @@ pub(super) fn family(kind: ModelKind) -> Result<&'static dyn ModelFamily> {
     Ok(match kind {
         ModelKind::Ngram => &ngram::NgramFamily,
         ModelKind::Pmi => &pmi::PmiFamily,
+        ModelKind::Pooled => &pmi::PooledFamily,
         ModelKind::Skipgram => &embed::SKIPGRAM,
         ModelKind::Cbow => &embed::CBOW,
         ModelKind::Lbl => &embed::LBL,
         ModelKind::Vectors => &embed::IMPORTED,
+        ModelKind::Index => &index::IndexFamily,
         ModelKind::Senses | ModelKind::Coref => {
             return Err(Error::Unsupported(format!("a {kind} model is a classifier, not a language model")));
         }

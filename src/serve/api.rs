@@ -8,6 +8,7 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use itertools::Itertools;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
 use super::connections::{Client, QuerySlot};
@@ -16,12 +17,12 @@ use super::requests::{Inputs, Query};
 use super::workers::IsAbandoned;
 use super::{App, upload};
 use crate::support::unit::split_units;
-use crate::{Error, Result};
+use crate::{Error, Monitor, Result};
 
-const MAX_ENGLISH_BYTES: usize = 16 << 10;
-const MAX_BATCH: usize = 1000;
+pub(super) const MAX_ENGLISH_BYTES: usize = 16 << 10;
+pub(super) const MAX_BATCH: usize = 1000;
 /// The most units in a request, and the most that its answer may list.
-const MAX_UNITS: usize = 5000;
+pub(super) const MAX_UNITS: usize = 5000;
 /// A batch is answered this many inputs at a time, so that work stops soon after its request has timed out.
 const INPUTS_AT_ONCE: usize = 32;
 
@@ -33,6 +34,7 @@ struct Job<Q> {
     /// What English inputs were read as.
     units: Option<Vec<String>>,
     slot: QuerySlot,
+    monitor: Monitor,
 }
 
 #[derive(Serialize)]
@@ -50,6 +52,35 @@ pub(super) async fn answer<Q: Query>(
     Extension(client): Extension<Client>,
     body: Body,
 ) -> Result<Reply, Failure> {
+    let app = &app;
+    admitted(app, client, body, |body, slot, monitor| async move {
+        let (query, inputs) = parse::<Q>(&body)?;
+        drop(body);
+        let mut job = Job { app: app.clone(), query, inputs, units: None, slot, monitor };
+        if job.query.is_english() {
+            job = app.english.run(|is_abandoned| job.read_english(is_abandoned)).await?;
+        }
+        app.queries.run(|is_abandoned| job.respond(is_abandoned)).await
+    })
+    .await
+}
+
+/// Stops the work for a request once nobody waits for it.
+struct StopOnDrop(Monitor);
+
+impl Drop for StopOnDrop {
+    fn drop(&mut self) {
+        self.0.stop();
+    }
+}
+
+/// Receives a request's body and takes a slot for it, and then lets `work` answer it within the time limit.
+pub(super) async fn admitted<Answer: Future<Output = Result<Reply, Failure>>>(
+    app: &App,
+    client: Client,
+    body: Body,
+    work: impl FnOnce(Vec<u8>, QuerySlot, Monitor) -> Answer,
+) -> Result<Reply, Failure> {
     let (limit, busy) = (app.options.timeout, "too many requests are waiting; try again, or send fewer at once");
     let deadline = Instant::now() + limit;
     let body = timeout_at(deadline, upload::receive(body, &app.large_uploads)).await.map_err(|_| {
@@ -58,14 +89,8 @@ pub(super) async fn answer<Q: Query>(
     // The slot is taken only now, so that clients who stall in their uploads hold none.
     let permit = app.query_slots.clone().try_acquire_owned();
     let slot = client.admit(permit.map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, busy))?);
-    let answered = timeout_at(deadline, async {
-        let (query, inputs) = parse::<Q>(body)?;
-        let mut job = Job { app: app.clone(), query, inputs, units: None, slot };
-        if job.query.is_english() {
-            job = app.english.run(|is_abandoned| job.read_english(is_abandoned)).await?;
-        }
-        app.queries.run(|is_abandoned| job.respond(is_abandoned)).await
-    });
+    let monitor = StopOnDrop(Monitor::default());
+    let answered = timeout_at(deadline, work(body, slot, monitor.0.clone()));
     let late =
         || format!("there was no answer within {limit:?}; ask for less at once, or raise the server's --timeout");
     let answer = answered.await.unwrap_or_else(|_| Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, late())));
@@ -77,16 +102,22 @@ pub(super) async fn answer<Q: Query>(
     })
 }
 
-fn parse<Q: Query>(body: Vec<u8>) -> Result<(Q, Inputs), Failure> {
-    let json = body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body);
-    let mut query: Q = serde_json::from_slice(json)
-        .map_err(|cause| Failure::bad(format!("the body is not the JSON that /openapi.json describes: {cause}")))?;
-    let inputs = query.take_inputs()?;
-    let (lines, top) = (&inputs.lines, query.top());
-    let at_most = |found: usize, most: usize, what: &str| match found > most {
+pub(super) fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, Failure> {
+    serde_json::from_slice(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(body))
+        .map_err(|cause| Failure::bad(format!("the body is not the JSON that /openapi.json describes: {cause}")))
+}
+
+pub(super) fn at_most(found: usize, most: usize, what: &str) -> Result<(), Failure> {
+    match found > most {
         true => Err(Failure::too_large(format!("the request has {found} {what}, but the limit is {most}; split it"))),
         false => Ok(()),
-    };
+    }
+}
+
+fn parse<Q: Query>(body: &[u8]) -> Result<(Q, Inputs), Failure> {
+    let mut query: Q = read_json(body)?;
+    let inputs = query.take_inputs()?;
+    let (lines, top) = (&inputs.lines, query.top());
     if top.is_some_and(|top| !(1..=MAX_UNITS).contains(&top)) {
         return Err(Failure::bad(format!("top must be from 1 to {MAX_UNITS}; the semlm command can list all")));
     }
@@ -111,12 +142,14 @@ impl<Q: Query> Job<Q> {
     }
 
     fn respond(self, is_abandoned: IsAbandoned) -> Result<Reply, Failure> {
-        let Self { app, query, inputs, units, slot } = self;
+        let Self { app, mut query, inputs, units, slot, monitor } = self;
         let newest = app.store.newest();
         let mut model = newest.model(query.model())?;
         if let Some((other, weight)) = query.mix()? {
             model = model.mixed(&newest.model(other)?, weight)?;
         }
+        let model = model.with_monitor(monitor.clone());
+        query.open_corpus(&|| Ok(app.evidence(&newest)?.with_monitor(monitor.clone())))?;
         let units = units.as_ref().unwrap_or(&inputs.lines);
         let mut results = in_parts(&inputs, INPUTS_AT_ONCE, is_abandoned, |part| {
             query.answer(&model, &inputs.lines[part.clone()], &units[part])

@@ -74,7 +74,13 @@ mod tests {
 
     fn accepts(address: &str, allowed: &[&str], host: &str) -> bool {
         let (address, allowed_hosts) = (address.parse().unwrap(), allowed.iter().map(|&name| name.into()).collect());
-        let options = ServerOptions { address, allowed_hosts, timeout: Duration::ZERO, budget: Budget::for_queries() };
+        let options = ServerOptions {
+            address,
+            allowed_hosts,
+            timeout: Duration::ZERO,
+            shows_corpus: true,
+            budget: Budget::for_queries(),
+        };
         check_host(&options, &HeaderMap::from_iter([(HOST, host.parse().unwrap())])).is_ok()
     }
 

@@ -4,14 +4,16 @@ use std::sync::{Arc, Mutex, Weak};
 
 use itertools::Itertools;
 
-use crate::api::{Model, Store, StoreInfo};
+use crate::api::{Evidence, Model, Store, StoreInfo};
 use crate::english::Annotator;
 use crate::models::StoreAccess;
+use crate::models::family::ModelKind;
+use crate::models::lifecycle::ModelInfo;
 use crate::storage::{Db, Scope};
 use crate::support::budget::{Budget, MIB, locked};
 use crate::support::error::{Error, Result};
 use crate::support::shares;
-use crate::support::unit::View;
+use crate::support::view::StyledView;
 
 /// Each open model holds its own frame map, beside its share of the budget.
 const BYTES_PER_OPEN_MODEL: usize = 16 * MIB;
@@ -36,6 +38,8 @@ pub(crate) struct OpenState {
     most_open: usize,
     /// The most recently used last.
     open: Mutex<Vec<Model>>,
+    /// It opens when it is first searched, so damage to the corpus does not keep the models from answering.
+    evidence: Mutex<Option<Evidence>>,
 }
 
 impl LiveStore {
@@ -76,7 +80,7 @@ impl LiveStore {
     }
 
     /// As [`Model::units_of_text`], for any model of this view.
-    pub fn units_of_text(&self, text: &str, view: View) -> Result<Vec<String>> {
+    pub fn units_of_text(&self, text: &str, view: StyledView) -> Result<Vec<String>> {
         self.annotator.query_units(text, view)
     }
 }
@@ -86,11 +90,20 @@ impl OpenState {
         // Taken first, so that whatever is published meanwhile counts as a change.
         let stamp = store.published_stamp();
         let (db, budget) = (store.reader(Scope::Models)?, store.query_budget());
-        let info = StoreInfo::of(&db)?;
+        let info = StoreInfo::of(store, &db)?;
         let most_open = (budget.memory() / BYTES_PER_OPEN_MODEL).max(2).min(info.models.len());
         // A model keeps a quarter of its budget, and a query may take half.
         let model_budget = budget.with_memory(budget.memory() / most_open.max(budget.threads())).with_threads(1);
-        Ok(Self { store: store.clone(), stamp, db, info, model_budget, most_open, open: Mutex::default() })
+        Ok(Self {
+            store: store.clone(),
+            stamp,
+            db,
+            info,
+            model_budget,
+            most_open,
+            open: Mutex::default(),
+            evidence: Mutex::default(),
+        })
     }
 
     pub fn info(&self) -> &StoreInfo {
@@ -98,12 +111,23 @@ impl OpenState {
     }
 
     /// The view of a language model, without opening it.
-    pub fn view(&self, name: &str) -> Result<View> {
-        self.info.models.get(name).and_then(|model| model.view).ok_or_else(|| {
-            let names = self.info.models.values().filter_map(|model| model.view.and(Some(&model.name))).join(", ");
+    pub fn view(&self, name: &str) -> Result<StyledView> {
+        let view = |model: &ModelInfo| {
+            let view = model.view.filter(|_| model.kind != ModelKind::Index)?;
+            Some(view.styled(model.units.unwrap_or_default()))
+        };
+        self.info.models.get(name).and_then(view).ok_or_else(|| {
+            let names = self.info.models.values().filter_map(|model| view(model).and(Some(&model.name))).join(", ");
             let way_out = if names.is_empty() { "`semlm train` creates one".into() } else { format!("use {names}") };
             Error::NotFound(format!("no language model is called {name:?}; {way_out}"))
         })
+    }
+
+    pub fn evidence(&self) -> Result<Evidence> {
+        match &mut *locked(&self.evidence) {
+            Some(evidence) => Ok(evidence.clone()),
+            none => Ok(none.insert(self.store.clone().with_budget(self.model_budget).evidence()?).clone()),
+        }
     }
 
     pub fn model(&self, name: &str) -> Result<Model> {

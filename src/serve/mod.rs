@@ -1,4 +1,4 @@
-//! A read-only HTTP API over a store's models, and a page for exploring them.
+//! A read-only HTTP API over a store's models and corpus, and a page for exploring them.
 //!
 //! One thread handles all connections, the budget's threads answer queries, and another watches the store for changes.
 
@@ -8,6 +8,8 @@ mod guard;
 mod live_store;
 mod reply;
 mod requests;
+mod searches;
+mod stories;
 mod upload;
 mod workers;
 
@@ -27,8 +29,8 @@ use tokio::sync::Semaphore;
 use crate::support::budget::{MIB, locked};
 use crate::support::error::AtPath;
 use crate::support::shares;
-use crate::{Budget, Error, Monitor, Result, Store};
-use live_store::LiveStore;
+use crate::{Budget, Error, Evidence, Monitor, Result, Store};
+use live_store::{LiveStore, OpenState};
 use reply::{Failure, Reply};
 use workers::Workers;
 
@@ -52,6 +54,8 @@ pub(crate) struct ServerOptions {
     /// Names that the Host header may have, beside those of loopback.
     pub allowed_hosts: Vec<String>,
     pub timeout: Duration,
+    /// Whether clients may search and read the corpus.
+    pub shows_corpus: bool,
     pub budget: Budget,
 }
 
@@ -69,6 +73,8 @@ struct App {
     queries: Workers,
     /// English is slow, and must not hold up queries in units.
     english: Workers,
+    /// Searches of the corpus take turns, since each may fill a query's share of the budget.
+    searches: Workers,
 }
 
 pub(crate) struct Server {
@@ -98,6 +104,7 @@ impl Server {
             large_uploads: Semaphore::new(upload::LARGE_UPLOADS),
             queries: Workers::new(live.queries_at_once())?,
             english: Workers::new(live.queries_at_once().min(MAX_PARSERS))?,
+            searches: Workers::new(1)?,
             store: live,
         };
         Ok(Self { listener, app: app.into() })
@@ -127,6 +134,13 @@ impl Server {
 }
 
 impl App {
+    fn evidence(&self, state: &OpenState) -> Result<Evidence, Failure> {
+        if !self.options.shows_corpus {
+            return Err(Failure::new(StatusCode::FORBIDDEN, "this server keeps its corpus to itself (--no-corpus)"));
+        }
+        Ok(state.evidence()?)
+    }
+
     fn follow_store(&self) {
         let mut pause = REFRESH_INTERVAL;
         while !self.monitor.is_stopped() {
@@ -160,6 +174,15 @@ fn routes(app: &Arc<App>) -> Router {
         .route("/api/similar", post(api::answer::<requests::Similar>))
         .route("/api/complete", post(api::answer::<requests::Complete>))
         .route("/api/units", post(api::answer::<requests::Units>))
+        .route("/api/choose", post(api::answer::<stories::Choose>))
+        .route("/api/order", post(api::answer::<stories::Order>))
+        .route("/api/generate", post(api::answer::<stories::Generate>))
+        .route("/api/script", post(api::answer::<stories::Script>))
+        .route("/api/count", post(searches::answer::<searches::Count>))
+        .route("/api/find", post(searches::answer::<searches::Find>))
+        .route("/api/show", post(searches::answer::<searches::Show>))
+        .route("/api/overlap", post(searches::answer::<searches::Overlap>))
+        .route("/api/compare", post(searches::answer::<searches::Compare>))
         .method_not_allowed_fallback(|method: Method, uri: Uri| async move {
             let cause = format!("{} does not take {method}; see /openapi.json", uri.path());
             Failure::new(StatusCode::METHOD_NOT_ALLOWED, cause)

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::reply::Failure;
 use crate::models::query::{Completion, Reading};
 use crate::support::unit::GAP;
-use crate::{Model, Neighbour, PredictOptions, Prediction, Result, ScoreOptions};
+use crate::{Evidence, Model, Neighbour, PredictOptions, Prediction, Rank, Result, ScoreOptions, Why};
 
 /// What a request asks about: one line, or a batch of any length.
 pub(super) struct Inputs {
@@ -15,11 +15,15 @@ pub(super) struct Inputs {
 }
 
 impl Inputs {
-    fn one(line: &mut String) -> Result<Self, Failure> {
+    pub fn one(line: &mut String) -> Result<Self, Failure> {
         Ok(Self { lines: vec![std::mem::take(line)], is_batch: false })
     }
 
-    fn either(one: Option<String>, batch: Option<Vec<String>>, [single, plural]: [&str; 2]) -> Result<Self, Failure> {
+    pub fn either(
+        one: Option<String>,
+        batch: Option<Vec<String>>,
+        [single, plural]: [&str; 2],
+    ) -> Result<Self, Failure> {
         match (one, batch) {
             (Some(mut line), None) => Self::one(&mut line),
             (None, Some(lines)) => Ok(Self { lines, is_batch: true }),
@@ -53,6 +57,11 @@ pub(super) trait Query: DeserializeOwned + Send + 'static {
         true
     }
 
+    /// Lets a query that needs the corpus open it.
+    fn open_corpus(&mut self, _open: &dyn Fn() -> Result<Evidence, Failure>) -> Result<(), Failure> {
+        Ok(())
+    }
+
     /// The model to interpolate in, and its weight.
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
         Ok(None)
@@ -63,7 +72,7 @@ fn default_top() -> usize {
     PredictOptions::default().top
 }
 
-fn mix(other: Option<&str>, weight: Option<f64>) -> Result<Option<(&str, f64)>, Failure> {
+pub(super) fn mix(other: Option<&str>, weight: Option<f64>) -> Result<Option<(&str, f64)>, Failure> {
     match (other, weight) {
         (None, Some(_)) => Err(Failure::bad("`weight` is that of the model in `mix`; name one, or leave it out")),
         _ => Ok(other.map(|other| (other, weight.unwrap_or(0.5)))),
@@ -77,10 +86,15 @@ pub(super) struct Glossed<T> {
     unit: T,
     #[serde(skip_serializing_if = "Option::is_none")]
     gloss: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    why: Option<Why>,
 }
 
 fn glossed<T>(units: Vec<T>, model: Option<&Model>, token: impl Fn(&T) -> &str) -> Vec<Glossed<T>> {
-    units.into_iter().map(|unit| Glossed { gloss: model.and_then(|model| model.gloss(token(&unit))), unit }).collect()
+    units
+        .into_iter()
+        .map(|unit| Glossed { gloss: model.and_then(|model| model.gloss(token(&unit))), unit, why: None })
+        .collect()
 }
 
 #[derive(Deserialize)]
@@ -146,6 +160,12 @@ pub(super) struct Predict {
     glosses: bool,
     mix: Option<String>,
     weight: Option<f64>,
+    #[serde(default)]
+    rank: Rank,
+    #[serde(default)]
+    why: bool,
+    #[serde(skip)]
+    evidence: Option<Evidence>,
 }
 
 #[derive(Serialize)]
@@ -169,13 +189,23 @@ impl Query for Predict {
     }
 
     fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<Fillers>> {
-        let lists = model.predict_batch(units, &PredictOptions { top: self.top, frames: self.frames })?;
-        let describe = |(fillers, query, units): (Vec<Prediction>, &String, &String)| Fillers {
-            query: query.clone(),
-            units: self.text.then(|| units.split_ascii_whitespace().map(String::from).collect()),
-            predictions: glossed(fillers, self.glosses.then_some(model), |filler| &filler.token),
+        let lists =
+            model.predict_batch(units, &PredictOptions { top: self.top, frames: self.frames, rank: self.rank })?;
+        let describe = |(fillers, query, units): (Vec<Prediction>, &String, &String)| {
+            let tokens = Vec::from_iter(fillers.iter().map(|filler| &filler.token));
+            let reasons =
+                self.evidence.as_ref().map_or(Ok(Vec::new()), |evidence| evidence.why(model, units, &tokens))?;
+            let mut predictions = glossed(fillers, self.glosses.then_some(model), |filler| &filler.token);
+            predictions.iter_mut().zip(reasons).for_each(|(filler, why)| filler.why = Some(why));
+            let units = self.text.then(|| units.split_ascii_whitespace().map(String::from).collect());
+            Ok(Fillers { query: query.clone(), units, predictions })
         };
-        Ok(itertools::izip!(lists, inputs, units).map(describe).collect())
+        itertools::izip!(lists, inputs, units).map(describe).collect()
+    }
+
+    fn open_corpus(&mut self, open: &dyn Fn() -> Result<Evidence, Failure>) -> Result<(), Failure> {
+        self.evidence = self.why.then(open).transpose()?;
+        Ok(())
     }
 
     fn top(&self) -> Option<usize> {

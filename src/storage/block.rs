@@ -4,16 +4,19 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::db::{Caching, Db, Scan};
+use super::db::{Caching, Db, Scan, decode, encode};
 use super::keys::{self, BlockList, Family};
 use crate::support::error::{Error, Result};
+use crate::support::metadata::Metadata;
 use crate::support::unit::View;
 
 /// Announces a line number before the text. No UTF-8 text starts with this byte.
 const LINE_FOLLOWS: u8 = 0xff;
+/// Announces metadata, after its length.
+const METADATA_FOLLOWS: u8 = 0xfe;
 
 /// Consecutive sequences of one document, or a part of one long sequence.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Block {
     /// The number of its first sequence.
     pub first: u64,
@@ -26,23 +29,42 @@ pub(crate) struct Block {
     pub line: Option<u64>,
     /// A line for each sequence, with single spaces between units. It ends with a space if another part follows.
     pub text: String,
+    /// In a removed block, its document's metadata. A model of a selection tells by that whether it counted the block.
+    pub metadata: Metadata,
 }
 
 impl Block {
     fn decode(part: u32, value: &[u8]) -> Option<Self> {
         let (first, rest) = value.split_first_chunk()?;
-        let (lot, text) = rest.split_first_chunk()?;
+        let (lot, rest) = rest.split_first_chunk()?;
+        let (metadata, text) = match rest.strip_prefix(&[METADATA_FOLLOWS]) {
+            Some(rest) => {
+                let (length, rest) = rest.split_first_chunk()?;
+                let (record, text) = rest.split_at_checked(u32::from_be_bytes(*length) as usize)?;
+                (decode(record).ok()?, text)
+            }
+            None => (Metadata::new(), rest),
+        };
         let (line, text) = match text.strip_prefix(&[LINE_FOLLOWS]) {
             Some(rest) => rest.split_first_chunk().map(|(line, text)| (Some(u64::from_be_bytes(*line)), text))?,
             None => (None, text),
         };
         let text = str::from_utf8(text).ok().filter(|text| text.ends_with(['\n', ' ']))?.to_owned();
-        Some(Self { first: u64::from_be_bytes(*first), part, lot: u32::from_be_bytes(*lot), line, text })
+        Some(Self { first: u64::from_be_bytes(*first), part, lot: u32::from_be_bytes(*lot), line, text, metadata })
     }
 
-    pub(super) fn encode(&self) -> Vec<u8> {
-        let line = self.line.map_or(Vec::new(), |line| [&[LINE_FOLLOWS][..], &line.to_be_bytes()].concat());
-        [&self.first.to_be_bytes()[..], &self.lot.to_be_bytes(), &line, self.text.as_bytes()].concat()
+    pub(super) fn encode(&self) -> Result<Vec<u8>> {
+        let mut bytes = [&self.first.to_be_bytes()[..], &self.lot.to_be_bytes()].concat();
+        if !self.metadata.is_empty() {
+            let record = encode(&self.metadata)?;
+            bytes.extend([&[METADATA_FOLLOWS][..], &(record.len() as u32).to_be_bytes(), &record].concat());
+        }
+        if let Some(line) = self.line {
+            bytes.push(LINE_FOLLOWS);
+            bytes.extend(line.to_be_bytes());
+        }
+        bytes.extend(self.text.as_bytes());
+        Ok(bytes)
     }
 
     /// The number from which its lines draw lots of their own, or `None` if they share the block's.
@@ -116,7 +138,8 @@ impl Parts<'_> {
         Ok(Some((key, block)))
     }
 
-    fn next_whole(&mut self) -> Result<Option<Block>> {
+    /// The next block, with all the parts of a long sequence.
+    pub fn next_whole(&mut self) -> Result<Option<Block>> {
         let Some(mut block) = self.next().transpose()? else { return Ok(None) };
         while block.goes_on()
             && let Some(part) = self.next().transpose()?

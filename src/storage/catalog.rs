@@ -1,15 +1,17 @@
 //! The records that say what a store holds: the state of its corpus, and each model's generation.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use rocksdb::PrefixRange;
 use serde::{Deserialize, Serialize};
 
 use super::db::{Caching, Db, decode};
 use super::keys::{self, Family};
 use super::run::Run;
-use crate::support::error::Result;
-use crate::support::unit::View;
+use crate::support::error::{Error, Result};
+use crate::support::monitor::Monitor;
+use crate::support::view::{StyledView, UnitStyle, View};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Corpus {
@@ -25,9 +27,58 @@ pub(crate) struct Corpus {
     /// stored under a name that was taken.
     #[serde(deserialize_with = "super::added_fields::or_default")]
     pub edits: u64,
+    /// The views that hold plain units.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub plain_views: BTreeSet<View>,
+    /// How many documents have each field of metadata.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub fields: BTreeMap<String, u64>,
+    /// How many documents have their text.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub texts: u64,
+    /// Counts the times that a stored document gained sequences. While it stays the same, new sequences belong to new
+    /// documents.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub amendments: u64,
 }
 
 impl Corpus {
+    /// The view with the style of the units that it holds.
+    pub fn styled(&self, view: View) -> StyledView {
+        view.styled(if self.plain_views.contains(&view) { UnitStyle::Plain } else { UnitStyle::Paper })
+    }
+
+    /// Fails if units of this style would be mixed with those of the other. `way_out` says what to do about it.
+    pub fn require_style(&self, wanted: StyledView, way_out: &str) -> Result<()> {
+        let (StyledView { view, style }, stored) = (wanted, self.styled(wanted.view).style);
+        if stored == style || self.view(view).head.added == 0 {
+            return Ok(());
+        }
+        Err(Error::Unsupported(format!(
+            "the view {view} of this store holds --units {stored}, and cannot take --units {style} too; {way_out}"
+        )))
+    }
+
+    /// The view that is meant when none is named: the only one that has sequences.
+    pub fn only_view(&self) -> Option<View> {
+        self.filled_views().exactly_one().ok()
+    }
+
+    pub fn filled_views(&self) -> impl Iterator<Item = View> {
+        self.views.iter().filter(|(_, journal)| journal.sequences > 0).map(|(&view, _)| view)
+    }
+
+    /// Warns of each field of a selection that no document has.
+    pub fn warn_of_missing<'a>(&self, fields: impl Iterator<Item = &'a str>, monitor: &Monitor) {
+        for field in fields.unique().filter(|&field| !self.fields.contains_key(field)) {
+            let known = match self.fields.keys().join(", ") {
+                known if known.is_empty() => "`ingest --meta` and `ingest --tag` keep metadata".into(),
+                known => format!("the fields are {known}"),
+            };
+            monitor.warn(format!("no document has the field {field:?}; {known}"));
+        }
+    }
+
     pub fn view(&self, view: View) -> ViewJournal {
         self.views.get(&view).copied().unwrap_or_default()
     }
@@ -62,6 +113,9 @@ pub(crate) struct Generation {
     pub tables: Tables,
     /// The model's own record.
     pub state: Vec<u8>,
+    /// The conditions on the documents that it learns from, copied from its own record.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub conditions: Vec<String>,
 }
 
 /// How far a model has followed the corpus.

@@ -12,9 +12,11 @@ use super::db::{Caching, Db, Scan, decode, encode};
 use super::feeds::Mark;
 use super::journal::{Change, Extent};
 use super::keys::{self, Family, Section};
+use super::texts::TextSummary;
 use super::writer::Writer;
 use crate::support::budget::locked;
 use crate::support::error::Result;
+use crate::support::metadata::Metadata;
 use crate::support::unit::View;
 
 /// Milliseconds since 1970, in UTC.
@@ -50,6 +52,11 @@ pub(crate) struct StoredDocument {
     /// The name of the parser that read it, if one did.
     #[serde(deserialize_with = "super::added_fields::or_unknown")]
     pub annotator: Option<String>,
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub metadata: Metadata,
+    /// `None` if its text is not kept.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub text: Option<TextSummary>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,7 +74,8 @@ pub(crate) enum Origin {
 impl StoredDocument {
     /// A document that has no sequences yet.
     pub fn new(id: u64, name: &str, date: Date, fingerprint: u128, origin: Origin) -> Self {
-        Self { id, name: name.into(), date, fingerprint, origin, extents: Vec::new(), annotator: None }
+        let (extents, annotator, metadata, text) = Default::default();
+        Self { id, name: name.into(), date, fingerprint, origin, extents, annotator, metadata, text }
     }
 
     /// Notes that `annotator` read it. If different ones gave it different views, their names are joined with `+`.
@@ -84,7 +92,12 @@ impl StoredDocument {
     }
 
     pub fn has(&self, view: View) -> bool {
-        self.extents.iter().any(|extent| extent.view == view)
+        self.sequences(view).is_some()
+    }
+
+    /// The numbers of its sequences in a view's journal.
+    pub fn sequences(&self, view: View) -> Option<Range<u64>> {
+        self.extents.iter().find(|extent| extent.view == view).map(|extent| extent.sequences.clone())
     }
 
     pub(super) fn index_keys(&self) -> impl Iterator<Item = Vec<u8>> {
@@ -105,6 +118,12 @@ impl Corpus {
     /// Counts a document in (1) or out (−1).
     pub(super) fn count(&mut self, document: &StoredDocument, change: i64) {
         self.documents = self.documents.saturating_add_signed(change);
+        self.texts = self.texts.saturating_add_signed(change * i64::from(document.text.is_some()));
+        for field in document.metadata.keys() {
+            let count = self.fields.entry(field.clone()).or_default();
+            *count = count.saturating_add_signed(change);
+        }
+        self.fields.retain(|_, count| *count > 0);
         if document.annotator.as_deref() != Some(UNKNOWN_ANNOTATOR) {
             let count = self.annotators.entry(document.annotator.clone()).or_default();
             *count = count.saturating_add_signed(change);
@@ -145,7 +164,13 @@ impl Db {
         &self,
         section: Section,
     ) -> Result<impl Iterator<Item = Result<T>> + use<'_, T>> {
-        let keys = section.range(&[]);
+        self.records_in(section.range(&[]))
+    }
+
+    fn records_in<T: serde::de::DeserializeOwned>(
+        &self,
+        keys: Range<Vec<u8>>,
+    ) -> Result<impl Iterator<Item = Result<T>> + use<'_, T>> {
         let mut scan = self.scan(Family::Documents, keys.clone(), Caching::Skip)?;
         scan.seek(&keys.start);
         Ok(std::iter::from_fn(move || {
@@ -157,7 +182,7 @@ impl Db {
         }))
     }
 
-    pub(super) fn document(&self, id: u64) -> Result<StoredDocument> {
+    pub fn document(&self, id: u64) -> Result<StoredDocument> {
         let record = self.record(Family::Documents, &Section::Documents.key(&[], id))?;
         record.ok_or_else(|| self.damaged(format!("document {id} is in an index, but has no record")))
     }
@@ -169,6 +194,11 @@ impl Db {
     /// Every document, in the order of addition.
     pub fn documents(&self) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
         self.records(Section::Documents)
+    }
+
+    /// The documents with this number or a higher one, in order.
+    pub fn documents_from(&self, id: u64) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
+        self.records_in(Section::Documents.key(&[], id)..Section::Documents.range(&[]).end)
     }
 
     pub fn documents_named(&self, name: &str) -> Result<impl Iterator<Item = Result<StoredDocument>> + use<'_>> {
@@ -240,13 +270,16 @@ impl Change<'_> {
     pub fn amend_document(&mut self, old: &StoredDocument, new: &StoredDocument) -> Result<()> {
         self.corpus.count(old, -1);
         self.corpus.count(new, 1);
+        let has_gained = |extent: &Extent| old.sequences(extent.view).is_none_or(|had| had.end < extent.sequences.end);
+        self.corpus.amendments += u64::from(new.extents.iter().any(has_gained));
         self.delete_keys(old.index_keys())?;
         self.put_record(Section::Documents.key(&[], new.id), &encode(new)?, new.index_keys())
     }
 
     /// Takes a document out, with its sequences.
     pub fn remove_document(&mut self, document: &StoredDocument) -> Result<()> {
-        document.extents.iter().try_for_each(|extent| self.withdraw(extent))?;
+        document.extents.iter().try_for_each(|extent| self.withdraw(extent, &document.metadata))?;
+        self.delete_text(document)?;
         self.corpus.count(document, -1);
         self.db().add_dead(RECORD_WEIGHT);
         self.delete_keys(document.index_keys().chain([Section::Documents.key(&[], document.id)]))

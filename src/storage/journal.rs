@@ -10,10 +10,12 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 use super::block::Block;
 use super::catalog::{Corpus, Generation, Position};
 use super::db::{Db, encode};
+use super::documents::StoredDocument;
 use super::keys::{self, BlockList, Family};
 use super::writer::Writer;
 use crate::support::error::Result;
-use crate::support::unit::View;
+use crate::support::metadata::{Metadata, Selection};
+use crate::support::view::{StyledView, UnitStyle, View};
 
 /// A block ends with the sequence that takes it past this size.
 const BLOCK_BYTES: usize = 16 << 10;
@@ -60,7 +62,7 @@ impl Writer {
     pub fn change(&mut self) -> Result<Change<'_>> {
         let corpus = self.db.corpus()?;
         if self.has_loose_blocks {
-            for &view in View::ALL {
+            for &view in View::KNOWN {
                 let head = corpus.view(view).head;
                 self.delete_blocks(BlockList::Live, view, head.added..u64::MAX)?;
                 self.delete_blocks(BlockList::Removed, view, head.removed..u64::MAX)?;
@@ -114,14 +116,45 @@ impl<'a> Change<'a> {
         Appender { change: self, view, lot: None, lines_before, first, text: String::new() }
     }
 
-    /// Takes an extent's sequences out of the corpus.
-    pub fn withdraw(&mut self, extent: &Extent) -> Result<()> {
+    /// Notes the style of the units that are added to a view.
+    pub fn note_style(&mut self, StyledView { view, style }: StyledView) {
+        if style == UnitStyle::Plain {
+            self.corpus.plain_views.insert(view);
+        }
+    }
+
+    fn generations(&mut self) -> Result<&[Generation]> {
+        if self.generations.is_none() {
+            self.generations = Some(self.db().generations()?.into_values().collect());
+        }
+        Ok(self.generations.as_deref().unwrap_or_default())
+    }
+
+    /// Changes a document's metadata. Where that moves it into or out of a model's selection, its sequences are removed
+    /// and added again, so that the model's next update meets them.
+    pub fn relabel(&mut self, document: &mut StoredDocument, metadata: Metadata) -> Result<()> {
+        let mut crossed = Vec::new();
+        for generation in self.generations()? {
+            let selection = Selection::parse(&generation.conditions)?;
+            if selection.takes(&document.metadata) != selection.takes(&metadata) {
+                crossed.extend(generation.training.map(|training| training.view));
+            }
+        }
+        let db = self.db().clone();
+        for extent in document.extents.iter_mut().filter(|extent| crossed.contains(&extent.view)) {
+            self.withdraw(extent, &document.metadata)?;
+            let mut appender = self.append_lines(extent.view, 0);
+            db.live_parts(extent.view, extent.sequences.clone())?.try_for_each(|block| appender.copy(block?))?;
+            *extent = appender.finish()?;
+        }
+        document.metadata = metadata;
+        Ok(())
+    }
+
+    /// Takes an extent's sequences out of the corpus. `metadata` is that of their document.
+    pub fn withdraw(&mut self, extent: &Extent, metadata: &Metadata) -> Result<()> {
         let (db, view) = (self.db().clone(), extent.view);
-        let generations = match &self.generations {
-            Some(generations) => generations,
-            None => self.generations.insert(db.generations()?.into_values().collect()),
-        };
-        let counted = unlearning_cursors(generations, view).map(|cursor| cursor.added).max().unwrap_or(0);
+        let counted = unlearning_cursors(self.generations()?, view).map(|cursor| cursor.added).max().unwrap_or(0);
         let family = db.family(Family::Sequences)?;
         let mut parts = db.live_parts(view, extent.sequences.clone())?;
         let mut withdrawn = 0;
@@ -134,7 +167,10 @@ impl<'a> Change<'a> {
             let removal = journal.head.removed;
             journal.head.removed += u64::from(!block.goes_on());
             if block.first < counted {
-                self.put_block(keys::block(BlockList::Removed, view, removal), &block)?;
+                self.put_block(
+                    keys::block(BlockList::Removed, view, removal),
+                    &Block { metadata: metadata.clone(), ..block },
+                )?;
             }
             match withdrawn {
                 ..MAX_POINT_DELETES => self.batch.delete_cf(family, key),
@@ -149,7 +185,7 @@ impl<'a> Change<'a> {
     }
 
     fn put_block(&mut self, key: Vec<u8>, block: &Block) -> Result<()> {
-        self.blocks.put_cf(self.writer.db.family(Family::Sequences)?, keys::part(key, block.part), block.encode());
+        self.blocks.put_cf(self.writer.db.family(Family::Sequences)?, keys::part(key, block.part), block.encode()?);
         if self.blocks.size_in_bytes() > MAX_HELD_BYTES { self.write_blocks() } else { Ok(()) }
     }
 
@@ -204,10 +240,10 @@ impl Appender<'_, '_> {
         let mut part = 0;
         while let Some(space) = line.as_bytes().get(PART_BYTES..).and_then(|rest| memchr::memchr(b' ', rest)) {
             let (text, rest) = line.split_at(PART_BYTES + space + 1);
-            self.copy(Block { first: 0, part, lot, line: None, text: text.into() })?;
+            self.copy(Block { part, lot, text: text.into(), ..Block::default() })?;
             (line, part) = (rest, part + 1);
         }
-        self.copy(Block { first: 0, part, lot, line: None, text: [line, "\n"].concat() })
+        self.copy(Block { part, lot, text: [line, "\n"].concat(), ..Block::default() })
     }
 
     /// Adds a block as it is, but for the number of its first sequence.
@@ -232,7 +268,7 @@ impl Appender<'_, '_> {
         let appended = self.change.corpus.view(self.view).head.added - self.first;
         let line = self.lot.is_none().then_some(self.lines_before + appended);
         let lot = self.lot.unwrap_or_else(|| xxh3_64(text.as_bytes()) as u32);
-        self.copy(Block { first: 0, part: 0, lot, line, text })
+        self.copy(Block { lot, line, text, ..Block::default() })
     }
 
     pub fn finish(mut self) -> Result<Extent> {

@@ -119,14 +119,33 @@ pub(super) enum BlockList {
     Removed = 1,
 }
 
-pub(super) fn block(list: BlockList, view: View, number: u64) -> Vec<u8> {
-    let view: u8 = match view {
+fn view_byte(view: View) -> u8 {
+    match view {
         View::Fc => 0,
         View::Ec => 1,
         View::Events => 2,
         View::Tokens => 3,
-    };
-    [&[list as u8, view][..], &number.to_be_bytes()].concat()
+        View::Arguments => 4,
+    }
+}
+
+pub(super) fn block(list: BlockList, view: View, number: u64) -> Vec<u8> {
+    [&[list as u8, view_byte(view)][..], &number.to_be_bytes()].concat()
+}
+
+/// In `sequences`, after the two lists of blocks: the first byte of the keys of texts and their places.
+const TEXTS: u8 = 2;
+
+pub(super) fn texts() -> Range<Vec<u8>> {
+    vec![TEXTS]..vec![TEXTS + 1]
+}
+
+pub(super) fn text(document: u64, chunk: u32) -> Vec<u8> {
+    [&[TEXTS][..], &document.to_be_bytes(), &[0], &chunk.to_be_bytes()].concat()
+}
+
+pub(super) fn places(document: u64, view: View) -> Vec<u8> {
+    [&[TEXTS][..], &document.to_be_bytes(), &[1, view_byte(view)]].concat()
 }
 
 /// The parts of a long sequence share a block's key. All but the first add their number.

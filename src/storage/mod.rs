@@ -9,6 +9,7 @@ mod damage;
 mod db;
 mod documents;
 mod drafts;
+mod extents;
 mod feeds;
 mod fork;
 mod hashing;
@@ -27,6 +28,7 @@ mod salvage;
 mod seen_files;
 mod snapshot;
 mod table;
+mod texts;
 mod verify;
 mod writer;
 
@@ -34,6 +36,7 @@ pub(crate) use block::Block;
 pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training};
 pub(crate) use db::{Caching, Db, decode, encode};
 pub(crate) use documents::{Date, Origin, StoredDocument, date_of, time_of};
+pub(crate) use extents::Stretch;
 pub(crate) use feeds::{Checked, Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use hashing::Hashing;
 pub(crate) use journal::{Appender, Change, Extent};
@@ -48,4 +51,5 @@ pub(crate) use snapshot::{Packer, SnapshotFile};
 pub(crate) use table::{
     Cursor, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, Texts, compare_keys, numbers,
 };
+pub(crate) use texts::{PackedText, Places, TextPacker, TextReader};
 pub(crate) use writer::Writer;

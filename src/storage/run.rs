@@ -23,6 +23,12 @@ pub(crate) struct Run {
 }
 
 impl Db {
+    /// The value of one of a run's records.
+    pub fn run_record(&self, run: &Run, key: &[u8]) -> Result<Vec<u8>> {
+        let value = self.bytes(run.family, &keys::run_record(run.id, key))?;
+        value.ok_or_else(|| self.damaged(format!("run {} lacks a record", run.id)))
+    }
+
     /// Gives no new run an id below `first`, so that this store's runs can join those of another in a snapshot.
     pub fn skip_run_ids(&self, first: u64) {
         self.0.next_run.fetch_max(first, Ordering::Relaxed);

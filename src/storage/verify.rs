@@ -33,6 +33,7 @@ impl Db {
     pub fn verify_corpus(&self, monitor: &Monitor) -> Result<()> {
         let corpus = self.corpus()?;
         let (mut documents, mut index_keys, mut sizes) = (0, 0, BTreeMap::<View, (u64, u64)>::new());
+        let mut text_records = 0;
         for document in self.documents()? {
             let document = document?;
             self.ensure(document.id <= corpus.next_document, || format!("{:?} has too high a number", document.name))?;
@@ -41,12 +42,19 @@ impl Db {
                 let (sequences, units) = sizes.entry(extent.view).or_default();
                 (*sequences, *units) = (*sequences + extent.len(), *units + self.verify_extent(&document, extent)?);
             }
+            text_records += self.verify_text(&document)?;
             documents += 1;
             monitor.progress("checking documents", documents, Some(corpus.documents), "")?;
         }
         self.ensure(documents == corpus.documents, || {
             format!("{documents} of {} documents are there", corpus.documents)
         })?;
+        let mut stored = 0;
+        self.for_each_record(Family::Sequences, keys::texts(), |_, _| {
+            stored += 1;
+            Ok(())
+        })?;
+        self.ensure(stored == text_records, || "it holds the text of documents that are gone".into())?;
         for feed in self.feeds()? {
             let feed = feed?;
             index_keys += self.verify_index(feed.index_keys(), &feed.name)?;
@@ -55,7 +63,9 @@ impl Db {
             .iter()
             .map(|section| self.ids(section.range(&[]))?.try_fold(0, |count, id| id.map(|_| count + 1)));
         self.ensure(indexed.sum::<Result<u64>>()? == index_keys, || "an index lists documents that are gone".into())?;
-        View::ALL.iter().try_for_each(|&view| self.verify_view(&corpus, view, sizes.remove(&view).unwrap_or_default()))
+        View::KNOWN
+            .iter()
+            .try_for_each(|&view| self.verify_view(&corpus, view, sizes.remove(&view).unwrap_or_default()))
     }
 
     /// Returns how many keys there are.

@@ -12,9 +12,13 @@ pub(crate) fn alternatives(all: &[impl Display]) -> String {
     }
 }
 
-/// Gives `Display` and `FromStr` to an enum that has `ALL` and `name()`. Errors call it `$noun`.
+/// Gives `Display` and `FromStr` to an enum that has `name()`, and a list of its variants: `ALL`, unless another is
+/// named. Errors call it `$noun`.
 macro_rules! by_name {
     ($type:ty, $noun:literal) => {
+        $crate::support::named::by_name!($type, $noun, ALL);
+    };
+    ($type:ty, $noun:literal, $all:ident) => {
         impl std::fmt::Display for $type {
             fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 f.pad(self.name())
@@ -25,8 +29,8 @@ macro_rules! by_name {
             type Err = $crate::Error;
 
             fn from_str(name: &str) -> $crate::Result<Self> {
-                Self::ALL.iter().copied().find(|known| known.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
-                    let names = $crate::support::named::alternatives(Self::ALL);
+                Self::$all.iter().copied().find(|known| known.name().eq_ignore_ascii_case(name)).ok_or_else(|| {
+                    let names = $crate::support::named::alternatives(Self::$all);
                     $crate::Error::Usage(format!("no {} is called {name:?}; use {names}", $noun))
                 })
             }

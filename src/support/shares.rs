@@ -84,6 +84,9 @@ pub(crate) const LONGEST_LINE: Share = share(1, 4);
 /// The longest line of English, which takes many times its size once it is parsed.
 pub(crate) const LONGEST_ENGLISH_LINE: Share = share(1, 32);
 
+/// The budget of a model, and that of the corpus, when `predict --why` has both open.
+pub(crate) const MODEL_BESIDE_CORPUS: Share = share(1, 2);
+
 // A mixture splits a model's cache between its two models, and `QUERY` between its own tables and its queries.
 
 /// The budget of each of its two models.

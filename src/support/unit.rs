@@ -1,8 +1,6 @@
-//! Units, the items of a sequence, and the views that sequences belong to.
+//! Units, the items of a sequence: how each kind is written, and how it is taken apart.
 
-use serde::{Deserialize, Serialize};
-
-use crate::support::named::by_name;
+pub use super::view::View;
 
 pub(crate) const UNKNOWN: &str = "<unk>";
 pub(crate) const START: &str = "<s>";
@@ -11,6 +9,11 @@ pub(crate) const END: &str = "</s>";
 pub(crate) const PERIOD: &str = ".";
 /// Marks the gap of a query.
 pub(crate) const GAP: &str = "_";
+/// Begins the unit of an argument's head word, in the view `arguments`: `:coach`.
+pub(crate) const ARGUMENT_MARK: char = ':';
+/// The units for a sentence in which things go well and badly, in the view `arguments`.
+pub(crate) const POSITIVE: &str = "+";
+pub(crate) const NEGATIVE: &str = "-";
 
 /// Whether a byte separates units: ASCII whitespace or NUL. KenLM's `query` splits at the first, and its `lmplz` at
 /// NUL.
@@ -23,46 +26,6 @@ pub(crate) fn split_units(line: &str) -> impl Iterator<Item = &str> + Clone {
     line.split(|c: char| u8::try_from(c).is_ok_and(is_separator)).filter(|unit| !unit.is_empty())
 }
 
-/// One way of reading a corpus as sequences. A store holds each view apart, and a model is trained on one.
-///
-/// ```
-/// assert_eq!("ec".parse::<semlm::View>()?, semlm::View::Ec);
-/// # Ok::<(), semlm::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[non_exhaustive]
-pub enum View {
-    /// Frame chains. A document is one sequence of its events and connectives, in text order: `rob.01 but arrest.01 .`
-    /// Each event is written as its verb's PropBank sense. Peng and Roth 2016 call that a frame, hence the name.
-    Fc,
-    /// Entity-centred chains. Each person or thing has a sequence of the events that it takes part in, with its role in
-    /// each: `rob.01#ARG0 but arrest.01#ARG1`.
-    Ec,
-    /// Narrative event chains. As `Ec`, but with plain verbs and grammatical relations, and without connectives:
-    /// `rob#subj arrest#obj`.
-    Events,
-    /// Words, or whatever tokens were supplied.
-    Tokens,
-}
-
-impl View {
-    /// Every view.
-    pub const ALL: &[Self] = &[Self::Fc, Self::Ec, Self::Events, Self::Tokens];
-
-    /// The name used on the command line and in JSON.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Fc => "fc",
-            Self::Ec => "ec",
-            Self::Events => "events",
-            Self::Tokens => "tokens",
-        }
-    }
-}
-
-by_name!(View, "view");
-
 /// The particles of PropBank's phrasal verbs.
 const PARTICLES: [&str; 27] = [
     "about", "across", "after", "ahead", "along", "apart", "around", "aside", "away", "back", "behind", "by", "down",
@@ -72,7 +35,20 @@ const PARTICLES: [&str; 27] = [
 /// Whether a unit of `fc`, `ec` or `events` stands for an event: `rob.01`, `Robbery(not)#ARG1`, `rob#obj`.
 pub(crate) fn is_frame(unit: &str) -> bool {
     let has_sense = || unit.split_once('.').is_some_and(|(lemma, sense)| !lemma.is_empty() && !sense.is_empty());
-    unit.starts_with(char::is_uppercase) || unit.contains(['#', '(']) || has_sense()
+    unit.starts_with(char::is_uppercase)
+        || (!unit.starts_with(ARGUMENT_MARK) && (unit.contains(['#', '(']) || has_sense()))
+}
+
+/// Whether a word can only be a unit, and not English: `rob.01(not)` or `rob#obj`, but not `3.14`, `No.10` or `Robbery`.
+pub(crate) fn has_sense_or_role(word: &str) -> bool {
+    let (event, role) = split_role(word);
+    let has_sense = |member: Member| {
+        member.sense.rsplit_once('.').is_some_and(|(verb, number)| {
+            let is_number = number == "LV" || (number.len() == 2 && number.bytes().all(|byte| byte.is_ascii_digit()));
+            is_number && verb.starts_with(char::is_lowercase)
+        })
+    };
+    role.is_some_and(|role| role.starts_with("ARG") || matches!(role, "subj" | "obj")) || members(event).any(has_sense)
 }
 
 /// Whether a unit of `fc` or `ec` is a connective: `but`, `as_a_result`.
@@ -143,7 +119,7 @@ mod tests {
         for connective in ["but", "as_a_result"] {
             assert!(is_connective(connective) && !is_frame(connective), "{connective}");
         }
-        for other in [PERIOD, GAP, UNKNOWN, START, END, ""] {
+        for other in [PERIOD, GAP, UNKNOWN, START, END, "", ":a.m.", POSITIVE, NEGATIVE] {
             assert!(!is_frame(other) && !is_connective(other), "{other}");
         }
     }

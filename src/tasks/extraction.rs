@@ -56,24 +56,56 @@ pub(crate) fn extract_through_each(
     input: &InputOptions,
     mut each: impl FnMut((usize, ExtractedSequence)) -> Result<()>,
 ) -> Result<()> {
-    let (annotator, views) = (input.annotator(), projections.iter().map(Projection::view).collect_vec());
-    let options = input.read_options_for(&views);
+    for_each_part(projections, paths, input, &mut |part| {
+        let named = |units| (part.projection, ExtractedSequence { document: part.document.into(), units });
+        part.sequences.map(named).try_for_each(&mut each)
+    })
+}
+
+/// Hands `each` the name and the sequences of each document, even if it has none. Each line of a file of sequences is a
+/// document.
+pub(crate) fn extract_documents(
+    projection: &Projection,
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    mut each: impl FnMut(String, Vec<Vec<String>>) -> Result<()>,
+) -> Result<()> {
+    for_each_part(std::slice::from_ref(projection), paths, input, &mut |Part { document, line, sequences, .. }| {
+        each(line.map_or_else(|| document.into(), |line| format!("{document}:{line}")), sequences.collect())
+    })
+}
+
+/// What one projection makes of a document, or of one line of a file of sequences.
+struct Part<'a> {
+    projection: usize,
+    document: &'a str,
+    line: Option<u64>,
+    sequences: &'a mut dyn Iterator<Item = Vec<String>>,
+}
+
+fn for_each_part(
+    projections: &[Projection],
+    paths: &[impl AsRef<Path>],
+    input: &InputOptions,
+    each: &mut dyn FnMut(Part) -> Result<()>,
+) -> Result<()> {
+    let (annotator, views) = (input.annotator(), projections.iter().map(Projection::styled_view).collect_vec());
+    let options = input.read_options_for(&projections.iter().map(Projection::view).collect_vec());
     let is_sequences =
         |source: &Result<Source>| source.as_ref().is_ok_and(|source| source.format == InputFormat::Sequences);
     let mut sources = input.sources(paths).peekable();
     while sources.peek().is_some() {
         let documents = sources.peeking_take_while(|source| !is_sequences(source));
         let sink = input.sink(|Extracted { name, views, .. }| {
-            for (index, (_, sequences)) in views.into_iter().enumerate() {
-                let projected =
-                    sequences.into_iter().filter_map(|line| project(&projections[index], &name, line.split(' ')));
-                projected.map(|sequence| (index, sequence)).try_for_each(&mut each)?;
-            }
-            Ok(())
+            views.into_iter().enumerate().try_for_each(|(projection, (_, chains))| {
+                let sequences =
+                    &mut chains.into_iter().filter_map(|chain| project(&projections[projection], &chain.units));
+                each(Part { projection, document: &name, line: None, sequences })
+            })
         });
         annotator.extract_all(InputOptions::documents(documents, &options), &views, sink)?;
         while let Some(source) = sources.next_if(is_sequences) {
-            project_lines(&projections[0], &source?, input, |sequence| each((0, sequence)))?;
+            project_lines(&projections[0], &source?, input, each)?;
         }
     }
     Ok(())
@@ -83,23 +115,21 @@ fn project_lines(
     projection: &Projection,
     source: &Source,
     input: &InputOptions,
-    mut each: impl FnMut(ExtractedSequence) -> Result<()>,
+    each: &mut dyn FnMut(Part) -> Result<()>,
 ) -> Result<()> {
     let mut lines = Lines::new(source.open()?, source.label());
     while let Some(line) = lines.next_line().transpose() {
         input.monitor.check()?;
-        let units = input.tolerate(line)?.map_or("", |line| line.text).split_ascii_whitespace();
-        project(projection, &source.name, units).map_or(Ok(()), &mut each)?;
+        if let Some(units) = input.tolerate(line)?.and_then(|line| project(projection, line.text)) {
+            let line = Some(lines.position().lines);
+            each(Part { projection: 0, document: &source.name, line, sequences: &mut [units].into_iter() })?;
+        }
     }
     Ok(())
 }
 
-fn project(
-    projection: &Projection,
-    document: &str,
-    units: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Option<ExtractedSequence> {
-    let units: Vec<_> =
-        units.into_iter().filter_map(|unit| projection.apply(unit.as_ref()).map(String::from)).collect();
-    (!units.is_empty()).then(|| ExtractedSequence { document: document.into(), units })
+/// `None` if no unit is left.
+fn project(projection: &Projection, line: &str) -> Option<Vec<String>> {
+    let units = line.split_ascii_whitespace().filter_map(|unit| projection.apply(unit).map(String::from)).collect_vec();
+    (!units.is_empty()).then_some(units)
 }

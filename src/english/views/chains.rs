@@ -7,14 +7,17 @@ use itertools::Itertools;
 use super::frames::{Frame, frames};
 use super::links::{Link, links};
 use super::roles::Slots;
-use super::{Chain, Sequence};
+use super::{Unit, Units, plain};
 use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::Syntax;
 use crate::support::unit::{GAP, PERIOD};
+use crate::support::view::UnitStyle;
 
 /// A document's frames and the connectives between them.
 pub(crate) struct Chains<'a> {
+    document: &'a Document,
     syntax: &'a Syntax,
+    style: UnitStyle,
     pub frames: Vec<Frame<'a>>,
     pub links: Vec<Link>,
     /// The indices of the frames that stand for a query's gaps. Every entity's chain includes them.
@@ -26,18 +29,25 @@ pub(crate) struct Chains<'a> {
 }
 
 impl<'a> Chains<'a> {
-    /// Each token among `gaps` gives the unit `_`.
+    /// In the paper's units. Each token among `gaps` gives the unit `_`.
     pub fn new(document: &'a Document, syntax: &'a Syntax, gaps: &[usize]) -> Self {
-        let frames = frames(document, syntax, gaps);
+        Self::styled(document, syntax, gaps, UnitStyle::Paper)
+    }
+
+    pub fn styled(document: &'a Document, syntax: &'a Syntax, gaps: &[usize], style: UnitStyle) -> Self {
+        let frames = match style {
+            UnitStyle::Paper => frames(document, syntax, gaps),
+            UnitStyle::Plain => plain::frames(document, syntax, gaps),
+        };
         let links = links(document, syntax, &frames);
         let gaps = frames.iter().positions(|frame| frame.predicates.is_empty()).collect();
-        Self { syntax, frames, links, gaps, slots: OnceCell::new(), links_by_frame: OnceCell::new() }
+        Self { document, syntax, style, frames, links, gaps, slots: OnceCell::new(), links_by_frame: OnceCell::new() }
     }
 
     /// The roles that a mention fills, each with the index of its frame.
     pub fn roles(&self, mention: &Mention) -> impl Iterator<Item = (usize, &'a str)> {
         let slots = self.slots.get_or_init(|| Slots::new(&self.frames, self.syntax));
-        let filled = slots.filled_by(self.syntax.head_of(mention.span.clone()), self.syntax);
+        let filled = slots.filled_by(self.syntax.head_of(mention.span.clone()), self.syntax, self.style);
         filled.into_iter().map(|slot| (slot.frame, slot.role))
     }
 
@@ -46,33 +56,47 @@ impl<'a> Chains<'a> {
         format!("{}#{role}", self.frames[frame].unit)
     }
 
-    pub(super) fn frame_chain(&self) -> Sequence {
-        let frames = self.frames.iter().map(|frame| (frame.start(), &frame.unit));
-        let units = frames.merge(self.links.iter().map(|link| (link.position, &link.unit)));
-        let mut chain = Vec::new();
-        for (_, sentence) in &units.chunk_by(|&(position, _)| self.syntax[position].sentence) {
-            chain.extend(sentence.map(|(_, unit)| unit.clone()));
-            chain.push(PERIOD.into());
-        }
-        chain
+    /// The frames and the connectives, in text order.
+    pub(super) fn units(&self) -> impl Iterator<Item = Unit> {
+        let frames = self.frames.iter().map(|frame| Unit { text: frame.unit.clone(), tokens: frame.tokens.clone() });
+        frames.merge_by(self.links.iter().map(Link::to_unit), |a, b| a.tokens.start() <= b.tokens.start())
     }
 
-    pub(super) fn entity_chain(&self, mentions: &[Mention]) -> Chain<Sequence> {
+    pub(super) fn frame_chain(&self) -> Units {
+        let mut list = Vec::new();
+        for (sentence, units) in &self.units().chunk_by(|unit| self.syntax[*unit.tokens.start()].sentence) {
+            list.extend(units);
+            list.push(Unit::at(self.document.sentences[sentence].end - 1, PERIOD));
+        }
+        Units { list, frames: self.frames.len() }
+    }
+
+    pub(super) fn entity_chain(&self, mentions: &[Mention]) -> Units {
         let mut roles: Vec<_> = mentions.iter().flat_map(|mention| self.roles(mention)).collect();
         roles.extend(self.gaps.iter().map(|&gap| (gap, GAP)));
         roles.sort_by_key(|&(frame, _)| frame);
         // *The man who left* may be two mentions in one role.
         roles.dedup();
-        let frames: Vec<_> = roles.iter().map(|&(frame, _)| frame).dedup().collect();
-        let units = roles.iter().map(|&(frame, role)| {
-            (self.frames[frame].start(), if role == GAP { GAP.into() } else { self.role_unit(frame, role) })
-        });
-        let links = self.links_among(&frames).map(|link| (link.position, link.unit.clone()));
-        Chain { units: units.merge_by(links, |a, b| a.0 <= b.0).map(|(_, unit)| unit).collect(), frames: frames.len() }
+        let (mut list, mut previous) = (Vec::new(), None);
+        for &(frame, role) in &roles {
+            let link = previous.replace(frame).and_then(|previous| self.link_between(previous, frame));
+            list.extend(link.map(Link::to_unit));
+            let text = if role == GAP { GAP.into() } else { self.role_unit(frame, role) };
+            list.push(Unit { text, tokens: self.frames[frame].tokens.clone() });
+        }
+        Units { list, frames: roles.iter().map(|&(frame, _)| frame).dedup().count() }
+    }
+
+    /// The connective that joins two frames. Of several, as in *and then*, it is the one that says most: any other
+    /// before *and*, and then the one with the narrowest arguments.
+    fn link_between(&self, first: usize, second: usize) -> Option<&Link> {
+        let frames = [first, second];
+        let joining = self.links_among(&frames).filter(|link| first != second && link.separates(first, second));
+        joining.min_by_key(|link| (link.unit == "and", link.width()))
     }
 
     /// The links that have one of these frames in each of their two arguments. `frames` must be in ascending order.
-    pub fn links_among(&self, frames: &[usize]) -> impl Iterator<Item = &Link> {
+    pub fn links_among<'s>(&'s self, frames: &[usize]) -> impl Iterator<Item = &'s Link> {
         let by_frame = self.links_by_frame.get_or_init(|| {
             let mut by_frame = vec![Vec::new(); self.frames.len()];
             for (index, link) in self.links.iter().enumerate() {

@@ -32,12 +32,8 @@ impl Frame<'_> {
 /// The frames in text order. `gaps` lists the tokens that stand for a query's gaps, each of which gives the unit `_`.
 pub(crate) fn frames<'a>(document: &'a Document, syntax: &Syntax, gaps: &[usize]) -> Vec<Frame<'a>> {
     let mut frames: Vec<Frame> = Vec::new();
-    for predicate in document.predicates.iter().flatten() {
-        let verb = predicate.token;
-        if !is_main_verb(document, syntax, verb) || AUXILIARIES.contains(&&*predicate.roleset) || gaps.contains(&verb) {
-            continue;
-        }
-        let unit = augmented(document, syntax, predicate);
+    for predicate in event_predicates(document, syntax, gaps) {
+        let (verb, unit) = (predicate.token, augmented(document, syntax, predicate));
         let continues = |last: &&mut Frame| {
             let previous = *last.tokens.end();
             // Stopping at half the limit leaves room to add a role, and to replace senses by longer FrameNet names.
@@ -54,6 +50,21 @@ pub(crate) fn frames<'a>(document: &'a Document, syntax: &Syntax, gaps: &[usize]
             None => frames.push(Frame { unit, tokens: verb..=verb, predicates: vec![predicate] }),
         }
     }
+    with_gaps(frames, gaps)
+}
+
+/// The predicates that are events: main verbs, other than the stand-ins at `gaps`.
+pub(super) fn event_predicates<'a>(
+    document: &'a Document,
+    syntax: &Syntax,
+    gaps: &[usize],
+) -> impl Iterator<Item = &'a Predicate> {
+    document.predicates.iter().flatten().filter(move |&Predicate { token, roleset, .. }| {
+        is_main_verb(document, syntax, *token) && !AUXILIARIES.contains(&roleset.as_str()) && !gaps.contains(token)
+    })
+}
+
+pub(super) fn with_gaps<'a>(mut frames: Vec<Frame<'a>>, gaps: &[usize]) -> Vec<Frame<'a>> {
     frames.extend(gaps.iter().map(|&gap| Frame { unit: GAP.into(), tokens: gap..=gap, predicates: Vec::new() }));
     frames.sort_by_key(Frame::start);
     frames
@@ -69,15 +80,10 @@ pub(super) fn is_main_verb(document: &Document, syntax: &Syntax, position: usize
 /// order.
 fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> String {
     let verb = predicate.token;
-    let (mut unit, particle) = match unit::split_phrasal(&predicate.roleset, Some(&document.tokens[verb].lemma)) {
-        Some((lemma, particle, number)) => (sense(lemma, number), Some(unit_word(particle))),
-        None => {
-            let (lemma, number) = predicate.roleset.rsplit_once('.').unwrap_or((&predicate.roleset, "01"));
-            (sense(lemma, number), preposition_after(document, syntax, verb))
-        }
-    };
+    let (mut unit, particle) = sense_and_particle(document, predicate);
+    let particle = particle.or_else(|| preposition_after(document, syntax, verb));
     let argument = |role: &str| predicate.arguments.iter().find(|argument| argument.role == role);
-    let negation = argument("ARGM-NEG").map(|_| "not".into());
+    let negation = is_negated(syntax, predicate).then(|| "not".into());
     let adjective = syntax[verb].head.filter(|&head| {
         syntax[verb].relation == Relation::Cop
             && syntax[head].pos == Pos::Adj
@@ -88,6 +94,21 @@ fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> Str
         unit.extend(["(", &word, ")"]);
     }
     unit
+}
+
+pub(super) fn is_negated(_syntax: &Syntax, predicate: &Predicate) -> bool {
+    predicate.arguments.iter().any(|argument| argument.role == "ARGM-NEG")
+}
+
+/// The predicate's sense, and its particle if it is a phrasal verb: `give.08` and `up` for `give_up.08`.
+pub(super) fn sense_and_particle(document: &Document, predicate: &Predicate) -> (String, Option<String>) {
+    match unit::split_phrasal(&predicate.roleset, Some(&document.tokens[predicate.token].lemma)) {
+        Some((lemma, particle, number)) => (sense(lemma, number), Some(unit_word(particle))),
+        None => {
+            let (lemma, number) = predicate.roleset.rsplit_once('.').unwrap_or((&predicate.roleset, "01"));
+            (sense(lemma, number), None)
+        }
+    }
 }
 
 /// Writes a sense such as `rob.01`. The number is in upper case because a light verb has `LV` there: `make.LV`.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::frames::Frame;
-use super::unit_word;
+use super::{Unit, unit_word};
 use crate::corpus::document::{Connective, Document};
 use crate::english::connectives;
 use crate::english::syntax::Syntax;
@@ -15,6 +15,8 @@ pub(crate) struct Link {
     pub unit: String,
     /// The position of its first token.
     pub position: usize,
+    /// How many tokens it has there. The *then* of *if … then* is not counted.
+    length: usize,
     /// The frames that each argument holds, as ranges of indices.
     arguments: [Vec<Range<usize>>; 2],
 }
@@ -26,6 +28,21 @@ impl Link {
             frames.get(frames.partition_point(|&frame| frame < range.start)).is_some_and(|frame| range.contains(frame))
         };
         self.arguments.iter().all(|ranges| ranges.iter().any(holds))
+    }
+
+    /// Whether one of two frames is in each argument.
+    pub fn separates(&self, first: usize, second: usize) -> bool {
+        let holds = |side: usize, frame| self.arguments[side].iter().any(|range| range.contains(&frame));
+        (holds(0, first) && holds(1, second)) || (holds(1, first) && holds(0, second))
+    }
+
+    /// How many frames its arguments hold.
+    pub fn width(&self) -> usize {
+        self.arguments.iter().flatten().map(Range::len).sum()
+    }
+
+    pub(super) fn to_unit(&self) -> Unit {
+        Unit { text: self.unit.clone(), tokens: self.position..=self.position + self.length - 1 }
     }
 
     /// The frames of its second argument, which is the clause that the connective belongs to.
@@ -55,6 +72,7 @@ pub(crate) fn links(document: &Document, syntax: &Syntax, frames: &[Frame]) -> V
         (is_free && unit::is_connective(&unit) && arguments.iter().all(|frames| !frames.is_empty())).then_some(Link {
             unit,
             position,
+            length: connective.tokens.iter().zip(position..).take_while(|&(&token, next)| token == next).count(),
             arguments,
         })
     };

@@ -3,20 +3,26 @@
 //! In this code a *frame* is what the manual calls an event: a verb with its PropBank sense, such as `rob.01`.
 //! FrameNet's frames come in only later, when a model projects the stored units.
 
+mod arguments;
 mod chains;
 mod events;
 mod frames;
 mod links;
+mod plain;
 mod query;
 mod roles;
+mod sentiment;
 mod tokens;
 
 use std::cell::LazyCell;
+use std::ops::{Range, RangeInclusive};
+
+use itertools::Itertools;
 
 use crate::corpus::distinct_chains;
-use crate::corpus::document::Document;
+use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::Syntax;
-use crate::support::unit::View;
+use crate::support::view::{StyledView, UnitStyle, View};
 pub(crate) use chains::Chains;
 pub(crate) use events::event;
 pub(crate) use frames::{Frame, frames};
@@ -28,34 +34,80 @@ pub(crate) type Sequence = Vec<String>;
 
 /// For each of `views`, the document's chains or sentences, including those that are too short to store. `syntax` is
 /// built here if the caller has none. A layer of annotation that the document lacks gives no units.
-pub(crate) fn chains(document: &Document, syntax: Option<&Syntax>, views: &[View]) -> Vec<Vec<Chain>> {
+pub(crate) fn chains(
+    document: &Document,
+    syntax: Option<&Syntax>,
+    views: &[impl Into<StyledView> + Copy],
+) -> Vec<Vec<Chain>> {
     let built = LazyCell::new(|| Syntax::new(document));
     let syntax = || syntax.unwrap_or_else(|| &built);
-    let chains = LazyCell::new(|| Chains::new(document, syntax(), &[]));
+    let by_style = [UnitStyle::Paper, UnitStyle::Plain]
+        .map(|style| LazyCell::new(move || Chains::styled(document, syntax(), &[], style)));
     let entities = LazyCell::new(|| distinct_chains(document.entities.as_deref().unwrap_or_default()));
-    let of_view = |view: &View| match view {
-        View::Fc => vec![Chain { units: chains.frame_chain(), frames: chains.frames.len() }.joined()],
-        View::Ec => entities.iter().map(|mentions| chains.entity_chain(mentions).joined()).collect(),
-        View::Events => {
-            entities.iter().map(|mentions| events::chain(document, syntax(), mentions, &[]).joined()).collect()
-        }
-        View::Tokens => tokens::sentences(document).into_iter().map(|units| Chain { units, frames: 0 }).collect(),
+    let of_entities = |style, chain: &dyn Fn(&[Mention]) -> Units| {
+        let lone = if style == UnitStyle::Plain { plain::lone_mentions(syntax(), &entities) } else { Vec::new() };
+        let lone = lone.into_iter().map(|mention| chain(&[mention])).filter(|units| units.frames > 1);
+        let linked = entities.iter().map(|mentions| chain(mentions).joined(document));
+        linked.chain(lone.map(|units| Chain { is_lone: true, ..units.joined(document) })).collect()
     };
-    views.iter().map(of_view).collect()
+    let of_view = |StyledView { view, style }| match view {
+        View::Fc => vec![by_style[style as usize].frame_chain().joined(document)],
+        View::Ec => of_entities(style, &|mentions| by_style[style as usize].entity_chain(mentions)),
+        View::Events => of_entities(style, &|mentions| events::chain(document, syntax(), mentions, &[], style)),
+        View::Tokens => tokens::sentences(document),
+        View::Arguments => {
+            vec![arguments::chain(document, syntax(), &by_style[UnitStyle::Plain as usize]).joined(document)]
+        }
+    };
+    views.iter().map(|&view| of_view(view.into())).collect()
 }
 
-/// The units of one entity, sentence or document. `Units` is either a list, or by default one line with spaces between
-/// the units.
-#[derive(Default)]
-pub(crate) struct Chain<Units = String> {
-    pub units: Units,
-    /// How many different frames or verbs they come from.
+/// The sequence of one entity, sentence or document.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Chain {
+    /// With spaces between them.
+    pub units: String,
+    /// For each unit, the characters of the original text that gave it. A sentence of `tokens` has only one, where it
+    /// starts.
+    pub places: Vec<Range<u32>>,
+    /// How many different frames or verbs the units come from.
     pub frames: usize,
+    /// Whether its entity is mentioned only once, and so is not among the document's coreference chains.
+    pub is_lone: bool,
 }
 
-impl Chain<Sequence> {
-    fn joined(self) -> Chain {
-        Chain { units: self.units.join(" "), frames: self.frames }
+/// A unit, and the tokens that gave it.
+#[derive(PartialEq)]
+struct Unit {
+    text: String,
+    tokens: RangeInclusive<usize>,
+}
+
+impl Unit {
+    fn at(token: usize, text: impl Into<String>) -> Self {
+        Self { text: text.into(), tokens: token..=token }
+    }
+}
+
+/// A [`Chain`] while it is being made.
+struct Units {
+    list: Vec<Unit>,
+    frames: usize,
+}
+
+impl Units {
+    fn joined(self, document: &Document) -> Chain {
+        let place = |unit: &Unit| {
+            let [first, last] = [unit.tokens.start(), unit.tokens.end()].map(|&at| document.tokens[at].offsets.clone());
+            first.zip(last).map_or(0..0, |(first, last)| first.start as u32..last.end as u32)
+        };
+        let (units, places) =
+            (self.list.iter().map(|unit| &unit.text).join(" "), self.list.iter().map(place).collect());
+        Chain { units, places, frames: self.frames, is_lone: false }
+    }
+
+    fn texts(self) -> Sequence {
+        self.list.into_iter().map(|unit| unit.text).collect()
     }
 }
 

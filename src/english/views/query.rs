@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::chains::Chains;
-use super::{Chain, Sequence, events, tokens};
+use super::{Sequence, Units, arguments, events, tokens};
 use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::{Relation, Syntax};
-use crate::support::unit::{PERIOD, View};
+use crate::support::unit::PERIOD;
+use crate::support::view::{StyledView, UnitStyle, View};
 
 /// The clause that is put in each gap, since the parser needs whole clauses. Its subject, *something*, refers to no
 /// other mention.
@@ -53,23 +54,25 @@ fn ends_sentence(c: char) -> bool {
 /// The units of `document`, which is `query.text` after annotation. In `ec` and `events` they are the chain of the
 /// entity that takes part in the most frames, or of the first such entity. If the query does not end its last sentence,
 /// no period is added.
-pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, view: View) -> Sequence {
-    let gaps = query.gaps(document);
-    let chains = Chains::new(document, syntax, &gaps);
-    let protagonist = |chain: &dyn Fn(&[Mention]) -> Chain<Sequence>| {
+pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, view: StyledView) -> Sequence {
+    let (gaps, StyledView { view, style }) = (query.gaps(document), view);
+    let chains =
+        Chains::styled(document, syntax, &gaps, if view == View::Arguments { UnitStyle::Plain } else { style });
+    let protagonist = |chain: &dyn Fn(&[Mention]) -> Units| {
         let entities = entities(document, syntax, &gaps);
         let best = entities.iter().map(|mentions| chain(mentions)).min_by_key(|chain| Reverse(chain.frames));
-        best.unwrap_or_else(|| chain(&[])).units
+        best.unwrap_or_else(|| chain(&[])).texts()
     };
     match view {
         View::Fc => {
-            let mut units = chains.frame_chain();
+            let mut units = chains.frame_chain().texts();
             let is_closed = query.text.trim_end().trim_end_matches(['"', '”', '\'', '’', ')']).ends_with(ends_sentence);
             units.pop_if(|last| last == PERIOD && !is_closed);
             units
         }
         View::Ec => protagonist(&|mentions| chains.entity_chain(mentions)),
-        View::Events => protagonist(&|mentions| events::chain(document, syntax, mentions, &gaps)),
+        View::Events => protagonist(&|mentions| events::chain(document, syntax, mentions, &gaps, style)),
+        View::Arguments => arguments::chain(document, syntax, &chains).texts(),
         View::Tokens => tokens::words(&document.text),
     }
 }
@@ -106,7 +109,7 @@ mod tests {
             ("_", View::Ec, "_"),
             ("", View::Fc, ""),
         ] {
-            assert_eq!(annotator.query_units(query, view).unwrap().join(" "), expected, "{query}");
+            assert_eq!(annotator.query_units(query, view.into()).unwrap().join(" "), expected, "{query}");
         }
     }
 }

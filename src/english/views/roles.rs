@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::frames::Frame;
 use crate::corpus::document::Argument;
 use crate::english::syntax::{Relation, Syntax};
+use crate::support::view::UnitStyle;
 
 /// An argument of a frame.
 pub(crate) struct Slot<'a> {
@@ -39,14 +40,15 @@ impl<'a> Slots<'a> {
     }
 
     /// The arguments that a mention fills, given its head word; at most one for each frame. They are those with the
-    /// same head. If there are none, they are the smallest that contain the word, so *her* fills the argument *her
-    /// dog*.
-    pub fn filled_by(&self, head: usize, syntax: &Syntax) -> Vec<&Slot<'a>> {
+    /// same head. In plain units they are also those of which it is a conjunct. In the paper's, if there are none, they
+    /// are the smallest that contain the word, so *her* fills the argument *her dog*.
+    pub fn filled_by(&self, head: usize, syntax: &Syntax, style: UnitStyle) -> Vec<&Slot<'a>> {
         let sentence = syntax[head].sentence;
         let near = &self.0[self.0.partition_point(|slot| slot.sentence < sentence)..];
         let near = near.iter().take_while(|slot| slot.sentence == sentence);
-        let mut filled: Vec<_> = near.clone().filter(|slot| slot.head == head).collect();
-        if filled.is_empty() {
+        let first = if style == UnitStyle::Plain { super::plain::first_conjunct(syntax, head) } else { head };
+        let mut filled: Vec<_> = near.clone().filter(|slot| slot.head == head || slot.head == first).collect();
+        if filled.is_empty() && style == UnitStyle::Paper {
             filled.extend(near.filter(|slot| slot.span.contains(&head)));
             let smallest = filled.iter().map(|slot| slot.span.len()).min();
             filled.retain(|slot| Some(slot.span.len()) == smallest);

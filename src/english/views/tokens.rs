@@ -2,26 +2,36 @@
 
 use itertools::Itertools;
 
-use super::Sequence;
+use super::{Chain, Sequence};
 use crate::corpus::document::{Document, Token};
+use crate::corpus::layout::Offsets;
 use crate::english::tokeniser::{plain_words, sentence_starts};
 
 /// Each sentence, with spaces between its words. Prose is split by rule even if it has been parsed, so that this view
 /// never depends on the parser.
-pub(super) fn sentences(document: &Document) -> Vec<String> {
-    if document.text.is_empty() {
+pub(super) fn sentences(document: &Document) -> Vec<Chain> {
+    let sentence = |units: String, start: usize| Chain {
+        units,
+        places: Vec::from_iter(std::iter::once(start as u32..start as u32)),
+        ..Chain::default()
+    };
+    let Document { text, layout, tokens, .. } = document;
+    if text.is_empty() {
         let unit = |token: &Token| token.form.replace(|c: char| c.is_ascii_whitespace(), "_");
-        return document
-            .sentences
-            .iter()
-            .map(|range| document.tokens[range.clone()].iter().map(unit).join(" "))
-            .collect();
+        let supplied = document.sentences.iter().map(|range| &tokens[range.clone()]);
+        let start = |tokens: &[Token]| tokens[0].offsets.as_ref().map_or(0, |offsets| offsets.start);
+        return supplied.map(|tokens| sentence(tokens.iter().map(unit).join(" "), start(tokens))).collect();
     }
-    let sentences = document.text.lines().flat_map(|line| {
+    let pieces = text.lines().flat_map(|line| {
         let bounds = [0].into_iter().chain(sentence_starts(line)).chain([line.len()]);
-        bounds.tuple_windows().map(|(start, end)| plain_words(&line[start..end]).collect_vec().join(" "))
+        bounds.tuple_windows().map(|(start, end)| &line[start..end])
     });
-    sentences.collect()
+    let mut offsets = Offsets::default();
+    let split = |piece: &str| {
+        let start = piece.as_ptr().addr() - text.as_ptr().addr();
+        sentence(plain_words(piece).collect_vec().join(" "), offsets.of(layout, text, start..start).start)
+    };
+    pieces.map(split).collect()
 }
 
 pub(crate) fn words(text: &str) -> Sequence {

@@ -30,11 +30,21 @@ pub enum ModelKind {
     Senses,
     /// A coreference resolver.
     Coref,
+    /// An index of a view, which makes [`Store::count`](crate::Store::count) and [`Store::find`](crate::Store::find) fast.
+    Index,
+    /// Pointwise mutual information in which a pair also counts for its reverse. It suits the choice between endings.
+    Pooled,
 }
 
 impl ModelKind {
-    /// The kinds that [`Store::train`](crate::Store::train) makes.
+    /// The papers' language models. [`Store::train`](crate::Store::train) makes these, and the kinds
+    /// [`Pooled`](Self::Pooled) and [`Index`](Self::Index).
     pub const TRAINABLE: &[Self] = &[Self::Ngram, Self::Pmi, Self::Skipgram, Self::Cbow, Self::Lbl];
+
+    /// Every kind that `train` makes.
+    pub(crate) fn trainable() -> Vec<Self> {
+        [Self::TRAINABLE, &[Self::Pooled, Self::Index]].concat()
+    }
 
     /// The name used on the command line and in JSON.
     pub fn name(self) -> &'static str {
@@ -47,6 +57,8 @@ impl ModelKind {
             Self::Vectors => "vectors",
             Self::Senses => "senses",
             Self::Coref => "coref",
+            Self::Index => "index",
+            Self::Pooled => "pooled",
         }
     }
 }
@@ -61,10 +73,10 @@ impl FromStr for ModelKind {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let mut all = Self::TRAINABLE.iter().copied().chain([Self::Vectors, Self::Senses, Self::Coref]);
+        let mut all = Self::trainable().into_iter().chain([Self::Vectors, Self::Senses, Self::Coref]);
         let kind = all.find(|kind| kind.name().eq_ignore_ascii_case(name));
         kind.ok_or_else(|| {
-            Error::Usage(format!("no model kind is called {name:?}; use {}", alternatives(Self::TRAINABLE)))
+            Error::Usage(format!("no model kind is called {name:?}; use {}", alternatives(&Self::trainable())))
         })
     }
 }

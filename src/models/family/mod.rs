@@ -16,7 +16,8 @@ pub(crate) use pruning::{ScratchStore, Thresholds};
 pub(crate) use record::{LanguageRecord, Record, StoredModel, check_name, require_model};
 pub(crate) use session::{TrainingSession, nothing_to_train_on};
 pub(crate) use settings::{
-    DIM, EPOCHS, HOLDOUT, HOLDOUT_BY_LINE, ModelSettings, ORDER, SEED, SHARED_SETTINGS, Setting, Value, WINDOW,
+    DIM, EPOCHS, HOLDOUT, HOLDOUT_BY_LINE, ModelSettings, NO_PERIODS, ORDER, SEED, SHARED_SETTINGS, Setting, Value,
+    WHERE, WINDOW,
 };
 
 use crate::models::lexicon::Lexicon;
@@ -55,6 +56,11 @@ pub(crate) trait ModelFamily: Sync {
         1
     }
 
+    /// Whether it holds the stored units themselves, and so takes no option that would change or leave out any.
+    fn is_verbatim(&self) -> bool {
+        false
+    }
+
     /// Trains or updates: brings the session's model up to date with the corpus, and publishes it. A new model is an
     /// empty one to which the whole corpus is new.
     fn train(&self, session: &mut TrainingSession) -> Result<()>;
@@ -78,6 +84,11 @@ pub(crate) trait ModelFamily: Sync {
     /// Merges each of its own tables into one run, for `compact`.
     fn fold(&self, _lexicon: &mut Lexicon) -> Result<()> {
         Ok(())
+    }
+
+    /// Whether a model with this state still holds removed sequences, which only training it anew deletes.
+    fn holds_removed(&self, _state: &[u8]) -> Result<bool> {
+        Ok(false)
     }
 
     /// Writes a model in another tool's format.

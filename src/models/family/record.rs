@@ -67,7 +67,8 @@ impl Record {
                 let settings = integers.chain([(HOLDOUT, Value::Real(holdout))]).collect();
                 LanguageRecord { kind, version: 1, settings, lexicon, state }
             }
-            Encoded::Language { kind, version, settings, lexicon, state } => {
+            Encoded::Language { kind, version, settings, mut lexicon, state } => {
+                settings.complete(&mut lexicon.projection);
                 let unknown = |_| Error::Version(format!("a {kind} model is from a newer release; upgrade semlm"));
                 LanguageRecord { kind: kind.parse().map_err(unknown)?, version, settings, lexicon, state }
             }
@@ -138,8 +139,9 @@ impl StoredModel {
     /// The model as a generation, which gets its number when it is published.
     pub fn generation(&self, training: Option<Training>) -> Result<Generation> {
         let Self { kind, version, settings, lexicon: Lexicon { tables, state: lexicon, .. }, state, .. } = self.clone();
+        let conditions = settings.conditions();
         let record = Record::Language(LanguageRecord { kind, version, settings, lexicon, state }.into());
-        Ok(Generation { number: 0, training, tables, state: record.encode()? })
+        Ok(Generation { number: 0, training, tables, state: record.encode()?, conditions })
     }
 }
 

@@ -44,7 +44,9 @@ impl TrainingSession<'_> {
     /// Ends a training that has found no sequence to learn from, by publishing a model that knows nothing.
     pub fn publish_empty(&mut self) -> Result<()> {
         if !self.may_become_empty {
-            return Err(nothing_to_train_on(self.job.view, " that are not held out"));
+            let qualifier =
+                if self.job.selection.is_everything() { " that are not held out" } else { " that meet --where" };
+            return Err(nothing_to_train_on(self.job.view, qualifier));
         }
         self.model.clear();
         self.cursor = self.job.span.end;

@@ -6,6 +6,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::models::lexicon::Holdout;
+use crate::models::projection::Projection;
+use crate::support::view::UnitStyle;
 
 // A setting is named after its flag, which is how messages refer to it.
 pub(crate) const ORDER: &str = "order";
@@ -16,9 +18,14 @@ pub(crate) const SEED: &str = "seed";
 pub(crate) const HOLDOUT: &str = "holdout";
 /// Set on every model with a held-out share, but for those of format 1. It has no flag.
 pub(crate) const HOLDOUT_BY_LINE: &str = "holdout-by-line";
+pub(crate) const NO_PERIODS: &str = "no-periods";
+/// The conditions on the documents that a model learns from, one on each line.
+pub(crate) const WHERE: &str = "where";
+/// Set on a model of a view that holds plain units.
+const PLAIN_UNITS: &str = "plain-units";
 
 /// The settings that a model of any family may have.
-pub(crate) const SHARED_SETTINGS: &[&str] = &[HOLDOUT, HOLDOUT_BY_LINE];
+pub(crate) const SHARED_SETTINGS: &[&str] = &[HOLDOUT, HOLDOUT_BY_LINE, NO_PERIODS, WHERE, PLAIN_UNITS];
 
 /// A setting that a family takes.
 pub(crate) struct Setting {
@@ -95,6 +102,27 @@ impl ModelSettings {
     /// Which sequences make up that share.
     pub fn split(&self) -> Holdout {
         Holdout { share: self.holdout(), by_line: self.get(HOLDOUT_BY_LINE).is_some() }
+    }
+
+    /// The conditions on the documents that the model learns from.
+    pub fn conditions(&self) -> Vec<String> {
+        match self.get(WHERE) {
+            Some(Value::Text(lines)) => lines.lines().map(String::from).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// These settings for a view that holds units of this style.
+    pub fn in_style(mut self, style: UnitStyle) -> Self {
+        self.0.remove(PLAIN_UNITS);
+        self.0.extend((style == UnitStyle::Plain).then(|| (PLAIN_UNITS.into(), Value::Switch(true))));
+        self
+    }
+
+    /// Gives a projection the options that are stored here, and not in its own record.
+    pub fn complete(&self, projection: &mut Projection) {
+        projection.drops_periods = self.get(NO_PERIODS).is_some();
+        projection.style = if self.get(PLAIN_UNITS).is_some() { UnitStyle::Plain } else { UnitStyle::Paper };
     }
 
     /// These settings as format 1 had them, which held out whole blocks of lines.

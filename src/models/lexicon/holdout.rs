@@ -40,13 +40,8 @@ impl Holdout {
         let kept = runs.into_iter().filter(|(is_held_out, _)| !is_held_out).filter_map(|(_, run)| {
             let mut run = run.map(|(line, _)| line).peekable();
             let first = run.peek()?.1;
-            Some(Block {
-                first,
-                part: block.part,
-                lot: block.lot,
-                line: None,
-                text: run.map(|(line, _)| line).collect(),
-            })
+            let text = run.map(|(line, _)| line).collect();
+            Some(Block { first, part: block.part, lot: block.lot, text, ..Block::default() })
         });
         kept.collect()
     }
@@ -59,8 +54,7 @@ mod tests {
     #[test]
     fn a_block_of_format_1_is_split_by_line_only_for_a_new_model() {
         let text = String::from_iter((0..1000).map(|line| format!("{line}\n")));
-        let block =
-            Block { first: 0, part: 0, lot: xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32, line: None, text };
+        let block = Block { lot: xxhash_rust::xxh3::xxh3_64(text.as_bytes()) as u32, text, ..Block::default() };
         let kept = Holdout::new(0.3).remainder(block.clone());
         assert!((650..750).contains(&kept.iter().map(Block::sequences).sum::<u64>()));
         assert!(kept.iter().all(|run| run.lines().zip(run.first..).all(|(line, number)| line == number.to_string())));

@@ -10,6 +10,7 @@ mod holdout;
 mod import;
 mod interner;
 mod postings;
+mod sources;
 mod tokenised;
 mod update;
 mod verify;
@@ -28,6 +29,7 @@ use crate::models::projection::Projection;
 use crate::storage::{Caching, Db, Family, Position, Table, Tables, Texts};
 use crate::support::budget::map_parts;
 use crate::support::error::{Error, Result};
+use crate::support::metadata::Selection;
 use crate::support::monitor::Monitor;
 use crate::support::sort::ScratchSpace;
 use crate::support::unit::{END, START, UNKNOWN, View, split_units};
@@ -83,6 +85,8 @@ pub(crate) struct Job<'a> {
     pub span: Range<Position>,
     /// The share of documents that the model must not see.
     pub holdout: Holdout,
+    /// The documents that it learns from.
+    pub selection: Selection,
     pub space: ScratchSpace,
     pub monitor: &'a Monitor,
 }
@@ -224,6 +228,11 @@ impl Lexicon {
         Ok(self.ids_of_units(units)?.into_iter().zip(units).map(known).collect())
     }
 
+    /// How often a token occurred.
+    pub fn count(&self, token: &str) -> Result<u64> {
+        Ok(TOKENS.cursor(&self.db, &self.tables, Caching::Keep).get(token.as_bytes())?[0])
+    }
+
     /// The tokens of these ids, in the same order. An id that is not in use gives an empty string.
     pub fn names(&self, ids: &[u32]) -> Result<Vec<String>> {
         let mut names = vec![String::new(); ids.len()];
@@ -287,6 +296,7 @@ impl Lexicon {
     pub fn fold(&mut self) -> Result<()> {
         TOKENS.fold(&self.db, &mut self.tables)?;
         NAMES.fold(&self.db, &mut self.tables)?;
+        sources::SOURCES.fold(&self.db, &mut self.tables)?;
         POSTINGS.fold(&self.db, &mut self.tables)
     }
 }

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use super::interner::Interner;
+use super::sources::SourceChanges;
 use super::{DROPPED, END_ID, Job, START_ID, Sequences, reserved_id};
 use crate::models::projection::Projection;
 use crate::storage::Block;
@@ -102,6 +103,7 @@ struct Chunk {
 /// Text that has been split into units, whose ids are yet to be looked up.
 pub(super) struct Tokenised {
     tokens: SortedStrings,
+    sources: Option<SourceChanges>,
     text: Spooled,
     space: ScratchSpace,
 }
@@ -122,6 +124,8 @@ struct Reading<'a, I> {
     /// The blocks, the number of pieces taken, and the number of bytes in them.
     source: Mutex<(I, usize, u64)>,
     tokens: Mutex<StringSorter>,
+    /// Only a model that maps senses to frames has them.
+    sources: Option<Mutex<SourceChanges>>,
     next_slot: AtomicU64,
     job: &'a Job<'a>,
     projection: &'a Projection,
@@ -177,6 +181,7 @@ impl<I: Iterator<Item = Result<BlockChange>>> Reading<'_, I> {
                 // Lower-casing must not turn `<S>` into the start of a sequence.
                 let token = if reserved_id(&token).is_some() { UNKNOWN } else { &token };
                 tokens.push(&[token.as_bytes(), &[0], &slot.to_ne_bytes(), &change.to_ne_bytes()])?;
+                self.sources.as_ref().map_or(Ok(()), |sources| locked(sources).push(token, unit, change))?;
             }
         }
         Ok(first_slot..first_slot + interner.len() as u64)
@@ -190,8 +195,10 @@ impl Tokenised {
         projection: &Projection,
         blocks: impl Iterator<Item = Result<BlockChange>> + Send,
     ) -> Result<Self> {
-        let (source, tokens) = (Mutex::new((blocks.fuse(), 0, 0)), Mutex::new(StringSorter::new(job.space.part(4))));
-        let reading = Reading { source, tokens, next_slot: AtomicU64::new(0), job, projection };
+        let sorting = job.space.part(if projection.maps_frames() { 8 } else { 4 });
+        let sources = projection.maps_frames().then(|| Mutex::new(SourceChanges::new(sorting.clone())));
+        let (source, tokens) = (Mutex::new((blocks.fuse(), 0, 0)), Mutex::new(StringSorter::new(sorting)));
+        let reading = Reading { source, tokens, sources, next_slot: AtomicU64::new(0), job, projection };
         let threads = (job.space.bytes / 2 / MIN_THREAD_BYTES).clamp(1, crate::support::budget::threads_here());
         let work = |thread: Range<usize>| {
             let (mut spool, mut chunks) = (Spool::new(&job.space.folder), Vec::new());
@@ -208,7 +215,12 @@ impl Tokenised {
         let mut chunks: Vec<Chunk> = chunks.into_iter().flatten().collect();
         chunks.sort_by_key(|chunk| (chunk.slots.start, chunk.slots.end));
         let tokens = reading.tokens.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?;
-        Ok(Self { tokens, text: Spooled { spools, chunks }, space: job.space.part(8) })
+        let sources = reading.sources.map(|sources| sources.into_inner().unwrap_or_else(PoisonError::into_inner));
+        Ok(Self { tokens, sources, text: Spooled { spools, chunks }, space: job.space.part(8) })
+    }
+
+    pub fn take_sources(&mut self) -> Option<SourceChanges> {
+        self.sources.take()
     }
 
     /// Visits each distinct token in order, with its change of count and its slots.

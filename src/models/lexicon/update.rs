@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use super::edits::Update;
 use super::postings;
@@ -39,8 +39,21 @@ pub(super) fn too_many_units() -> Error {
     Error::Unsupported(format!("a vocabulary holds at most {DROPPED} units; raise --min-count"))
 }
 
-fn changed_count(count: u64, change: i64) -> Result<u64> {
+pub(super) fn changed_count(count: u64, change: i64) -> Result<u64> {
     count.checked_add_signed(change).ok_or_else(|| Error::Damaged("a removed unit was never counted".into()))
+}
+
+fn added_blocks<'a>(job: &Job<'a>) -> Result<impl Iterator<Item = Result<Block>> + use<'a>> {
+    let (db, view, span, selection) =
+        (job.db, job.view, job.span.start.added..job.span.end.added, job.selection.clone());
+    if selection.is_everything() {
+        return Ok(Either::Left(db.live_parts(view, span)?));
+    }
+    let selected = db.documents()?.filter_map_ok(move |document| {
+        let own = document.sequences(view).filter(|_| selection.takes(&document.metadata))?;
+        Some(own.start.max(span.start)..own.end.min(span.end)).filter(|new| !new.is_empty())
+    });
+    Ok(Either::Right(selected.map(move |sequences| db.live_parts(view, sequences?)).flatten_ok().map(|block| block?)))
 }
 
 /// The blocks that the job adds, and those that it removes if the model unlearns.
@@ -50,9 +63,10 @@ pub(super) fn changed_blocks<'a>(
 ) -> Result<impl Iterator<Item = Result<BlockChange>> + use<'a>> {
     let (from, to, holdout) = (job.span.start, job.span.end, job.holdout);
     let signed = |removed| move |block: Result<Block>| Ok(BlockChange { block: block?, removed });
-    let added = job.db.live_parts(job.view, from.added..to.added)?.map(signed(false));
+    let (added, selection) = (added_blocks(job)?.map(signed(false)), job.selection.clone());
     let removals = if unlearns && from.added > 0 { from.removed..to.removed } else { 0..0 };
-    let removed = job.db.removed_parts(job.view, removals)?.map(signed(true));
+    let removed = job.db.removed_parts(job.view, removals)?.filter_ok(move |block| selection.takes(&block.metadata));
+    let removed = removed.map(signed(true));
     // A block that came and went since the last update was never counted.
     let changed = added.chain(removed).filter_ok(move |signed| !signed.removed || signed.block.first < from.added);
     let remainder = move |BlockChange { block, removed }| {
@@ -96,7 +110,8 @@ impl Lexicon {
                 sequences = if *removed { sequences.saturating_sub(lines) } else { sequences + lines };
             }
         });
-        let text = Tokenised::read(job, &self.state.projection, blocks)?;
+        let mut text = Tokenised::read(job, &self.state.projection, blocks)?;
+        self.count_sources(text.take_sources())?;
         self.state.sequences = sequences;
 
         let mut next_ids = self.allot_ids(&text)?;

@@ -6,7 +6,7 @@ use crate::models::family::{DIM, Description, EPOCHS, ModelKind, ORDER, Record, 
 use crate::models::registry;
 use crate::storage::{Corpus, Generation};
 use crate::support::error::Result;
-use crate::support::unit::View;
+use crate::support::view::{UnitStyle, View};
 
 /// A description of a stored model. A setting that its kind does not have is `None`.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -61,6 +61,15 @@ pub struct ModelInfo {
     /// Whether it keeps connectives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub connectives: Option<bool>,
+    /// Whether it leaves out periods.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_periods: bool,
+    /// The style of its units, if its view has a choice of them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub units: Option<UnitStyle>,
+    /// The conditions on the documents that it learns from.
+    #[serde(rename = "where", skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<String>,
     /// Whether it folds words to lower case.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub lowercase: Option<bool>,
@@ -93,6 +102,9 @@ impl ModelInfo {
             holdout: None,
             maps_frames: None,
             connectives: None,
+            no_periods: false,
+            units: None,
+            conditions: generation.conditions.clone(),
             lowercase: None,
             uses: Vec::new(),
         };
@@ -117,6 +129,8 @@ impl ModelInfo {
             holdout: Some(settings.holdout()),
             maps_frames: Some(projection.maps_frames()),
             connectives: Some(projection.connectives),
+            no_periods: projection.drops_periods,
+            units: projection.view().has_styles().then_some(projection.style),
             lowercase: Some(projection.lowercase),
             ..shared(record.kind)
         })

@@ -32,7 +32,9 @@ pub(crate) fn prune_models(
         }
     }
     if !has_pruned {
-        return Err(Error::Unsupported("--prune is for n-gram models, and there is none to snapshot".into()));
+        return Err(Error::Unsupported(
+            "--prune is for n-gram models and pooled PMI, and there is none to snapshot".into(),
+        ));
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Creating a model, and bringing it up to date with the corpus.
 
+use super::upkeep::load_trained;
 use super::{Definition, ModelInfo, TrainOptions};
 use crate::models::family::{
     LanguageRecord, ModelFamily, ModelKind, Record, StoredModel, TrainingSession, check_name, nothing_to_train_on,
@@ -10,7 +11,9 @@ use crate::models::{StoreAccess, registry};
 use crate::storage::{Corpus, Db, Generation, Position, Tables, Writer};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
+use crate::support::metadata::Selection;
 use crate::support::monitor::Monitor;
+use crate::support::named::alternatives;
 use crate::support::shares;
 use crate::support::sort::ScratchSpace;
 use crate::support::unit::View;
@@ -35,6 +38,21 @@ pub(crate) fn update_model(writer: &Writer, name: &str, budget: Budget, monitor:
     run(writer, Start::choose(writer.db(), name, &TrainOptions::default())?, budget, monitor)
 }
 
+/// Trains a model anew if it still holds removed sequences. Returns whether it did.
+pub(crate) fn purge_model(writer: &Writer, name: &str, budget: Budget, monitor: &Monitor) -> Result<bool> {
+    let generation = require_model(writer.db(), name)?;
+    let (Some(training), Some((family, model))) = (generation.training, load_trained(writer.db(), name, &generation)?)
+    else {
+        return Ok(false);
+    };
+    let is_behind = training.cursor.removed != writer.db().corpus()?.view(training.view).head.removed;
+    if !family.is_verbatim() || !(is_behind || family.holds_removed(&model.state)?) {
+        return Ok(false);
+    }
+    let anew = TrainOptions { fresh: true, ..TrainOptions::default() };
+    run(writer, Start::choose(writer.db(), name, &anew)?, budget, monitor).map(|_| true)
+}
+
 /// Where training starts: at an empty model, the published one, or the checkpoint of an interrupted run.
 struct Start {
     family: &'static dyn ModelFamily,
@@ -48,7 +66,8 @@ struct Start {
 impl Start {
     fn choose(db: &Db, name: &str, options: &TrainOptions) -> Result<Self> {
         let Some(generation) = db.generation(name)? else {
-            let view = options.view.map_or_else(|| only_view(&db.corpus()?), Ok)?;
+            let needs_view = || Error::Usage(format!("a new model needs --view: {}", alternatives(View::KNOWN)));
+            let view = options.view.or(db.corpus()?.only_view()).ok_or_else(needs_view)?;
             return Self::empty(db, name, options.define(view, options.kind.unwrap_or(ModelKind::Ngram))?);
         };
         let record = Record::of(&generation)?.into_language(name)?;
@@ -64,7 +83,7 @@ impl Start {
         }
         let view = stored.projection.view();
         let wanted = if options.redefines(view) || generation.training.is_none() {
-            let own_kind = if ModelKind::TRAINABLE.contains(&stored.kind) { stored.kind } else { ModelKind::Ngram };
+            let own_kind = if ModelKind::trainable().contains(&stored.kind) { stored.kind } else { ModelKind::Ngram };
             options.define(options.view.unwrap_or(view), options.kind.unwrap_or(own_kind))?
         } else {
             stored.clone()
@@ -79,12 +98,14 @@ impl Start {
         }
         let may_become_empty = generation.training.is_some()
             && wanted.projection.view() == view
-            && wanted.settings.holdout() == stored.settings.holdout();
+            && wanted.settings.holdout() == stored.settings.holdout()
+            && wanted.settings.conditions() == stored.settings.conditions();
         Ok(Self { is_replacement: true, may_become_empty, ..Self::empty(db, name, wanted)? })
     }
 
     fn empty(db: &Db, name: &str, definition: Definition) -> Result<Self> {
-        let (family, model) = registry::load(db, name, &Tables::new(), definition.into_empty_record()?)?;
+        let style = db.corpus()?.styled(definition.projection.view()).style;
+        let (family, model) = registry::load(db, name, &Tables::new(), definition.into_empty_record(style)?)?;
         Ok(Self { family, model, cursor: Position::default(), is_replacement: false, may_become_empty: false })
     }
 
@@ -109,15 +130,6 @@ pub(super) fn is_resumable(generation: &Generation, record: &LanguageRecord, cor
     Ok(training.cursor.added == 0 && goal == Some(corpus.view(training.view).head))
 }
 
-/// The view of a new model that names none.
-fn only_view(corpus: &Corpus) -> Result<View> {
-    let filled: Vec<View> = corpus.views.iter().filter(|(_, view)| view.sequences > 0).map(|(&view, _)| view).collect();
-    match filled[..] {
-        [view] => Ok(view),
-        _ => Err(Error::Usage("a new model needs --view: fc, ec, events or tokens".into())),
-    }
-}
-
 fn run(writer: &Writer, start: Start, budget: Budget, monitor: &Monitor) -> Result<ModelInfo> {
     let Start { family, mut model, mut cursor, is_replacement, may_become_empty } = start;
     let (db, name, view) = (writer.db(), model.name.clone(), model.view());
@@ -134,7 +146,9 @@ fn run(writer: &Writer, start: Start, budget: Budget, monitor: &Monitor) -> Resu
             (model.version, cursor) = (family.version(), Position::default());
         }
         let space = ScratchSpace::new(&db.staging(), shares::TRAINING_SORTS.of(budget));
-        let job = Job { db, view, span: cursor..journal.head, holdout: model.settings.split(), space, monitor };
+        let (holdout, selection) = (model.settings.split(), Selection::parse(&model.settings.conditions())?);
+        corpus.warn_of_missing(selection.fields(), monitor);
+        let job = Job { db, view, span: cursor..journal.head, holdout, selection, space, monitor };
         let mut session =
             TrainingSession { writer, model, cursor, job, budget, unlearns, is_replacement, may_become_empty };
         budget.parallel(|| family.train(&mut session))?;

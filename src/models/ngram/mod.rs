@@ -132,18 +132,8 @@ impl Scorer for NgramModel {
         })
     }
 
-    fn longest_ngram(&self, ids: &[u32]) -> Result<usize> {
-        for order in (2..=self.order.min(ids.len())).rev() {
-            let mut key = ids[ids.len() - order..].to_vec();
-            swap_first_two(&mut key);
-            // A cursor only moves forward, and these keys are in no order.
-            let node = self.estimator.node(order, self.cursor(&NGRAMS, Caching::Keep).get(&key)?);
-            // An import fills in n-grams that its file does not list, with no probability.
-            if node.is_some_and(|node| node.kept > 0.0 || self.state.has_counts()) {
-                return Ok(order);
-            }
-        }
-        Ok(1)
+    fn ngram_lengths(&self, batch: &Sequences) -> Result<Vec<u8>> {
+        self.longest_ngrams(batch)
     }
 
     fn bytes_per_token(&self) -> usize {

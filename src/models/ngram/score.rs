@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::estimator::Node;
-use super::{MAX_ORDER, NGRAMS, NgramModel, UNIGRAMS};
+use super::{MAX_ORDER, NGRAMS, NgramModel, UNIGRAMS, swap_first_two};
 use crate::models::lexicon::{END_ID, START_ID, Sequences};
 use crate::storage::Caching;
 use crate::support::budget::{map_parts, map_uneven_parts, scattered};
@@ -104,6 +104,30 @@ impl NgramModel {
         })?;
         drop(weights_at);
         Ok(parts.concat())
+    }
+
+    /// For each id, the length of the longest n-gram of the model that ends in it.
+    pub(super) fn longest_ngrams(&self, batch: &Sequences) -> Result<Vec<u8>> {
+        let mut lengths = vec![1; batch.ids.len()];
+        for order in 2..=self.order {
+            let key = |last: usize| {
+                let mut key = [0; MAX_ORDER];
+                key[..order].copy_from_slice(&batch.ids[last + 1 - order..=last]);
+                swap_first_two(&mut key);
+                key
+            };
+            let mut lasts = Vec::from_iter(batch.ranges().flat_map(|range| range.skip(order - 1)));
+            lasts.sort_unstable_by_key(|&last| key(last));
+            let mut ngrams = self.cursor(&NGRAMS, Caching::for_batch(lasts.len()));
+            for last in lasts {
+                let node = self.estimator.node(order, ngrams.get(&key(last)[..order])?);
+                // An import fills in n-grams that its file does not list, with no probability.
+                if node.is_some_and(|node| node.kept > 0.0 || self.state.has_counts()) {
+                    lengths[last] = order as u8;
+                }
+            }
+        }
+        Ok(lengths)
     }
 
     fn look_up(&self, records: &Records, part: Range<usize>, weights_at: &PositionWeights) -> Result<()> {

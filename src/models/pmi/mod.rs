@@ -5,6 +5,7 @@
 
 mod changes;
 mod family;
+mod pooled;
 mod update;
 mod verify;
 mod weigh;
@@ -12,6 +13,7 @@ mod weigh;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use family::PmiFamily;
+pub(crate) use pooled::PooledFamily;
 
 use crate::models::lexicon::{END_ID, START_ID};
 use crate::storage::{Family, Grams, Table};

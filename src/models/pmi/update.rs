@@ -13,7 +13,12 @@ pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mu
     let mut pairs = Combiner::new(id_bound, job.space.part(3));
     // Keyed by a unit and a place in its value.
     let mut marginals = Combiner::new(id_bound, job.space.part(10));
-    edits.replay(job, lexicon, |edit| count(edit, state.window, &mut pairs, &mut marginals))?;
+    edits.replay(job, lexicon, |edit| {
+        count(edit, state.window, |counted, change| match counted {
+            Counted::Unit(unit) => marginals.add([unit, OCCURRENCES as u32], change),
+            Counted::Pair(pair) => pairs.add(pair, change),
+        })
+    })?;
 
     let mut mirrored = Changes::new(id_bound, job.space.part(2));
     apply_pairs(job, lexicon, &FOLLOWERS, pairs.finish()?, |[a, b], change| {
@@ -25,7 +30,13 @@ pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mu
     apply_marginals(job, lexicon, marginals.finish()?)
 }
 
-fn count(edit: Edit, window: usize, pairs: &mut Combiner, marginals: &mut Combiner) -> Result<()> {
+pub(super) enum Counted {
+    Unit(u32),
+    Pair([u32; 2]),
+}
+
+/// Tells `tally` of each unit and pair that an edit adds or takes away.
+pub(super) fn count(edit: Edit, window: usize, mut tally: impl FnMut(Counted, i64) -> Result<()>) -> Result<()> {
     let is_anchored = [edit.before, edit.after].iter().any(|ids| ids.first() == Some(&START_ID));
     let lead = edit.lead.saturating_sub(is_anchored.into());
     // Counts the units at the places that `has_changed`, and the pairs that hold one.
@@ -33,10 +44,10 @@ fn count(edit: Edit, window: usize, pairs: &mut Combiner, marginals: &mut Combin
         for (second, &b) in units.iter().enumerate().skip(lead) {
             let is_changed = has_changed(second);
             if is_changed {
-                marginals.add([b, OCCURRENCES as u32], change)?;
+                tally(Counted::Unit(b), change)?;
             }
             for first in (second.saturating_sub(window)..second).filter(|&first| is_changed || has_changed(first)) {
-                pairs.add([units[first], b], change)?;
+                tally(Counted::Pair([units[first], b]), change)?;
             }
         }
         Ok(())
@@ -52,7 +63,7 @@ fn count(edit: Edit, window: usize, pairs: &mut Combiner, marginals: &mut Combin
     }
 }
 
-fn changed(count: u64, change: i64) -> Result<u64> {
+pub(super) fn changed(count: u64, change: i64) -> Result<u64> {
     count.checked_add_signed(change).ok_or_else(|| Error::Damaged("a removed pair was never counted".into()))
 }
 

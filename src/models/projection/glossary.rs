@@ -13,11 +13,17 @@ use crate::support::unit::{self, Member};
 
 const MAX_OTHER_VERBS: usize = 4;
 
-/// How often each sense occurs in the annotator's training data.
-static COUNTS: LazyLock<HashMap<&str, u32>> = LazyLock::new(|| {
-    let rows = english_asset!(text "rolesets.tsv").lines().filter_map(|row| row.split('\t').collect_tuple());
-    rows.map(|(_, name, _, _, _, count)| (name, count.parse().unwrap_or(0))).into_grouping_map().sum()
+/// How often each sense occurs in the annotator's training data, and whether it has an agent (`ARG0`).
+static USES: LazyLock<HashMap<&str, (u32, bool)>> = LazyLock::new(|| {
+    let rows = english_asset!(text "rolesets.tsv").lines().filter_map(|row| row.split('\t').next_tuple());
+    let uses = rows.map(|(_, name, _, roles, _, count)| (name, (count.parse().unwrap_or(0), !roles.starts_with('1'))));
+    uses.into_grouping_map().reduce(|(sum, has_agent), _, (count, _)| (sum + count, has_agent))
 });
+
+/// A verb that PropBank lacks is taken to have one.
+pub(super) fn has_agent(verb: Member) -> bool {
+    verb.rolesets().find_map(|name| USES.get(name.as_str())).is_none_or(|&(_, has_agent)| has_agent)
+}
 
 fn roleset(name: &str) -> Option<&'static Roleset> {
     first_from(name).first().filter(|roleset| roleset.name == name)
@@ -43,9 +49,14 @@ impl Projection {
         (!gloss.is_empty()).then_some(gloss)
     }
 
+    /// The senses that are mapped to a frame, the commonest first.
+    pub(super) fn senses_of(&self, frame: &str) -> impl Iterator<Item = &'static Roleset> + use<> {
+        let senses = self.frames.rolesets_of(frame).filter_map(roleset).collect_vec();
+        senses.into_iter().sorted_by_key(|sense| Reverse(USES.get(sense.name).map(|&(count, _)| count)))
+    }
+
     fn frame_gloss(&self, frame: &str) -> Option<String> {
-        let senses = self.frames.rolesets_of(frame).filter_map(roleset);
-        let mut senses = senses.sorted_by_key(|sense| Reverse(COUNTS.get(sense.name)));
+        let mut senses = self.senses_of(frame);
         let first = senses.next()?;
         let others = senses.map(verb).filter(|other| *other != verb(first)).unique().take(MAX_OTHER_VERBS).join(", ");
         let also = if others.is_empty() { others } else { format!(" (also {others})") };

@@ -2,6 +2,7 @@
 
 mod frame_map;
 mod glossary;
+mod label;
 mod rolesets;
 
 use std::borrow::Cow;
@@ -12,7 +13,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::support::assets::require_english;
 use crate::support::error::{Error, Result};
-use crate::support::unit::{self, Member, View};
+use crate::support::unit::{self, Member, PERIOD};
+use crate::support::view::{StyledView, UnitStyle, View};
 use frame_map::FrameMap;
 
 /// Which names a model gives to PropBank's senses.
@@ -41,6 +43,12 @@ pub(crate) struct Projection {
     frames: FrameMap,
     pub connectives: bool,
     pub lowercase: bool,
+    // A model's record holds these two among its settings.
+    #[serde(skip)]
+    pub drops_periods: bool,
+    /// The style of the stored units, in which English must be read for the model.
+    #[serde(skip)]
+    pub style: UnitStyle,
 }
 
 impl Projection {
@@ -57,12 +65,28 @@ impl Projection {
             }
             _ => FrameMap::default(),
         };
-        Ok(Self { view, frames, connectives: connectives || !has_frames(view), lowercase })
+        Ok(Self { frames, connectives: connectives || !has_frames(view), lowercase, ..Self::plain(view) })
     }
 
     /// Keeps every unit.
     pub fn plain(view: View) -> Self {
-        Self { view, frames: FrameMap::default(), connectives: true, lowercase: false }
+        let (frames, style) = Default::default();
+        Self { view, frames, connectives: true, lowercase: false, drops_periods: false, style }
+    }
+
+    /// Keeps every unit of a view in this style.
+    pub fn plain_in(StyledView { view, style }: StyledView) -> Self {
+        Self { style, ..Self::plain(view) }
+    }
+
+    pub fn styled_view(&self) -> StyledView {
+        self.view.styled(self.style)
+    }
+
+    /// Whether a unit only joins or frames the events of its sequence, as a connective, a period or `<s>` does.
+    pub fn is_joiner(&self, unit: &str) -> bool {
+        let joins = || unit == PERIOD || (unit::is_connective(unit) && !self.frames.gives(unit));
+        [unit::START, unit::END].contains(&unit) || (has_frames(self.view) && joins())
     }
 
     pub fn view(&self) -> View {
@@ -74,13 +98,18 @@ impl Projection {
         !self.frames.is_empty()
     }
 
+    /// Whether each stored unit is its own token.
+    pub fn changes_nothing(&self) -> bool {
+        !self.maps_frames() && self.connectives && !self.lowercase && !self.drops_periods
+    }
+
     pub fn has_frames_of(&self, other: &Self) -> bool {
         self.frames == other.frames
     }
 
     /// Whether the same options made both, in releases that may have shipped different frame maps.
     pub fn has_options_of(&self, other: &Self) -> bool {
-        let options = |projection: &Self| (projection.view, projection.connectives, projection.lowercase);
+        let options = |projection: &Self| Self { frames: FrameMap::default(), ..*projection };
         options(self) == options(other) && self.frames.was_shipped() && other.frames.was_shipped()
     }
 
@@ -94,9 +123,9 @@ impl Projection {
             if self.frames.gives(unit) {
                 return Some(unit.into());
             }
-            if !self.connectives && unit::is_connective(unit) {
-                return None;
-            }
+        }
+        if (!self.connectives && unit::is_connective(unit)) || (self.drops_periods && unit == PERIOD) {
+            return None;
         }
         let changes = self.lowercase && !unit.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
         Some(if changes { unit.to_lowercase().into() } else { unit.into() })
@@ -121,8 +150,12 @@ impl Projection {
             let augmentations = format!("{negation}({particle}){}", &member.augmentations[negation.len()..]);
             return self.project_member(Member { sense: &format!("{verb}.{number}"), augmentations: &augmentations });
         }
-        let name = member.rolesets().find_map(|roleset| self.frames.get(&roleset));
-        [name.unwrap_or(member.sense), member.augmentations].concat()
+        [self.frame_of(member).unwrap_or(member.sense), member.augmentations].concat()
+    }
+
+    /// The name that the map gives a verb's sense.
+    pub fn frame_of(&self, member: Member) -> Option<&str> {
+        member.rolesets().find_map(|roleset| self.frames.get(&roleset))
     }
 }
 

@@ -29,13 +29,6 @@ pub(crate) struct Reading {
     gloss: Option<String>,
 }
 
-impl Reading {
-    /// The unit, if the model takes it for `<unk>`.
-    pub fn unknown(&self) -> Option<&str> {
-        (!self.known && self.token.as_deref().is_some_and(|token| token != "<unk>")).then_some(&self.unit)
-    }
-}
-
 #[derive(Serialize)]
 pub(crate) struct Completion {
     token: String,
@@ -62,6 +55,19 @@ impl OpenModel {
             Reading { unit: unit.into(), token: token.map(Cow::into_owned), known, gloss: self.gloss(unit) }
         };
         Ok(units.iter().zip(vocabulary.ids(&units)?).map(read).collect())
+    }
+
+    /// The different units of a query that it takes for `<unk>`.
+    pub fn unknown_units<'a>(&self, query: &'a str) -> Result<Vec<&'a str>> {
+        let (vocabulary, units) = (self.vocabulary(), split_units(query).unique().collect_vec());
+        let is_read = |unit: &str| unit != GAP && vocabulary.projection().apply(unit).is_some();
+        let ids = vocabulary.ids(&units)?;
+        Ok(units
+            .into_iter()
+            .zip(ids)
+            .filter(|&(unit, id)| id.is_none() && is_read(unit))
+            .map(|(unit, _)| unit)
+            .collect())
     }
 
     /// Frequent units that start with `prefix`, or whose senses do, in a time that does not grow with the vocabulary.

@@ -38,6 +38,17 @@ impl OpenModel {
 
     /// For each gap, the probability of each of its `wanted` ids among all its fillers.
     pub fn filler_probabilities(&self, gaps: &[Gap], wanted: &[impl AsRef<[u32]>]) -> Result<Vec<Vec<f64>>> {
+        let (mut weights, sums) = self.filler_weights(gaps, wanted)?;
+        weights.iter_mut().zip(sums).for_each(|(row, sum)| row.iter_mut().for_each(|weight| *weight /= sum));
+        Ok(weights)
+    }
+
+    /// For each gap, the weight of each of its `wanted` ids, and the sum of all its fillers' weights.
+    pub(super) fn filler_weights(
+        &self,
+        gaps: &[Gap],
+        wanted: &[impl AsRef<[u32]>],
+    ) -> Result<(Vec<Vec<f64>>, Vec<f64>)> {
         let mut weights: Vec<_> = wanted.iter().map(|ids| vec![0.0; ids.as_ref().len()]).collect();
         let mut sums = vec![0.0; gaps.len()];
         self.scorer().fill(gaps, &mut |gap, first, block| {
@@ -47,7 +58,6 @@ impl OpenModel {
             }
             Ok(())
         })?;
-        weights.iter_mut().zip(sums).for_each(|(row, sum)| row.iter_mut().for_each(|weight| *weight /= sum));
-        Ok(weights)
+        Ok((weights, sums))
     }
 }

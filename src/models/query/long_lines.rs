@@ -32,6 +32,19 @@ impl OpenModel {
         Err(Error::input("sequence", 1, cause))
     }
 
+    /// Fails if a text is too long to read as English, which takes many times its size.
+    pub fn check_english_fits(&self, text: &str) -> Result<()> {
+        let most = shares::LONGEST_ENGLISH_LINE.of(self.budget());
+        if text.len() <= most {
+            return Ok(());
+        }
+        Err(Error::input(
+            "the text",
+            None,
+            format!("it has {} bytes, and the budget allows {most}; shorten it, or raise --memory", text.len()),
+        ))
+    }
+
     /// The ids of one long line. Looking up all its units at once would take many times the line's own size.
     pub(super) fn encode_in_pieces(&self, line: &str, anchors: Anchors) -> Result<Sequences> {
         let (mut ids, mut rest, mut is_first) = (Vec::new(), line.trim_ascii(), true);

@@ -79,8 +79,8 @@ impl OpenModel {
             ));
             return Ok(());
         } else {
-            "they see units differently; train both with the same --no-framenet, --frame-map, --no-connectives and \
-             --lowercase"
+            "they see units differently; train both with the same --no-framenet, --frame-map, --no-connectives, \
+             --no-periods and --lowercase, on the same --units"
                 .into()
         };
         Err(Error::Unsupported(format!(

@@ -3,6 +3,8 @@
 mod browse;
 mod distribution;
 mod export;
+mod generate;
+mod lift;
 mod long_lines;
 mod mix;
 mod predict;
@@ -13,7 +15,9 @@ use std::sync::Arc;
 
 pub(crate) use browse::{Completion, Reading};
 pub use export::ExportOptions;
-pub use predict::{PredictOptions, Prediction};
+pub use generate::{GenerateOptions, Generated};
+pub(crate) use lift::Side;
+pub use predict::{PredictOptions, Prediction, Rank};
 pub use score::{Score, ScoreOptions, TokenScore};
 pub use vectors::Neighbour;
 
@@ -28,7 +32,8 @@ use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::shares;
 use crate::support::sort::{ScratchSpace, StringSorter};
-use crate::support::unit::View;
+use crate::support::unit;
+use crate::support::view::{StyledView, View};
 
 /// One generation of a model, or a mixture of two, ready for queries. Clones share its caches.
 #[derive(Clone)]
@@ -100,6 +105,11 @@ impl OpenModel {
         self.stored().view()
     }
 
+    /// How English must be read for it.
+    pub fn styled_view(&self) -> StyledView {
+        self.lexicon().state.projection.styled_view()
+    }
+
     pub fn budget(&self) -> Budget {
         self.shared.budget
     }
@@ -143,9 +153,21 @@ impl OpenModel {
     }
 
     /// Hands `each` the tokens that start with `prefix` and their counts: the most frequent first, and equals by token.
+    /// A prefix that is a sense also stands for its frame.
     pub fn for_each_unit(&self, prefix: &str, mut each: impl FnMut(&str, u64) -> Result<()>) -> Result<()> {
         let mut sorter = StringSorter::new(self.space());
-        self.lexicon().for_each(prefix, |token, _, count| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]))?;
+        let mut push = |token: &str, count: u64| sorter.push(&[&(!count).to_be_bytes(), token.as_bytes()]);
+        self.lexicon().for_each(prefix, |token, _, count| push(token, count))?;
+        let projected = self.lexicon().state.projection.apply(prefix);
+        if let Some(frame) = projected.filter(|frame| unit::is_frame(prefix) && !frame.starts_with(prefix)) {
+            // `Motion` is not the start of `Motion_directional`.
+            let is_whole = |token: &str| {
+                frame.contains(['#', '('])
+                    || !token[frame.len()..].starts_with(|next: char| next == '_' || next.is_alphanumeric())
+            };
+            self.lexicon()
+                .for_each(&frame, |token, _, count| if is_whole(token) { push(token, count) } else { Ok(()) })?;
+        }
         sorter.finish()?.for_each(|record| match record.split_first_chunk() {
             Some((count, token)) => each(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count)),
             None => Ok(()),

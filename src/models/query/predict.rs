@@ -1,13 +1,15 @@
 //! Ranking the fillers of a gap.
 
+use itertools::Itertools;
 use serde::Serialize;
 use serde::ser::SerializeMap;
 
 use super::OpenModel;
-use crate::models::lexicon::{Anchors, END_ID, START_ID};
-use crate::models::scoring::{Best, Gap, Ranking, Shortlist};
+use crate::models::lexicon::{Anchors, END_ID, START_ID, UNKNOWN_ID};
+use crate::models::scoring::{Association, Best, Gap, Ranking, Scorer, Shortlist};
 use crate::support::budget::{map_parts, threads_here};
 use crate::support::error::{Error, Result};
+use crate::support::named::by_name;
 use crate::support::sort::{ScratchSpace, StringSorter};
 use crate::support::unit::{self, END, GAP, START, UNKNOWN, split_units};
 
@@ -21,6 +23,34 @@ const GAPS_AT_ONCE: usize = 64;
 /// What a unit of a query takes: its id, and the copies of that which a mixture makes.
 const QUERY_BYTES_PER_UNIT: usize = 16;
 
+/// What makes one filler come before another.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Rank {
+    /// Its probability p. Units that are common everywhere, such as `be.01`, come first.
+    #[default]
+    Probability,
+    /// What the context adds: p · ln(p ÷ p₀), where p₀ is its probability in the same query without the events. In the
+    /// view `tokens`, every unit counts as an event.
+    Association,
+}
+
+impl Rank {
+    /// Every way to rank.
+    pub const ALL: &[Self] = &[Self::Probability, Self::Association];
+
+    /// Its name in `--rank`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Probability => "probability",
+            Self::Association => "association",
+        }
+    }
+}
+
+by_name!(Rank, "ranking");
+
 /// Which fillers to list.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -30,11 +60,13 @@ pub struct PredictOptions {
     /// Lists only events, such as `Arrest` or `arrest.01`, and not connectives, `.` or `</s>`. Probabilities are still
     /// shares of all fillers, so the listed ones sum to less than 1.
     pub frames: bool,
+    /// Their order. A query without any event is ranked by probability either way.
+    pub rank: Rank,
 }
 
 impl Default for PredictOptions {
     fn default() -> Self {
-        Self { top: 10, frames: false }
+        Self { top: 10, frames: false, rank: Rank::Probability }
     }
 }
 
@@ -48,13 +80,19 @@ pub struct Prediction {
     pub weight: f64,
     /// Whether `weight` is a probability.
     pub is_probability: bool,
+    /// What it was ranked by under [`Rank::Association`].
+    pub association: Option<f64>,
+    /// The unit in a few plain words, such as `sentence (done to them)` for `Sentencing#ARG1`.
+    pub label: String,
 }
 
 impl Serialize for Prediction {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut map = serializer.serialize_map(Some(2))?;
+        let mut map = serializer.serialize_map(None)?;
         map.serialize_entry("token", &self.token)?;
         map.serialize_entry(if self.is_probability { "probability" } else { "score" }, &self.weight)?;
+        self.association.map_or(Ok(()), |association| map.serialize_entry("association", &association))?;
+        map.serialize_entry("label", &self.label)?;
         map.end()
     }
 }
@@ -74,12 +112,25 @@ impl OpenModel {
     /// The best fillers of each query, on all threads. An error's line is the query's place, from 1.
     pub fn predict_batch(&self, queries: &[impl AsRef<str>], options: &PredictOptions) -> Result<Vec<Vec<Prediction>>> {
         let queries: Vec<&str> = queries.iter().map(AsRef::as_ref).collect();
+        if options.rank == Rank::Association {
+            let ranked = |(index, query): (usize, &&str)| {
+                let best = self.with_association(query, |association, gap| {
+                    self.best_fillers(association, &[gap], options)?
+                        .into_iter()
+                        .flatten()
+                        .map(|it| self.with_probability(association, it))
+                        .collect()
+                });
+                best.map_err(|error| error.lines_later(index))
+            };
+            return self.run(true, || queries.iter().enumerate().map(ranked).collect());
+        }
         self.run(queries.len() < 2, || {
             self.with_gaps(&queries, |gaps| {
                 let predict_part = |part: std::ops::Range<usize>| {
                     gaps[part]
                         .chunks(GAPS_AT_ONCE)
-                        .map(|gaps| self.best_fillers(gaps, options))
+                        .map(|gaps| self.best_fillers(self.scorer(), gaps, options))
                         .collect::<Result<Vec<_>>>()
                 };
                 Ok(map_parts(gaps.len(), 1, predict_part)?.into_iter().flatten().flatten().collect())
@@ -92,9 +143,34 @@ impl OpenModel {
         &self,
         query: &str,
         options: &PredictOptions,
-        each: impl FnMut(Prediction) -> Result<()>,
+        mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
-        self.with_gaps(&[query], |gaps| self.ranked_fillers(gaps[0], options, each))
+        if options.rank == Rank::Probability {
+            return self.with_gaps(&[query], |gaps| self.ranked_fillers(self.scorer(), gaps[0], options, each));
+        }
+        self.with_association(query, |association, gap| {
+            self.ranked_fillers(association, gap, options, |filler| each(self.with_probability(association, filler)?))
+        })
+    }
+
+    /// Lets `work` use the association of each filler with the events of a query.
+    pub(super) fn with_association<T>(
+        &self,
+        query: &str,
+        work: impl FnOnce(&Association, Gap) -> Result<T>,
+    ) -> Result<T> {
+        let (scorer, projection) = (self.probability_scorer()?, self.vocabulary().projection());
+        let bare = split_units(query).filter(|&unit| unit == GAP || projection.is_joiner(unit)).join(" ");
+        self.with_gaps(&[query, &bare], |gaps| {
+            work(&Association::new(scorer, gaps[0], gaps[1], &self.space())?, gaps[0])
+        })
+    }
+
+    /// Completes a prediction that has its association in place of its weight.
+    fn with_probability(&self, association: &Association, ranked: Prediction) -> Result<Prediction> {
+        let id = self.vocabulary().ids(&[&ranked.token])?[0].unwrap_or(UNKNOWN_ID);
+        let (weight, association) = association.of(id)?;
+        Ok(Prediction { weight, is_probability: true, association: Some(association), ..ranked })
     }
 
     /// Reads queries, and lets `work` use their gaps.
@@ -120,11 +196,16 @@ impl OpenModel {
     }
 
     /// The best fillers of each gap: the heaviest first, and equals in the order of their tokens' bytes.
-    fn best_fillers(&self, gaps: &[Gap], options: &PredictOptions) -> Result<Vec<Vec<Prediction>>> {
+    fn best_fillers(
+        &self,
+        scorer: &dyn Scorer,
+        gaps: &[Gap],
+        options: &PredictOptions,
+    ) -> Result<Vec<Vec<Prediction>>> {
         self.monitor().check()?;
         let by_sorting = |gap: Gap| {
             let mut fillers = Vec::new();
-            self.ranked_fillers(gap, options, |filler| {
+            self.ranked_fillers(scorer, gap, options, |filler| {
                 fillers.push(filler);
                 Ok(())
             })?;
@@ -134,7 +215,7 @@ impl OpenModel {
             return gaps.iter().copied().map(by_sorting).collect();
         }
         // One more, for `<unk>`.
-        let (scorer, kept) = (self.scorer(), options.top + 1 + if options.frames { SPARE_FOR_FRAMES } else { 0 });
+        let kept = options.top + 1 + if options.frames { SPARE_FOR_FRAMES } else { 0 };
         // The lists of ties get half of this thread's space, and a list that grows may take twice its length.
         let max_ties = self.space().bytes / threads_here() / gaps.len() / (4 * size_of::<u32>());
         let mut bests: Vec<Best> = gaps.iter().map(|_| Best::new(kept, scorer.nothing(), max_ties)).collect();
@@ -146,7 +227,7 @@ impl OpenModel {
         let complete = |(list, &gap): (Option<Vec<Prediction>>, &Gap)| match list {
             Some(list) => Ok(list),
             // A gap on its own has room for more ties.
-            None if gaps.len() > 1 => Ok(self.best_fillers(&[gap], options)?.swap_remove(0)),
+            None if gaps.len() > 1 => Ok(self.best_fillers(scorer, &[gap], options)?.swap_remove(0)),
             None => by_sorting(gap),
         };
         lists.into_iter().zip(gaps).map(complete).collect()
@@ -164,17 +245,18 @@ impl OpenModel {
         }
         let is_complete = listed.len() >= options.top || !is_cut;
         let best = listed.into_iter().take(options.top).map(|(token, weight)| self.prediction(token, weight, sum));
-        Ok(is_complete.then(|| best.collect()))
+        is_complete.then(|| best.collect()).transpose()
     }
 
     /// Hands `each` the fillers in the order of [`best_fillers`](Self::best_fillers), by sorting the whole vocabulary.
     fn ranked_fillers(
         &self,
+        scorer: &dyn Scorer,
         gap: Gap,
         options: &PredictOptions,
         mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
-        let (scorer, space) = (self.scorer(), self.space().part(2 * threads_here()));
+        let space = self.space().part(2 * threads_here());
         let mut ranking = Ranking::new(space.clone(), scorer.nothing());
         scorer.fill(&[gap], &mut |_, first, weights| ranking.add(first, weights))?;
         let (sum, mut left) = (ranking.sum, if options.top == 0 { usize::MAX } else { options.top });
@@ -182,7 +264,7 @@ impl OpenModel {
         let mut emit = |token: String, weight: f64| {
             if left > 0 {
                 left -= 1;
-                each(self.prediction(token, weight, sum))?;
+                each(self.prediction(token, weight, sum)?)?;
             }
             Ok(left > 0)
         };
@@ -215,9 +297,10 @@ impl OpenModel {
     }
 
     /// `sum` is that of all fillers' weights.
-    fn prediction(&self, token: String, weight: f64, sum: f64) -> Prediction {
-        let is_probability = self.has_probabilities();
-        Prediction { token, weight: if is_probability { weight / sum } else { weight }, is_probability }
+    fn prediction(&self, token: String, weight: f64, sum: f64) -> Result<Prediction> {
+        let (is_probability, label) = (self.has_probabilities(), self.vocabulary().label(&token)?);
+        let weight = if is_probability { weight / sum } else { weight };
+        Ok(Prediction { token, weight, is_probability, association: None, label })
     }
 }
 

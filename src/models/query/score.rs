@@ -59,6 +59,8 @@ pub struct TokenScore {
     pub log10: f64,
     /// Whether it was scored as `<unk>`.
     pub unknown: bool,
+    /// The length of the longest n-gram of the model that ends in it. It is 0 if the model is of another kind, or mixed.
+    pub ngram_length: usize,
 }
 
 /// How many of `lines` fit in so many tokens (at least one does), and about how many tokens they have.
@@ -98,30 +100,47 @@ impl OpenModel {
         mut each: impl FnMut(Score) -> Result<()>,
     ) -> Result<()> {
         let lines: Vec<&str> = sequences.iter().map(AsRef::as_ref).collect();
-        self.for_each_scored(&lines, options.anchors(), |line, ids, log10s| {
-            let scored = usize::from(ids.first() == Some(&START_ID));
-            let (ids, log10s) = (&ids[scored..], &log10s[scored..]);
-            each(Score {
-                log10: log10s.iter().fold(0.0, |sum, log10| sum + log10),
-                unknown: ids.iter().filter(|&&id| id == UNKNOWN_ID).count() as u64,
-                length: ids.len() as u64,
-                tokens: options.per_token.then(|| self.token_scores(line, ids, log10s)),
-            })
+        self.for_each_batch(&lines, options.anchors(), |lines, sequences, log10s| {
+            let lengths = options.per_token.then(|| self.scorer().ngram_lengths(sequences)).transpose()?;
+            for (line, mut range) in lines.iter().zip(sequences.ranges()) {
+                range.start += usize::from(sequences.ids[range.clone()].first() == Some(&START_ID));
+                let (ids, log10s) = (&sequences.ids[range.clone()], &log10s[range.clone()]);
+                each(Score {
+                    log10: log10s.iter().fold(0.0, |sum, log10| sum + log10),
+                    unknown: ids.iter().filter(|&&id| id == UNKNOWN_ID).count() as u64,
+                    length: ids.len() as u64,
+                    tokens: lengths.as_ref().map(|lengths| self.token_scores(line, ids, log10s, &lengths[range])),
+                })?;
+            }
+            Ok(())
         })
     }
 
     pub fn ngram_lengths(&self, sequence: &str, options: &ScoreOptions) -> Result<Vec<usize>> {
-        let ids = self.encode(&[sequence], options.anchors())?.ids;
-        let scored = usize::from(ids.first() == Some(&START_ID))..ids.len();
-        scored.map(|last| self.scorer().longest_ngram(&ids[..=last])).collect()
+        let sequences = self.encode(&[sequence], options.anchors())?;
+        let lengths = self.scorer().ngram_lengths(&sequences)?.into_iter().map(usize::from);
+        Ok(lengths.skip(usize::from(sequences.ids.first() == Some(&START_ID))).collect())
     }
 
-    /// Visits each line with its ids and their log10 probabilities, scoring as many at once as the budget allows.
+    /// Visits each line with its ids and their log10 probabilities.
     pub fn for_each_scored(
         &self,
         lines: &[&str],
         anchors: Anchors,
         mut each: impl FnMut(&str, &[u32], &[f64]) -> Result<()>,
+    ) -> Result<()> {
+        self.for_each_batch(lines, anchors, |lines, sequences, log10s| {
+            let mut scored = lines.iter().zip(sequences.ranges());
+            scored.try_for_each(|(line, range)| each(line, &sequences.ids[range.clone()], &log10s[range]))
+        })
+    }
+
+    /// Scores as many lines at once as the budget allows, and visits them with their ids and log10 probabilities.
+    fn for_each_batch(
+        &self,
+        lines: &[&str],
+        anchors: Anchors,
+        mut each: impl FnMut(&[&str], &Sequences, &[f64]) -> Result<()>,
     ) -> Result<()> {
         let scorer = self.probability_scorer()?;
         let most_tokens = self.space().bytes / (scorer.bytes_per_token() + BATCH_BYTES_PER_TOKEN);
@@ -135,9 +154,7 @@ impl OpenModel {
                 let log10s = scorer.score(&sequences)?;
                 Ok((sequences, log10s))
             })?;
-            for (line, range) in batch.iter().zip(sequences.ranges()) {
-                each(line, &sequences.ids[range.clone()], &log10s[range])?;
-            }
+            each(batch, &sequences, &log10s)?;
             done += count;
         }
         Ok(())
@@ -171,13 +188,13 @@ impl OpenModel {
         Ok(sequences)
     }
 
-    fn token_scores(&self, line: &str, ids: &[u32], log10s: &[f64]) -> Vec<TokenScore> {
+    fn token_scores(&self, line: &str, ids: &[u32], log10s: &[f64], lengths: &[u8]) -> Vec<TokenScore> {
         let units = split_units(line).filter(|&unit| unit != START && unit != END);
         let mut tokens = units.filter_map(|unit| self.lexicon().state.projection.apply(unit));
-        let score = |(&id, &log10)| {
+        let score = |(&id, &log10, &length): (&u32, &f64, &u8)| {
             let token = if id == END_ID { END.into() } else { tokens.next().unwrap_or_default().into_owned() };
-            TokenScore { token, log10, unknown: id == UNKNOWN_ID }
+            TokenScore { token, log10, unknown: id == UNKNOWN_ID, ngram_length: length.into() }
         };
-        ids.iter().zip(log10s).map(score).collect()
+        itertools::izip!(ids, log10s, lengths).map(score).collect()
     }
 }

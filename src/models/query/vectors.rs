@@ -15,6 +15,8 @@ pub struct Neighbour {
     pub token: String,
     /// The cosine of the two vectors, from −1 to 1.
     pub similarity: f32,
+    /// The unit in a few plain words, as in [`Prediction::label`](crate::Prediction::label).
+    pub label: String,
 }
 
 impl OpenModel {
@@ -51,7 +53,9 @@ impl OpenModel {
         let nearest = self.run(false, || vectors.nearest(vector, &except, top, lexicon))?;
         let (ids, cosines): (Vec<_>, Vec<_>) = nearest.into_iter().unzip();
         let named = lexicon.names(&ids)?.into_iter().zip(cosines);
-        let mut neighbours = Vec::from_iter(named.map(|(token, similarity)| Neighbour { token, similarity }));
+        let labelled =
+            named.map(|(token, similarity)| Ok(Neighbour { label: lexicon.label(&token)?, token, similarity }));
+        let mut neighbours = labelled.collect::<Result<Vec<_>>>()?;
         neighbours.sort_by(|a, b| b.similarity.total_cmp(&a.similarity).then_with(|| a.token.cmp(&b.token)));
         Ok(neighbours)
     }

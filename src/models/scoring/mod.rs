@@ -1,10 +1,12 @@
 //! What every language model answers, in ids.
 
+mod association;
 mod embeddings;
 mod fillers;
 mod mixture;
 mod vocabulary;
 
+pub(crate) use association::Association;
 pub(crate) use embeddings::{Embeddings, VectorSink};
 pub(crate) use fillers::{Best, Ranking, Shortlist};
 pub(crate) use mixture::{HasScorer, Mixture, Union};
@@ -48,9 +50,15 @@ pub(crate) trait Scorer: Send + Sync {
         None
     }
 
-    /// How many of the last of `ids` make the longest n-gram that the model holds; 0 if it keeps no n-grams.
-    fn longest_ngram(&self, _ids: &[u32]) -> Result<usize> {
-        Ok(0)
+    /// For each id, the length of the longest n-gram of the model that ends in it; 0 if the model keeps no n-grams.
+    fn ngram_lengths(&self, batch: &Sequences) -> Result<Vec<u8>> {
+        Ok(vec![0; batch.ids.len()])
+    }
+
+    /// For a model that only ranks, and can score a few fillers faster than all: the mean over the gap's units of the
+    /// score of each of the `wanted` ids.
+    fn mean_scores(&self, _gap: Gap, _wanted: &[u32]) -> Result<Option<Vec<f64>>> {
+        Ok(None)
     }
 
     /// A model that only ranks says no, and leaves out [`score`](Self::score).

@@ -61,6 +61,14 @@ impl<'a> Vocabulary<'a> {
         Ok(tokens)
     }
 
+    /// A few plain words for a token, from the model that knows it.
+    pub fn label(self, token: &str) -> Result<String> {
+        match self.second {
+            Some((second, _)) if self.first.count(token)? == 0 => second.label(token),
+            _ => self.first.label(token),
+        }
+    }
+
     pub fn names(self, ids: &[u32]) -> Result<Vec<String>> {
         let Some((second, union)) = self.second else { return self.first.names(ids) };
         let (firsts, seconds): (Vec<u32>, Vec<u32>) = ids.iter().map(|&id| union.split(id).into()).unzip();

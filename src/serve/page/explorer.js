@@ -10,6 +10,7 @@ const EXAMPLES = {
   fc: "rob.01 but arrest.01 . charge.05 and _ .",
   ec: "arrest.01#ARG1 charge.05#ARG1 and _",
   events: "arrest#obj charge#obj _",
+  arguments: ":police arrest.01 :thief _",
   tokens: "the police _ him",
   english: "He robbed a bank, but the police arrested him. He was charged and _.",
 };
@@ -413,7 +414,7 @@ async function followStore() {
   const info = await ask("info");
   const shown = () => JSON.stringify(panels.map(({ model }) => [model?.generation, model?.bytes, model?.view]));
   const [names, before, hadFailed] = [[...models.keys()].join(" "), shown(), byId("problem").textContent];
-  models = new Map(Object.entries(info.models).filter(([, { view }]) => view));
+  models = new Map(Object.entries(info.models).filter(([, { kind, view }]) => view && kind !== "index"));
   byId("store").textContent = `${count(info.documents, "document")} · ${count(models.size, "model")}`;
   byId("problem").textContent = models.size ? "" : "This store has no language model yet. Create one with semlm train.";
   if (names !== [...models.keys()].join(" ")) listModels();

@@ -65,7 +65,7 @@ impl Copier<'_> {
         let recorded: Corpus =
             catalog.records.get(keys::CORPUS).map(|bytes| decode(bytes)).transpose()?.unwrap_or_default();
         let mut tally = Tally { corpus: recorded.clone(), lost_documents: 0, lost_names: BTreeSet::new() };
-        (tally.corpus.documents, tally.corpus.annotators) = Default::default();
+        (tally.corpus.documents, tally.corpus.annotators, tally.corpus.fields, tally.corpus.texts) = Default::default();
         tally.corpus.views.values_mut().for_each(|view| *view = ViewJournal { head: view.head, ..Default::default() });
 
         let (remains, last) = (self.remains, recorded.next_document);
@@ -74,7 +74,7 @@ impl Copier<'_> {
             self.copy_document(document, &mut tally)
         })?;
         self.write_batch()?;
-        let is_whole = catalog.is_current && tally.corpus == recorded;
+        let is_whole = catalog.is_current && Corpus { texts: recorded.texts, ..tally.corpus.clone() } == recorded;
         // Without the MANIFEST, only the totals can show that no table is missing.
         self.report.uncertain |= remains.listed().is_none() && !is_whole;
         remains.for_each_numbered(Section::Feeds, last, |feed: Found<Feed>| {
@@ -94,10 +94,10 @@ impl Copier<'_> {
         report.documents = corpus.documents;
         report.lost_documents = lost_documents.max(recorded.documents.saturating_sub(corpus.documents));
         let lost_in = |&view: &View| recorded.view(view).sequences.saturating_sub(corpus.view(view).sequences);
-        report.lost_sequences = View::ALL.iter().map(lost_in).sum();
+        report.lost_sequences = View::KNOWN.iter().map(lost_in).sum();
         report.lost_names = lost_names.into_iter().collect();
         let is_unchanged = |view: &View| !report.uncertain && corpus.view(*view) == recorded.view(*view);
-        Ok(View::ALL.iter().copied().filter(is_unchanged).collect())
+        Ok(View::KNOWN.iter().copied().filter(is_unchanged).collect())
     }
 
     fn copy_document(&mut self, found: Found<StoredDocument>, tally: &mut Tally) -> Result<()> {
@@ -136,10 +136,27 @@ impl Copier<'_> {
         {
             document.origin = Origin::Whole;
         }
+        self.copy_text(&mut document)?;
         tally.corpus.count(&document, 1);
         tally.corpus.next_document = tally.corpus.next_document.max(document.id);
         self.put(Family::Documents, &Section::Documents.key(&[], document.id), &encode(&document)?)?;
         document.index_keys().try_for_each(|key| self.put(Family::Documents, &key, &[]))
+    }
+
+    /// A document whose text is damaged is still of use, and is copied without it.
+    fn copy_text(&mut self, document: &mut StoredDocument) -> Result<()> {
+        if document.text.is_none() {
+            return Ok(());
+        }
+        let remains = self.remains;
+        let Some(Found { db, .. }) = remains.read(|db| db.verify_text(document))? else {
+            document.text = None;
+            self.report.lost_texts += 1;
+            return Ok(());
+        };
+        document.text_keys().chain(document.place_keys()).try_for_each(|key| {
+            db.bytes(Family::Sequences, &key)?.map_or(Ok(()), |value| self.put(Family::Sequences, &key, &value))
+        })
     }
 
     pub(super) fn copy_blocks(&mut self, db: &Db, list: BlockList, view: View, numbers: Range<u64>) -> Result<()> {

@@ -39,6 +39,8 @@ pub struct Salvaged {
     pub lost_documents: u64,
     /// How many sequences are lost, in all views.
     pub lost_sequences: u64,
+    /// How many of the copied documents have lost their original text. Their sequences are whole.
+    pub lost_texts: u64,
     /// The names of lost documents, up to 10,000. A name may have been lost with its document.
     pub lost_names: Vec<String>,
     /// The names of the models that are lost.

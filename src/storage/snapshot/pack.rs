@@ -82,6 +82,7 @@ impl<'a> Packer<'a> {
                 self.add_records(db, Family::Sequences, keys::block(list, view, 0)..keys::block(list, view, head))?;
             }
         }
+        self.add_records(db, Family::Sequences, keys::texts())?;
         self.entry(tag::RECORD, &[keys::REVISION, &encode(&corpus.revision)?])
     }
 

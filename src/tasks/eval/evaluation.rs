@@ -162,7 +162,7 @@ fn test_set(
 ) -> Result<TestSet> {
     let input = InputOptions { budget: model.budget(), monitor: model.monitor().clone(), ..input.clone() };
     let (mut set, view) = (TestSet::new(&model.space().folder), model.view());
-    extract_through(&Projection::plain(view), paths, &input, |sequence| {
+    extract_through(&Projection::plain_in(model.styled_view()), paths, &input, |sequence| {
         set.push(&Case::new(&sequence.document, sequence.units.join(" ")))
     })?;
     if set.sequences() == 0 {

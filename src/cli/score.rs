@@ -1,0 +1,72 @@
+//! `score`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use itertools::Itertools;
+
+use super::batches::Limits;
+use super::query::{ModelArguments, english_units, longest_line};
+use super::{Context, batches};
+use crate::corpus::Compression;
+use crate::support::shares;
+use crate::{Result, Score, ScoreOptions};
+
+#[derive(Args)]
+#[command(after_help = "Each line of output is log10 of the probability, a tab, and the number of unknown units.
+With --per-token, an n-gram model adds a last column: the length of the n-gram that matched each unit.
+
+Examples:
+  semlm score news.store trigram chains.seq
+  echo 'They robbed a bank, but were arrested.' | semlm score news.store trigram --text --per-token")]
+pub(super) struct Arguments {
+    #[command(flatten)]
+    model: ModelArguments,
+    /// A sequence a line [default: standard input]
+    file: Option<PathBuf>,
+    /// Give the first unit no context, in place of <s>
+    #[arg(long)]
+    no_start: bool,
+    /// Leave out the probability of </s>
+    #[arg(long)]
+    no_end: bool,
+    /// Show each unit's probability too
+    #[arg(long)]
+    per_token: bool,
+    /// Read English, not units
+    #[arg(long)]
+    text: bool,
+}
+
+impl Arguments {
+    pub fn run(self, context: &mut Context) -> Result<()> {
+        let (file, budget) = (self.file.as_deref().unwrap_or(Path::new("-")), context.query_budget());
+        let window = shares::INPUT_WINDOW.of(budget);
+        let budget =
+            if Compression::of(file).has_window() { budget.with_memory(budget.memory() - window) } else { budget };
+        let model = self.model.open_within(context, budget)?;
+        let options = ScoreOptions { no_start: self.no_start, no_end: self.no_end, per_token: self.per_token };
+        // A model without probabilities says so at once, even if no line ever comes.
+        model.score_batch(&[""; 0], &options)?;
+        let limits = Limits { batch: shares::BATCH_TEXT.of(budget), line: longest_line(budget, self.text), window };
+        batches::for_each(file, limits, |lines| {
+            let read = self.text.then(|| english_units(&model, lines, false, &context.terminal.monitor)).transpose()?;
+            let print = |score: Score| context.terminal.emit(&score, || plain_score(&score));
+            if let Some(read) = read {
+                model.for_each_score(&read, &options, print)?;
+            } else {
+                model.open.check_scores_fit(lines, &options)?;
+                model.for_each_score(lines, &options, print)?;
+            }
+            context.terminal.flush()
+        })
+    }
+}
+
+fn plain_score(score: &Score) -> String {
+    let total = format!("{:.6}\t{}", score.log10, score.unknown);
+    let Some(tokens) = &score.tokens else { return total };
+    let each = tokens.iter().format_with(" ", |unit, f| f(&format_args!("{}={:.4}", unit.token, unit.log10)));
+    let lengths = tokens.iter().map(|unit| unit.ngram_length).filter(|&length| length > 0).join(" ");
+    format!("{total}\t{each}{}{lengths}", if lengths.is_empty() { "" } else { "\t" })
+}

@@ -1,0 +1,94 @@
+//! A token in a few plain words: `sentence (done to them)` for `Sentencing#ARG1`.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::Projection;
+use super::glossary::has_agent;
+use crate::support::unit::{self, ARGUMENT_MARK, END, Member, NEGATIVE, PERIOD, POSITIVE, UNKNOWN, View};
+
+/// The dictionary form of a sense's verb: `give up` for `give_up.08`.
+fn verb(sense: &str) -> String {
+    sense.rsplit_once('.').map_or(sense, |(verb, _)| verb).replace('_', " ").to_lowercase()
+}
+
+/// Of the lists of senses that gave a token, with their counts: the commonest among those with the commonest verbs.
+fn commonest(sources: &[(String, u64)]) -> Option<&str> {
+    let verbs = |senses: &str| senses.split(' ').map(verb).collect_vec();
+    let totals = sources.iter().map(|(senses, count)| (verbs(senses), *count)).into_grouping_map().sum();
+    let best = sources.iter().min_by_key(|(senses, count)| (Reverse((totals[&verbs(senses)], *count)), senses));
+    best.map(|(senses, _)| senses.as_str())
+}
+
+/// The protagonist's part in an event. In one without an agent, such as dying, `ARG1` is the one who does it.
+fn part(role: &str, has_agent: bool) -> &'static str {
+    match role {
+        "ARG0" | "subj" => "done by them",
+        "ARG1" if !has_agent => "they do",
+        "ARG1" | "obj" => "done to them",
+        "ARG2" if !has_agent => "involving them",
+        "ARG2" => "to or for them",
+        "ARGM-LOC" => "at that place",
+        "ARGM-TMP" => "at that time",
+        _ => "involving them",
+    }
+}
+
+impl Projection {
+    /// `sources` has the senses that gave the token, as the model counted them. Without any, a frame is called by the
+    /// commonest sense that is mapped to it.
+    pub fn label(&self, token: &str, sources: &[(String, u64)]) -> String {
+        match token {
+            END => "(the end)".into(),
+            UNKNOWN => "(something rare)".into(),
+            _ if self.view == View::Tokens => token.into(),
+            PERIOD => "(end of sentence)".into(),
+            POSITIVE if self.view == View::Arguments => "(things go well)".into(),
+            NEGATIVE if self.view == View::Arguments => "(things go badly)".into(),
+            _ if unit::is_frame(token) || self.frames.gives(token) => self.event_label(token, commonest(sources)),
+            _ => token.strip_prefix(ARGUMENT_MARK).filter(|word| !word.is_empty()).unwrap_or(token).replace('_', " "),
+        }
+    }
+
+    fn event_label(&self, token: &str, source: Option<&str>) -> String {
+        let (event, mut role) = unit::split_role(token);
+        let (mut counted, mut labels) = (source.into_iter().flat_map(|senses| senses.split(' ')), Vec::new());
+        for Member { sense, augmentations } in unit::members(event) {
+            let sense =
+                counted.next().or_else(|| self.senses_of(sense).next().map(|sense| sense.name)).unwrap_or(sense);
+            let added = augmentations.split(['(', ')']).filter(|word| !word.is_empty()).collect_vec();
+            let verb = verb(sense);
+            let words = verb.split(' ').chain(added.iter().copied().filter(|&word| word != "not")).dedup().join(" ");
+            // In a compound, the role is usually the first verb's.
+            let part = role.take().map(|role| part(role, has_agent(Member { sense, augmentations })));
+            let notes = added.contains(&"not").then_some("not").into_iter().chain(part).join("; ");
+            labels.push(if notes.is_empty() { words } else { format!("{words} ({notes})") });
+        }
+        labels.join(", ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::models::projection::{FrameNames, Projection};
+    use crate::support::unit::View;
+
+    #[test]
+    fn a_label_has_the_verb_negation_particle_and_part() {
+        let projection = Projection::new(View::Ec, FrameNames::FrameNet, true, false).unwrap();
+        for (token, label) in [
+            ("sentence.01#ARG1", "sentence (done to them)"),
+            ("give.07(not)(up)#ARG0", "give up (not; done by them)"),
+            ("die.01#ARG1", "die (they do)"),
+            ("want.01(not)-eat.01", "want (not), eat"),
+            ("be.01(happy)", "be happy"),
+            ("Commerce_buy", "buy"),
+            ("as_a_result", "as a result"),
+        ] {
+            assert_eq!(projection.label(token, &[]), label);
+        }
+        let sources = [("buy.01", 4), ("purchase.01", 3), ("purchase.02", 2)].map(|(sense, n)| (sense.into(), n));
+        assert_eq!(projection.label("Commerce_buy(not)", &sources), "purchase (not)");
+    }
+}

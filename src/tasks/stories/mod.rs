@@ -1,0 +1,61 @@
+//! Questions about stories: which option fits, in what order things happened, and what usually surrounds an event.
+//! All of them rest on a model's [lifts](crate::models::query::OpenModel::lifts).
+
+mod choice;
+mod graph;
+mod order;
+mod script;
+
+pub(crate) use choice::choose;
+pub use choice::{Accuracy, AsksFor, Choice, Question};
+pub use order::Order;
+pub(crate) use order::order;
+pub(crate) use script::script;
+pub use script::{Script, ScriptEvent, ScriptLink, ScriptOptions};
+
+use itertools::Itertools;
+
+use crate::models::query::{OpenModel, Side};
+use crate::support::error::Result;
+use crate::support::unit::{NEGATIVE, POSITIVE, split_units};
+use crate::support::view::View;
+
+/// What the lift of a sentiment by the sentiments of a context weighs, beside that of the events. It was chosen on the
+/// dev halves of COPA and Story Cloze.
+const SENTIMENT_WEIGHT: f64 = 0.7;
+
+/// For each context, the mean lift of the events of each of `parts`, which are written in units. A mean gives neither a
+/// short nor a long part a head start. A part without a known event has 0, as has any part after such a context.
+fn mean_lifts(model: &OpenModel, contexts: &[&str], side: Side, parts: &[&str]) -> Result<Vec<Vec<f64>>> {
+    if model.info().view != Some(View::Arguments) {
+        return means(model, contexts, side, parts);
+    }
+    // Among the many words, the one sentiment of a sentence would be lost, so it is weighed apart.
+    let of_kind = |is_sentiment: bool| {
+        let only = |units: &&str| {
+            split_units(units).filter(|unit| [POSITIVE, NEGATIVE].contains(unit) == is_sentiment).join(" ")
+        };
+        let [contexts, parts] = [contexts, parts].map(|texts| texts.iter().map(only).collect_vec());
+        let [contexts, parts] = [&contexts, &parts].map(|texts| texts.iter().map(String::as_str).collect_vec());
+        means(model, &contexts, side, &parts)
+    };
+    let (mut lifts, moods) = (of_kind(false)?, of_kind(true)?);
+    lifts.iter_mut().flatten().zip(moods.iter().flatten()).for_each(|(lift, mood)| *lift += SENTIMENT_WEIGHT * mood);
+    Ok(lifts)
+}
+
+fn means(model: &OpenModel, contexts: &[&str], side: Side, parts: &[&str]) -> Result<Vec<Vec<f64>>> {
+    model.run(true, || {
+        let contexts = contexts.iter().map(|units| model.context_ids(units)).collect::<Result<Vec<_>>>()?;
+        let parts = parts.iter().map(|units| model.event_ids(units)).collect::<Result<Vec<_>>>()?;
+        let means = |lifts: Vec<f64>| {
+            let mut lifts = lifts.into_iter();
+            parts
+                .iter()
+                .map(|ids| lifts.by_ref().take(ids.len()).sum::<f64>() / ids.len().max(1) as f64 + 0.0)
+                .collect()
+        };
+        let lifts = model.lifts(&Vec::from_iter(contexts.iter().map(Vec::as_slice)), side, &parts.concat())?;
+        Ok(lifts.into_iter().map(means).collect())
+    })
+}
