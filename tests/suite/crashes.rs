@@ -13,9 +13,10 @@ use semlm::PredictOptions;
 use crate::stores::{listing, rounds, text};
 use crate::support::Sandbox;
 
-const MODELS: [(&str, &str); 3] = [
+const MODELS: [(&str, &str); 4] = [
     ("ngram", "--min-count 2"),
     ("pmi", "--model pmi --window 2"),
+    ("index", "--model index"),
     ("skipgram", "--model skipgram --dim 8 --epochs 2 --window 2"),
 ];
 
@@ -30,10 +31,21 @@ struct State {
 fn state(sandbox: &Sandbox, store: &str) -> State {
     let mut options = PredictOptions::default();
     options.top = 0;
-    let answers = MODELS.map(|(name, _)| {
-        format!("{:?}", sandbox.store(store).model(name).unwrap().predict("w1 _ w2", &options).unwrap())
-    });
+    let answers = ["ngram", "pmi", "skipgram"]
+        .map(|name| format!("{:?}", sandbox.store(store).model(name).unwrap().predict("w1 _ w2", &options).unwrap()));
+    assert_index_is_exact(&sandbox.store(store));
     State { names: sandbox.names(store).into_iter().counts().into_iter().collect(), answers: answers.into() }
+}
+
+/// Counting by a field reads the corpus, and not the index.
+fn assert_index_is_exact(store: &semlm::Store) {
+    let (evidence, mut by_field) = (store.evidence().unwrap(), semlm::CountOptions::default());
+    by_field.by = Some("none".into());
+    for phrase in ["w1", "w1 w2"] {
+        let [indexed, scanned] =
+            [&Default::default(), &by_field].map(|options| evidence.count(phrase, options).unwrap());
+        assert_eq!((indexed.count, indexed.documents), (scanned.count, scanned.documents));
+    }
 }
 
 /// Makes the input of a command of this kind, and returns the command with `{}` for the store.
@@ -44,9 +56,12 @@ fn prepare(kind: usize, round: usize, sandbox: &Sandbox, rng: &mut Rng) -> Strin
             let record = |number| format!("{{\"id\": \"{round}-{number}\", \"text\": \"w1 w{number} w2\"}}\n");
             sandbox.write(&format!("{round}.jsonl"), (0..5).map(record).join(""));
             sandbox.append("log.seq", text(rng, 30) + "w1 w");
-            format!("ingest {{}} {round}.seq log.seq {round}.jsonl --view tokens --train {}", MODELS[round % 3].0)
+            format!(
+                "ingest {{}} {round}.seq log.seq {round}.jsonl --view tokens --train index --train {}",
+                MODELS[round % 4].0
+            )
         }
-        1 => format!("train {{}} {}{}", MODELS[rng.usize(..3)].0, ["", " --fresh"][rng.usize(..2)]),
+        1 => format!("train {{}} {}{}", MODELS[rng.usize(..4)].0, ["", " --fresh"][rng.usize(..2)]),
         2 => {
             let names = sandbox.names("unbroken").into_iter().filter(|name| name != "base.seq");
             format!("remove {{}} none {}", rng.choose_multiple(names, 4).join(" "))

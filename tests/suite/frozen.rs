@@ -67,7 +67,11 @@ fn stores_and_snapshots_are_read_as_they_are() {
     for (version, sandbox) in versions() {
         let (before, info) = (listing(&sandbox.path("store")), sandbox.json("info store"));
         let kinds = info["models"].as_object().unwrap().values().map(|model| model["kind"].as_str().unwrap());
-        assert_eq!(kinds.sorted().dedup().join(" "), "cbow coref lbl ngram pmi senses skipgram vectors");
+        let wanted = match version {
+            1 => "cbow coref lbl ngram pmi senses skipgram vectors",
+            _ => "cbow coref index lbl ngram pmi pooled senses skipgram vectors",
+        };
+        assert_eq!(kinds.sorted().dedup().join(" "), wanted);
         assert_eq!(info["schema"], version);
         for line in ["verify store", "snapshot store again.semlm", "merge merged store"] {
             sandbox.run(line);
@@ -135,4 +139,17 @@ fn stores_and_restored_snapshots_go_on_where_they_were() {
             sandbox.run(&format!("verify {store}"));
         }
     }
+}
+
+#[test]
+fn a_model_keeps_its_frame_map_and_mixes_with_one_of_today() {
+    let sandbox = copy_of(1);
+    sandbox.run("train store today --view fc --min-count 1");
+    let frame_of = |model: &str| {
+        let mut line = sandbox.json_lines(&format!("score store {model} --per-token"), "charge.01 play.02\n");
+        line.remove(0)["tokens"][1]["token"].take()
+    };
+    assert_eq!(frame_of("frames"), "Cause_to_make_noise");
+    assert_ne!(frame_of("today"), "Cause_to_make_noise");
+    assert_eq!(sandbox.json("predict store frames 'rob.01 but _' --mix today")["predictions"][0]["token"], "Arrest");
 }

@@ -18,6 +18,10 @@ fn add(store: &Store, name: &str, text: &str) {
     store.ingest_sequences(Some(name), text.lines().map(Ok), &Default::default()).unwrap();
 }
 
+fn kinds() -> impl Iterator<Item = ModelKind> {
+    ModelKind::TRAINABLE.iter().copied().chain([ModelKind::Pooled])
+}
+
 fn options(kind: ModelKind) -> TrainOptions {
     let mut options = TrainOptions::default();
     (options.kind, options.min_count) = (Some(kind), Some(1));
@@ -58,7 +62,7 @@ fn a_finished_model_answers_until_its_fresh_successor_is_finished() {
     let sandbox = Sandbox::new();
     let store = new_store(&sandbox, "store");
     add(&store, "text", &zipf_lines(&mut fastrand::Rng::with_seed(1), 200, 8, 30));
-    for &kind in ModelKind::TRAINABLE {
+    for kind in kinds() {
         let (name, mut fresh) = (kind.name(), options(kind));
         let old = store.train(name, &options(kind)).unwrap();
         let answer = || fillers(&store.model(name).unwrap(), "w1 _ w2", 0);
@@ -109,11 +113,11 @@ fn a_view_that_has_lost_its_last_document_is_unlearned() {
     let sandbox = Sandbox::new();
     let store = new_store(&sandbox, "store");
     add(&store, "first", "alice secret diagnosis");
-    ModelKind::TRAINABLE.iter().for_each(|&kind| drop(store.train(kind.name(), &options(kind)).unwrap()));
+    kinds().for_each(|kind| drop(store.train(kind.name(), &options(kind)).unwrap()));
     sandbox.run("remove store first");
     assert_contains(&sandbox.error("train store new --view tokens"), "the view tokens is empty");
     assert_contains(&sandbox.error("train store ngram --fresh --view fc"), "the view fc is empty");
-    for &kind in ModelKind::TRAINABLE {
+    for kind in kinds() {
         let mut info = store.train(kind.name(), &Default::default()).unwrap();
         assert_eq!(info.needs_fresh, options(kind).epochs.is_some(), "{kind}");
         if info.needs_fresh {
@@ -138,7 +142,7 @@ fn a_view_that_has_lost_its_last_document_is_unlearned() {
     assert!(!unpacked.windows(5).any(|bytes| bytes == b"ecret"));
 
     add(&store, "second", "bob public notice");
-    for &kind in ModelKind::TRAINABLE {
+    for kind in kinds() {
         store.train(kind.name(), &Default::default()).unwrap();
         store.train(&format!("new-{kind}"), &options(kind)).unwrap();
         let [updated, new] = [kind.name(), &format!("new-{kind}")].map(|name| store.model(name).unwrap());

@@ -177,7 +177,7 @@ fn the_corpus_has_the_stated_keys_and_values() {
         "catalog",
         &[
             (&[b"schema"], &[&[0, 0, 0, 2]]),
-            (&[b"corpus"], &[&[1, 1, 2], &[1, 3], &[2, 3, 2, 0], &[1, 0, 1], &[0]]),
+            (&[b"corpus"], &[&[1, 1, 2], &[1, 3], &[2, 3, 2, 0], &[1, 0, 1], &[0; 5]]),
             (&[b"next-run"], &[&[0]]),
         ],
     );
@@ -203,7 +203,7 @@ fn the_corpus_has_the_stated_keys_and_values() {
                     &[2, 1, 0, 0, 2],
                     &last_number,
                     &[1, 3, 0, 2],
-                    &[0],
+                    &[0; 3],
                 ],
             ),
             (&[&[1], &xxh3_128(b"log").to_be_bytes(), &fingerprint.to_be_bytes(), &document], &[]),

@@ -19,7 +19,7 @@ pub struct Server {
 }
 
 pub struct Response {
-    status: u16,
+    pub status: u16,
     head: String,
     pub body: String,
 }
@@ -115,6 +115,12 @@ pub fn store_with(models: &[&str]) -> Sandbox {
 pub const VECTORS: &str = "vectors --model cbow --dim 8 --epochs 2";
 
 #[track_caller]
+/// Adds a document that has text and metadata.
+pub fn add_story(sandbox: &Sandbox) {
+    sandbox.write("story.txt", "They robbed a bank, but the police arrested them.");
+    sandbox.run("ingest store story.txt --view fc --tag genre=crime --tag year=1900");
+}
+
 fn eventually(condition: impl Fn() -> bool) {
     let start = Instant::now();
     while !condition() {
@@ -241,10 +247,11 @@ fn only_its_own_names_and_pages_are_answered() {
 #[test]
 fn the_description_has_working_examples_and_every_field() {
     let sandbox = store_with(&[VECTORS]);
+    add_story(&sandbox);
     let server = Server::start(&sandbox, "store");
     let description = server.get("/openapi.json").json();
     let paths = description["paths"].as_object().unwrap();
-    assert_eq!(paths.len(), 7);
+    assert_eq!(paths.len(), 16);
     for (path, operations) in paths {
         let (Some(post), Some(route)) = (operations.get("post"), path.strip_prefix("/api/")) else {
             assert_eq!(server.get(path).status, 200);

@@ -21,11 +21,12 @@ use disk::{Disk, Survival, read_tree, write_tree};
 use trace::Event;
 
 /// Each command, after the store or file that it writes. They run on the simulated disk, and their input lies beside it.
-const SESSION: [(&str, &str); 21] = [
+const SESSION: [(&str, &str); 22] = [
     ("new/folder/s", "ingest new/folder/s ../a.seq"),
     ("s", "ingest s ../a.seq ../b.jsonl --view tokens"),
     ("s", "train s ngram --order 2 --min-count 2"),
     ("s", "train s pmi --model pmi --window 1"),
+    ("s", "train s index --model index"),
     ("s", "ingest s - --format sequences --follow --batches --train ngram"),
     ("s", "remove s b1 b2"),
     ("s", "merge s ../shard"),

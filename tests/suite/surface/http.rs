@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::assert_recorded;
 use super::json::shape;
-use crate::serve::{Server, VECTORS, store_with};
+use crate::serve::{Server, VECTORS, add_story, store_with};
 
 /// Requests that bring out every key of a route's answers.
 fn requests(route: &str) -> Value {
@@ -18,6 +18,7 @@ fn requests(route: &str) -> Value {
             { "model": "trigram", "query": "and", "glosses": true },
             { "model": "pairs", "queries": ["and"] },
             { "model": "words", "query": "Ann _", "text": true },
+            { "model": "trigram", "query": "rob.01 but _", "rank": "association", "why": true },
         ]),
         "similar" => json!([
             { "model": "vectors", "token": "rob.01", "glosses": true },
@@ -25,6 +26,20 @@ fn requests(route: &str) -> Value {
         ]),
         "complete" => json!([{ "model": "trigram", "prefix": "rob." }]),
         "units" => json!([{ "model": "trigram", "query": "rob.01 _" }]),
+        "choose" => json!([{ "model": "trigram", "context": "rob.01", "options": ["arrest.01", "flee.05"] }]),
+        "order" => json!([{ "model": "trigram", "events": ["arrest.01", "sneeze.01"] }]),
+        "generate" => json!([{ "model": "trigram", "start": "rob.01", "beam": 2 }]),
+        "script" => json!([{ "model": "pairs", "event": "arrest.01", "pictures": true }]),
+        "count" => json!([
+            { "phrase": "rob.01", "view": "fc", "next": 1, "by": "genre" },
+            { "phrases": ["rob.01"], "view": "fc" },
+        ]),
+        "find" => {
+            json!([{ "pattern": "rob _ arrest", "view": "fc", "where": ["genre=crime"] }, { "pattern": "_", "view": "fc" }])
+        }
+        "show" => json!([{ "document": "story.txt" }]),
+        "overlap" => json!([{ "texts": ["They robbed a bank."], "view": "fc", "ngram": 1 }]),
+        "compare" => json!([{ "where": ["genre=crime"], "view": "fc" }]),
         _ => panic!("add requests for /api/{route}"),
     }
 }
@@ -44,6 +59,7 @@ fn routes_are_as_recorded() {
     let sandbox = store_with(&[VECTORS, "pairs --model pmi"]);
     sandbox.pipe("ingest store - --format sequences", "Ann won\n");
     sandbox.run("train store words --view tokens");
+    add_story(&sandbox);
     let server = Server::start(&sandbox, "store");
     let record = |(path, operations): (&String, &Value)| {
         let (Some(post), Some(route)) = (operations.get("post"), path.strip_prefix("/api/")) else {

@@ -10,8 +10,18 @@ use crate::eval::chains;
 use crate::support::Sandbox;
 
 /// Objects whose keys are data, such as the names of models.
-const MAPS: [&str; 8] =
-    ["annotators", "views", "models", "sequences", "by_sense", "confusion", "confusion.*", "connectives"];
+const MAPS: [&str; 10] = [
+    "annotators",
+    "meta",
+    "values",
+    "views",
+    "models",
+    "sequences",
+    "by_sense",
+    "confusion",
+    "confusion.*",
+    "connectives",
+];
 
 /// A line for each path of keys in any of the values. `*` is any key, and `[]` any item.
 pub fn shape(values: &[Value]) -> String {
@@ -95,6 +105,22 @@ eval chains report-fc-trigram test.seq --per-item gaps.jsonl
 < gaps.jsonl
 eval chains report-fc-trigram test.seq --task choice --per-item choices.jsonl
 < choices.jsonl
+ingest evidence story.conllu --units plain --tag year=1900
+ingest evidence test.seq --view fc --tag year=1950
+train evidence fc --view fc --min-count 1 --no-periods --where year>0
+train evidence index --view fc --model index
+predict evidence fc win.01 --rank association --why --top 100
+choose evidence fc --items items.jsonl
+order evidence fc smile.01 sneeze.01
+generate evidence fc win.01 --beam 2
+script evidence fc smile.01
+count evidence win.01 --view fc --next --by year
+find evidence smile --view fc
+show evidence story
+overlap evidence story.conllu --view fc --ngram 2
+compare evidence --view fc --where year=1900
+info evidence
+info evidence --documents
 ";
 
 #[test]
@@ -103,6 +129,8 @@ fn json_keys_are_as_recorded() {
     sandbox.write("story.conllu", STORY);
     sandbox.write("corpus/train.seq", chains(1, 100).join("\n"));
     sandbox.write("test.seq", chains(2, 40).join("\n"));
+    sandbox
+        .write("items.jsonl", r#"{"id": "a", "context": "win.01", "options": ["smile.01", "leave.11"], "answer": 0}"#);
     let record = |line: &str| {
         let values = match line.strip_prefix("< ") {
             Some(file) => serde_json::Deserializer::from_str(&sandbox.read(file)).into_iter().try_collect().unwrap(),
