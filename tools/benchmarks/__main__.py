@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import english, ingestion, memory, ngrams, pruning, python, vectors
+from . import english, evidence, ingestion, memory, ngrams, pruning, python, vectors
 from .corpora import SIZES
 from .measure import Bench
 
@@ -19,6 +19,7 @@ PARTS = {
     "vector-memory": vectors.run_memory,
     "english": english.run_all,
     "english-scaling": english.run_scaling,
+    "evidence": evidence.run_all,
     "python": python.run_all,
 }
 # Building the wheel compiles RocksDB, which takes longer than all the rest.
