@@ -21,7 +21,7 @@ pub(super) struct Arguments {
     #[command(flatten)]
     corpus: CorpusArguments,
     /// A condition on the second set; may be repeated [default: all other documents]
-    #[arg(long, value_name = "CONDITION")]
+    #[arg(long, value_name = "COND")]
     against: Vec<String>,
     /// How many units, and how many pairs, to list for each set
     #[arg(long, value_name = "K", default_value_t = CompareOptions::default().top)]

@@ -122,7 +122,7 @@ pub(super) struct Remove {
     #[arg(long, value_name = "DATE", value_parser = parse_date)]
     before: Option<SystemTime>,
     /// Take out only the documents whose metadata meets this, such as 'year<1900'; may be repeated
-    #[arg(long = "where", value_name = "CONDITION")]
+    #[arg(long = "where", value_name = "COND")]
     conditions: Vec<String>,
 }
 

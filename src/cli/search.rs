@@ -19,7 +19,7 @@ pub(super) struct CorpusArguments {
     #[arg(long)]
     pub view: Option<View>,
     /// Only the documents whose metadata meets this, such as 'year>=1900'; may be repeated
-    #[arg(long = "where", value_name = "CONDITION")]
+    #[arg(long = "where", value_name = "COND")]
     pub conditions: Vec<String>,
 }
 

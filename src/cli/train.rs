@@ -11,7 +11,8 @@ use super::projection::ProjectionFlags;
 use crate::{ModelKind, Result, TrainOptions, View};
 
 #[derive(Args)]
-#[command(after_help = "--view can also be arguments, whose default --min-count is 20. --model can also be index.
+#[command(after_help = "--view can also be arguments, whose default --min-count is 20. --model can also be pooled,
+whose default --window is 10, or index.
 
 Examples:
   semlm train news.store trigram --view fc
@@ -26,7 +27,7 @@ pub(super) struct Arguments {
     /// fc, ec, events or tokens
     #[arg(long)]
     view: Option<View>,
-    /// ngram, pmi, pooled, skipgram, cbow or lbl; or index, which speeds up count and find [default: ngram]
+    /// ngram, pmi, skipgram, cbow or lbl [default: ngram]
     #[arg(long, value_name = "KIND")]
     model: Option<ModelKind>,
     /// The longest n-gram, from 1 to 8 [default: 3]
@@ -44,12 +45,12 @@ pub(super) struct Arguments {
     #[arg(long)]
     no_periods: bool,
     /// Learn only from the documents whose metadata meets this, such as 'year>=1900'; may be repeated
-    #[arg(long = "where", value_name = "CONDITION")]
+    #[arg(long = "where", value_name = "COND")]
     conditions: Vec<String>,
     /// The width of vectors [default: 300; 150 for lbl]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
-    /// Units of context on each side [default: 20 for pmi, 10 for pooled and skipgram, 5 for cbow and lbl]
+    /// Units of context on each side [default: 20 for pmi, 10 for skipgram, 5 for cbow and lbl]
     #[arg(long, value_name = "N")]
     window: Option<usize>,
     /// Passes over the corpus, for vector models [default: 5, and more for a small corpus]

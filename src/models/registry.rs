@@ -1,6 +1,6 @@
 //! Which family implements each kind of model. Nothing else outside a family's folder names it.
 
-use super::family::{LanguageRecord, ModelFamily, ModelKind, SHARED_SETTINGS, StoredModel};
+use super::family::{LanguageRecord, ModelFamily, ModelKind, StoredModel};
 use super::interchange::ModelFormat;
 use super::{embed, index, ngram, pmi};
 use crate::storage::{Db, Tables};
@@ -33,8 +33,7 @@ pub(super) fn imported_kind(format: ModelFormat) -> Result<ModelKind> {
     }
 }
 
-/// A stored model with its family. A record with a later version or an unknown setting is refused, since ignoring
-/// either could give wrong answers.
+/// A stored model with its family.
 pub(super) fn load(
     db: &Db,
     name: &str,
@@ -42,12 +41,5 @@ pub(super) fn load(
     record: LanguageRecord,
 ) -> Result<(&'static dyn ModelFamily, StoredModel)> {
     let family = family(record.kind)?;
-    let declared = family.settings();
-    let is_known = |name: &str| SHARED_SETTINGS.contains(&name) || declared.iter().any(|setting| setting.name == name);
-    if record.version > family.version() || !record.settings.names().all(is_known) {
-        return Err(Error::Version(format!(
-            "{name} is from a newer release; upgrade semlm, or drop it and train again"
-        )));
-    }
-    Ok((family, StoredModel::new(db, name, tables.clone(), record)))
+    Ok((family, family.load(db, name, tables, record)?))
 }

@@ -255,7 +255,7 @@ fn count_models_have_the_stated_records() {
     for (key, [kind, setting, own]) in [("model/ngram", ngram), ("model/pmi", pmi)] {
         let settings = [&b"\x02\x07holdout\x01"[..], &holdout, setting].concat();
         let record = [&[2], kind, &[1], &settings, &vocabulary, &[own.len() as u8], own].concat();
-        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..]].concat()), "{key}");
+        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..], &[0]].concat()), "{key}");
     }
 }
 

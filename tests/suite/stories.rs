@@ -14,7 +14,7 @@ fn stories(models: &[&str]) -> Sandbox {
     let crime = "rob.01 . arrest.01 . convict.01 . sentence.01 .\n".repeat(10);
     let meal = "cook.01 and eat.01 . sleep.01 .\n".repeat(30);
     let talk = ["arrest.01", "eat.01", "sleep.01", "cook.01"]
-        .map(|event| format!("say.01 . {event} . say.01 . say.01 .\n").repeat(15));
+        .map(|event| format!("say.01 . {event} . say.01 . say.01 .\n").repeat(12));
     sandbox.write("a.seq", [crime, meal, talk.concat()].concat());
     sandbox.run("ingest s a.seq --view fc");
     models
@@ -175,7 +175,7 @@ fn the_view_arguments_has_head_words_and_sentiment() {
     let text = "The owner fired the coach. Tom was delighted. Ann did not enjoy the long trip.";
     let units = Sandbox::new().pipe("extract - --format text --view arguments", text);
     assert_contains(&units, ":owner fire.02 :coach ");
-    assert!(units.ends_with("+ enjoy.01(not) :trip -\n"), "{units}");
+    assert!(units.ends_with("+ enjoy.01(not) :long :trip -\n"), "{units}");
 }
 
 #[test]

@@ -22,6 +22,7 @@ pub(crate) use settings::{
 
 use crate::models::lexicon::Lexicon;
 use crate::models::scoring::Scorer;
+use crate::storage::{Db, Tables};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
@@ -99,6 +100,19 @@ pub(crate) trait ModelFamily: Sync {
     /// Reads another tool's file into new tables.
     fn import(&self, import: Import) -> Result<Imported> {
         Err(Error::Unsupported(format!("{} files cannot be imported", import.format)))
+    }
+
+    /// Refuses a record with a later version or an unknown setting, since ignoring either could give wrong answers.
+    fn load(&self, db: &Db, name: &str, tables: &Tables, record: LanguageRecord) -> Result<StoredModel> {
+        let declared = self.settings();
+        let is_known =
+            |name: &str| SHARED_SETTINGS.contains(&name) || declared.iter().any(|setting| setting.name == name);
+        if record.version > self.version() || !record.settings.names().all(is_known) {
+            return Err(Error::Version(format!(
+                "{name} is from a newer release; upgrade semlm, or drop it and train again"
+            )));
+        }
+        Ok(StoredModel::new(db, name, tables.clone(), record))
     }
 
     /// Turns `model` into a copy without its rare entries, whose new tables are in `scratch`. Returns whether this

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use super::layout::{BOUNDARY, push_code};
 use super::segment::{self, Segment};
-use super::{IndexState, SEGMENTS};
-use crate::models::family::{ModelKind, Record, StoredModel};
+use super::{IndexFamily, IndexState, SEGMENTS};
+use crate::models::family::{ModelFamily, ModelKind, Record, StoredModel};
 use crate::models::lexicon::Lexicon;
-use crate::models::registry;
 use crate::storage::{Db, Stretch};
 use crate::support::error::{Error, Result};
 use crate::support::unit::{END, START, View};
@@ -46,7 +45,7 @@ impl Index {
         if record.kind != ModelKind::Index || record.state.is_empty() {
             return Ok(None);
         }
-        let ((_, model), corpus) = (registry::load(db, &name, &generation.tables, record)?, db.corpus()?);
+        let (model, corpus) = (IndexFamily.load(db, &name, &generation.tables, record)?, db.corpus()?);
         let (mut state, head) = (model.decode_state::<IndexState>()?, corpus.view(view).head);
         if cursor.removed < head.removed {
             state.note_removals(db, view, &(cursor..head))?;

@@ -20,8 +20,13 @@ pub(super) struct PooledModel {
 
 impl PooledModel {
     fn occurrences(&self, ids: impl Iterator<Item = u32>) -> Result<Vec<f64>> {
+        let sorted = ids.enumerate().sorted_unstable_by_key(|&(_, id)| id);
         let mut cursor = OCCURRENCES.cursor(&self.lexicon.db, &self.lexicon.tables, Caching::Keep);
-        ids.map(|id| Ok(cursor.get(&[id])?[0] as f64)).collect()
+        let mut counts = vec![0.0; sorted.len()];
+        for (place, id) in sorted {
+            counts[place] = cursor.get(&[id])?[0] as f64;
+        }
+        Ok(counts)
     }
 
     /// `product` is that of the two units' occurrences.
@@ -44,7 +49,7 @@ impl PooledModel {
         let around = before.chain(right.iter().take(REACH).map(|&unit| (unit, false))).collect_vec();
         let own = self.occurrences(around.iter().map(|&(unit, _)| unit))?;
         let theirs = self.occurrences(fillers.iter().copied())?;
-        // In the table's order, each page is read once.
+        // A cursor only moves forward.
         let lookups = (0..around.len()).cartesian_product(0..fillers.len()).map(|(near, filler)| {
             let (a, b) = (around[near].0, fillers[filler]);
             ([a.min(b), a.max(b)], near as u32, filler as u32)
