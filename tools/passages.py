@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 PASSAGE_WORDS = 4000
-SENTENCE_ENDS = (".", "!", "?", '"', "”", "'", "’")
+SENTENCE_ENDS = (".", "!", "?", '"', "”", "'", "\N{RIGHT SINGLE QUOTATION MARK}")
 
 
 def novels(path: Path) -> Iterator[tuple[str, str]]:

@@ -34,7 +34,9 @@ def print_choices() -> None:
 def print_questions(model: str, rank: str) -> None:
     rows = [line.split("\t") for line in QUESTIONS.read_text(encoding="utf-8").splitlines() if not line.startswith("#")]
     lines = "".join(f"{question}\n" for question, _ in rows)
-    answers = [it["predictions"] for it in ask("predict", model, "--text", "--frames", "--top", 5, "--rank", rank, lines=lines)]
+    answers = [
+        it["predictions"] for it in ask("predict", model, "--text", "--frames", "--top", 5, "--rank", rank, lines=lines)
+    ]
     sensible = sum(
         any(answer["label"].split()[0] in verbs.split() for answer in five)
         for (_, verbs), five in zip(rows, answers, strict=True)

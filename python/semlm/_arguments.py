@@ -62,7 +62,17 @@ INPUT_DEFAULTS: InputOptions = {
     "skip_bad": False,
     "parser": None,
 }
-INGEST_DEFAULTS: IngestOptions = {"views": (), "train": (), "replace": False, "date": None, "keep": None, "units": None, "keep_text": True, "meta": (), "tags": {},}
+INGEST_DEFAULTS: IngestOptions = {
+    "views": (),
+    "train": (),
+    "replace": False,
+    "date": None,
+    "keep": None,
+    "units": None,
+    "keep_text": True,
+    "meta": (),
+    "tags": {},
+}
 
 
 def own_python(parser: object) -> str | None:

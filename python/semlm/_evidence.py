@@ -34,7 +34,13 @@ class Evidence:
         return {**vars(self), "_opened": None}
 
     def count(
-        self, phrase: Units, *, view: str | None = None, where: Where = (), next: int | None = None, by: str | None = None
+        self,
+        phrase: Units,
+        *,
+        view: str | None = None,
+        where: Where = (),
+        next: int | None = None,
+        by: str | None = None,
     ) -> dict[str, Any]:
         """A phrase's exact `count`, and how many `documents` have it.
 
@@ -76,11 +82,19 @@ class Evidence:
         return self._native.show(document, {"views": listed(views)})
 
     def overlap(
-        self, paths: Paths, *, view: str | None = None, where: Where = (), ngram: int = 8, **options: Unpack[InputOptions]
+        self,
+        paths: Paths,
+        *,
+        view: str | None = None,
+        where: Where = (),
+        ngram: int = 8,
+        **options: Unpack[InputOptions],
     ) -> list[dict[str, Any]]:
         """For each test document, its `longest` match in the corpus, and the `share` of its n-grams found there."""
         reading = input_options({"parser": self.store._parser, **options})
-        return self._native.overlap(listed(paths), {"view": view, "conditions": listed(where), "ngram": ngram, **reading})
+        return self._native.overlap(
+            listed(paths), {"view": view, "conditions": listed(where), "ngram": ngram, **reading}
+        )
 
     def compare(self, where: Where, against: Where = (), *, view: str | None = None, top: int = 10) -> dict[str, Any]:
         """The `units` and `pairs` that most distinguish two selections. By default the second is all the others."""

@@ -128,7 +128,9 @@ class Model:
         log10, length = self._open.native.score(line(sentence), True, True)
         return float(10 ** (-log10 / length))
 
-    def predict(self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability") -> list[tuple[str, float]]:
+    def predict(
+        self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability"
+    ) -> list[tuple[str, float]]:
         """The `top` likeliest units for the gap `_` in a query, or the next units if it has none; 0 lists all.
 
         Each comes with its probability, or its score in a PMI model. A query is a fragment: write `<s>` or `</s>` to

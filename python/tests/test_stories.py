@@ -24,7 +24,10 @@ def test_english_is_put_in_order(model):
 def test_a_beam_continues_the_chain_and_a_script_surrounds_an_event(model):
     assert model.generate("arrest.01#ARG1", 2, beam=3)[0]["units"] == CHAINS[0].split()[1:]
     script = model.script("convict", top=1)
-    assert [script[side][0]["label"] for side in ("before", "after")] == ["arrest (done to them)", "sentence (done to them)"]
+    assert [script[side][0]["label"] for side in ("before", "after")] == [
+        "arrest (done to them)",
+        "sentence (done to them)",
+    ]
     assert "sentence" in script["svg"]
 
 
