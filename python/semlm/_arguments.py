@@ -50,7 +50,7 @@ class IngestOptions(InputOptions, total=False):
     keep_text: bool
     """Whether the documents' text is stored, for `find` and `show`. By default it is."""
     meta: str | Iterable[str]
-    """The JSONL fields, `<doc>` attributes or CoNLL-U `# meta::` comments to keep as metadata."""
+    """The keys of dicts, JSONL fields, `<doc>` attributes or CoNLL-U `# meta::` comments to keep as metadata."""
     tags: Mapping[str, object]
     """Metadata for every document that does not have these fields itself."""
 
@@ -132,10 +132,12 @@ def batches(sequences: Iterable[Units], characters: int) -> Iterator[list[str]]:
         yield batch
 
 
-def named_text(text: Text, id_field: str, text_field: str) -> tuple[str, str]:
+def named_text(text: Text, id_field: str, text_field: str, meta: list[str]) -> tuple[str, str, dict[str, str]]:
+    """A text's name, its prose, and those of the fields `meta` that it has."""
     if isinstance(text, str):
-        return "text-" + hashlib.blake2b(text.encode(), digest_size=12).hexdigest(), text
+        return "text-" + hashlib.blake2b(text.encode(), digest_size=12).hexdigest(), text, {}
     name, prose = (text[id_field], text[text_field]) if isinstance(text, Mapping) else text
     if name is None or not isinstance(prose, str):
         raise TypeError(f"a text needs an id and a string, but {name!r} has {type(prose).__name__}")
-    return str(name), prose
+    fields = text if isinstance(text, Mapping) else {}
+    return str(name), prose, {field: str(fields[field]) for field in meta if fields.get(field) is not None}

@@ -94,7 +94,7 @@ class Store:
             raise TypeError("expected an iterable of texts; for a dict from id to text, pass its items()")
         given = ingest_options({"parser": self._parser, **options})
         return self._native.ingest_texts(
-            ([named_text(text, given["id_field"], given["text_field"])] for text in texts), given
+            ([named_text(text, given["id_field"], given["text_field"], given["meta"])] for text in texts), given
         )
 
     def merge(self, others: Paths) -> Ingested:

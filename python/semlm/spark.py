@@ -39,18 +39,21 @@ def ingest(
     memory: int | str = "256M",
     units: str | None = None,
     keep_text: bool = True,
+    meta: str | Iterable[str] = (),
     tags: Mapping[str, object] | None = None,
 ) -> Ingested:
     """Adds a document for each row to a store on the driver, as `Store.ingest_texts` would.
 
     Each partition is annotated by one task, within `memory`, and gives one shard snapshot. The driver merges them. A
     task that is retried counts once, and so does a job that is run again. `skip_bad` passes over rows that are null or
-    malformed.
+    malformed. `meta` names the columns to keep as metadata.
     """
     store = store if isinstance(store, Store) else Store(store)
-    rows = frame.select(frame[id_column].cast("string"), frame[text_column])
+    meta = listed(meta)
+    rows = frame.select(frame[id_column].cast("string"), frame[text_column], *(frame[it].cast("string") for it in meta))
     options: dict[str, Any] = {"views": listed(views), "date": date and date.astimezone(), "skip_bad": skip_bad}
-    options["parser"] = parser or store._parser
+    # No field of metadata can have these names.
+    options |= {"parser": parser or store._parser, "id_field": "=id", "text_field": "=text", "meta": meta}
     # A store that cannot be written is found before days of parsing.
     total = store.merge([])
     # A shard is a new store, and must be told which units the destination holds.
@@ -88,11 +91,11 @@ def _write_shard(options: dict[str, Any], memory: int | str, rows: Iterable[Row]
     """The pieces of a partition's snapshot, and then how many rows it leaves out. An empty partition gives nothing."""
     nulls = 0
 
-    def texts() -> Iterator[tuple[str, str]]:
+    def texts() -> Iterator[dict[str, Any]]:
         nonlocal nulls
-        for name, text in rows:
+        for name, text, *values in rows:
             if name is not None and text is not None:
-                yield name, text
+                yield {"=id": name, "=text": text, **dict(zip(options["meta"], values, strict=True))}
             elif options["skip_bad"]:
                 nulls += 1
             else:

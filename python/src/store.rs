@@ -81,7 +81,7 @@ impl Store {
         let (py, options) = (batches.py(), ingest_options(&given)?);
         json(
             py,
-            &work::run_fed(batches, |monitor, texts| watched(&self.writer, monitor).ingest_texts(texts, &options))?,
+            &work::run_fed(batches, |monitor, texts| watched(&self.writer, monitor).ingest_records(texts, &options))?,
         )
     }
 

@@ -62,3 +62,11 @@ def test_a_column_is_scored_from_a_shipped_snapshot(spark, store):
     model = store.model("trigram")
     expected = [(None, None) if line is None else (model.score(line), model.score(line, eos=False)) for line in lines]
     assert [tuple(row) for row in rows] == expected
+
+
+def test_columns_become_metadata(spark):
+    frame = spark.createDataFrame(
+        [("a", "Ann sang.", 1999), ("b", "Ann sang again.", None)], "id string, text string, year int"
+    )
+    semlm.spark.ingest(frame.coalesce(1), "years.store", views="tokens", meta="year")
+    assert semlm.Store("years.store").evidence().count("Ann sang", where="year=1999")["count"] == 1

@@ -34,6 +34,6 @@ def test_a_beam_continues_the_chain_and_a_script_surrounds_an_event(model):
 def test_a_view_keeps_one_style_of_units():
     store = semlm.Store("plain.store")
     store.ingest_texts(["Tom was arrested and convicted."], views="ec", units="plain")
-    assert [token for token, _ in store.train("m", min_count=1, framenet=False).vocab("conv")] == ["convict.01#ARG1"]
+    assert store.train("m", min_count=1, framenet=False).vocab("conv") == {"convict.01#ARG1": 1}
     with pytest.raises(semlm.UnsupportedError, match="plain"):
         store.ingest_texts(["Ann sang."], views="ec", units="paper")

@@ -118,9 +118,25 @@ impl Store {
         texts: impl Iterator<Item = Result<(String, String)>> + Send,
         options: &IngestOptions,
     ) -> Result<Ingested> {
-        let documents = texts.map(|named| {
-            let (name, text) = named?;
-            corpus::prose_document(&name, &text).map_err(|cause| Error::input(&name, None, cause))
+        self.ingest_records(texts.map(|named| named.map(|(name, text)| (name, text, BTreeMap::new()))), options)
+    }
+
+    /// As [`ingest_texts`](Self::ingest_texts), and each document comes with its metadata, which is all kept.
+    pub fn ingest_records(
+        &self,
+        records: impl Iterator<Item = Result<(String, String, BTreeMap<String, String>)>> + Send,
+        options: &IngestOptions,
+    ) -> Result<Ingested> {
+        let documents = records.map(|record| {
+            let (name, text, fields) = record?;
+            let malformed = |cause| Error::input(&name, None, cause);
+            let mut document = corpus::prose_document(&name, &text).map_err(malformed)?;
+            check_field_names(fields.keys())?;
+            for (field, value) in fields {
+                let value = checked_value(&field, &value).map_err(malformed)?;
+                document.metadata.insert(field, value);
+            }
+            Ok(document)
         });
         self.ingest_given(options, "texts", |ingestion| ingestion.add_given(documents))
     }
