@@ -91,6 +91,12 @@ struct Train {
     /// Passes of the implicit classifier over the relations [default: by method]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     epochs: Option<u16>,
+    /// Pad the paper's networks to the longest argument, as it does, and do not cut at 30 words
+    #[arg(long)]
+    whole_arguments: bool,
+    /// How many networks AdaBoost trains [default: 5]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    rounds: Option<u16>,
     /// Decides the first weights, the order of examples and dropout
     #[arg(long, value_name = "N", default_value_t = SenseOptions::default().seed)]
     seed: u64,
@@ -147,6 +153,8 @@ impl Train {
             drop_rare: self.drop_rare,
             own_examples_only: self.own_examples_only,
             epochs: self.epochs.map(usize::from),
+            whole_arguments: self.whole_arguments,
+            rounds: self.rounds.map(usize::from),
             seed: self.seed,
             curves: plot.is_some(),
         };

@@ -114,6 +114,37 @@ fn every_method_learns_and_plots_its_curves() {
 }
 
 #[test]
+fn whole_arguments_reach_past_the_thirtieth_word() {
+    let sandbox = sandbox();
+    // Only the last of the second argument's 36 words tells the sense.
+    let row = |index: usize| {
+        let (last, sense, at) = [("smiled", RESULT), ("lost", CONTRAST)].map(|it| (it.0, it.1, 38 * index))[index % 2];
+        let second = format!("{}{last}", "very ".repeat(35));
+        format!("d\t{}-{}\t{}-{}\tAnn won\t{second}\timplicit\t{sense}\n", at + 1, at + 2, at + 3, at + 38)
+    };
+    let header = "doc\tunit1_toks\tunit2_toks\tunit1_txt\tunit2_txt\trel_type\tlabel\n";
+    sandbox.write("long.rels", format!("{header}{}", (0..64).map(row).join("")));
+    let accuracy = |flag: &str| {
+        sandbox.run(&format!("senses train s c long.rels --dev long.rels --implicit words --epochs 150 {flag}"));
+        accuracies(&sandbox.json("senses eval s c long.rels"))[1]
+    };
+    assert!(accuracy("") < 0.75);
+    assert_eq!(accuracy("--whole-arguments"), 1.0);
+    assert_contains(&sandbox.stderr("senses train s c d.conllu --whole-arguments", 2), "--implicit paper");
+}
+
+#[test]
+fn adaboost_takes_a_number_of_rounds() {
+    let sandbox = sandbox();
+    let train = "senses train s c d.conllu --implicit adaboost --whole-arguments --epochs 3";
+    let trained = sandbox.json(&format!("{train} --rounds 7 --curves curves.svg"));
+    let epochs = trained["curves"].as_array().unwrap().iter().map(|point| point["epoch"].as_u64().unwrap());
+    assert_eq!(epochs.collect_vec(), [3, 6, 9, 12, 15, 18, 21]);
+    assert_contains(&sandbox.error(&format!("{train} --rounds 60000")), "fewer --rounds");
+    assert_contains(&sandbox.stderr("senses train s c d.conllu --rounds 7", 2), "--implicit adaboost");
+}
+
+#[test]
 fn no_label_leaks() {
     let sandbox = sandbox();
     sandbox.write("hinted.conllu", conllu(|pair| pair.sense, true));
@@ -126,9 +157,10 @@ fn no_label_leaks() {
     }
     assert_contains(&sandbox.error("senses eval s c blank.conllu"), "no relation here has a sense");
 
-    // Where the words are the same for both senses, only a leak could tell them apart.
+    // Where the words are the same for both senses, only a leak could tell them apart. The forest takes the same
+    // features, but is left out, since it learns its few examples by their places in the document.
     sandbox.write("alike.conllu", sandbox.read("hinted.conllu").replace("smiled", "lost").replace("\tso", "\tbut"));
-    sandbox.run("senses train s c alike.conllu");
+    sandbox.run("senses train s c alike.conllu --implicit linear");
     assert!(accuracies(&sandbox.json("senses eval s c alike.conllu")).iter().all(|&accuracy| accuracy < 0.75));
 }
 

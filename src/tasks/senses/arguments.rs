@@ -17,7 +17,7 @@ const COMPANIONS: u32 = BAGS + 10;
 pub(super) struct Emphasis {
     /// Whether each feature is also added on its own, beside its combination with the scope. That is off for explicit
     /// relations, where a cue that tells one connective's senses apart misleads for another.
-    is_shared: bool,
+    pub is_shared: bool,
     scope: f32,
     bags: f32,
     measures: f32,
@@ -104,7 +104,7 @@ fn distance(text: &Text<'_>, link: &Link) -> u64 {
     2 * sentences.min(2) as u64 + u64::from(first.tokens[0] > second.tokens[0])
 }
 
-fn size(length: usize) -> u64 {
+pub(super) fn size(length: usize) -> u64 {
     u64::from((length + 1).ilog2())
 }
 

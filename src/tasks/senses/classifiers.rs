@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::case::{Describer, VectorCaches};
+use super::case::{Describer, FeatureSet, VectorCaches};
 use super::implicit::{Implicit, Labelled};
 use super::inventory::{Inventory, is_conll2016};
 use super::linear::{self, Linear};
@@ -18,7 +18,7 @@ use crate::support::monitor::Monitor;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Classifiers {
     explicit: Option<(Inventory, Linear)>,
-    connective_only: bool,
+    features: FeatureSet,
     implicit: Option<Implicit>,
 }
 
@@ -26,12 +26,13 @@ impl Classifiers {
     /// The sense of each relation.
     pub fn predict(&self, discourse: &Discourse, sources: Sources<'_>) -> Result<Vec<&str>> {
         let syntax = Syntax::new(&discourse.document);
-        let (describer, mut tables) = (Describer::new(discourse, &syntax, sources)?, VectorCaches::new(sources));
+        let describer = Describer::new(discourse, &syntax, sources, self.features)?;
+        let mut tables = VectorCaches::new(sources);
         let (mut senses, mut waiting, mut cases) = (vec![""; discourse.relations.len()], Vec::new(), Vec::new());
         for (index, relation) in discourse.relations.iter().enumerate() {
             match self.explicit.as_ref().filter(|_| relation.is_explicit || self.implicit.is_none()) {
                 Some((inventory, model)) => {
-                    let features = describer.explicit(index, self.connective_only);
+                    let features = describer.explicit(index);
                     senses[index] = inventory.choose(&model.probabilities(inventory, &features));
                 }
                 None => {
@@ -55,6 +56,7 @@ const IMPLICIT_FEATURE_BYTES: usize = 64;
 pub(super) struct Examples<'a> {
     sources: Sources<'a>,
     options: &'a SenseOptions,
+    features: FeatureSet,
     tables: VectorCaches<'a>,
     explicit: Vec<(Features, Vec<String>)>,
     implicit: Vec<Labelled>,
@@ -63,9 +65,10 @@ pub(super) struct Examples<'a> {
 }
 
 impl<'a> Examples<'a> {
-    pub fn new(sources: Sources<'a>, options: &'a SenseOptions) -> Self {
+    pub fn new(sources: Sources<'a>, options: &'a SenseOptions, features: FeatureSet) -> Self {
         let tables = VectorCaches::new(sources);
-        Self { sources, options, tables, explicit: Vec::new(), implicit: Vec::new(), dev: Vec::new(), feature_bytes: 0 }
+        let (explicit, implicit, dev) = Default::default();
+        Self { sources, options, features, tables, explicit, implicit, dev, feature_bytes: 0 }
     }
 
     /// About how much memory training on them takes.
@@ -75,7 +78,7 @@ impl<'a> Examples<'a> {
 
     pub fn add(&mut self, discourse: &Discourse) -> Result<()> {
         let syntax = Syntax::new(&discourse.document);
-        let describer = Describer::new(discourse, &syntax, self.sources)?;
+        let describer = Describer::new(discourse, &syntax, self.sources, self.features)?;
         for (index, senses) in labelled(discourse) {
             let is_explicit = discourse.relations[index].is_explicit;
             if !is_explicit || (self.options.borrows() && describer.can_lose_connective(index)) {
@@ -84,7 +87,7 @@ impl<'a> Examples<'a> {
                 self.implicit.push((case, senses.clone()));
             }
             if is_explicit {
-                let features = describer.explicit(index, self.options.connective_only);
+                let features = describer.explicit(index);
                 self.feature_bytes += EXPLICIT_FEATURE_BYTES * features.iter().count();
                 self.explicit.push((features, senses));
             }
@@ -95,7 +98,7 @@ impl<'a> Examples<'a> {
     /// Adds a document's implicit relations to the development set, which is measured on but not trained on.
     pub fn add_dev(&mut self, discourse: &Discourse) -> Result<()> {
         let syntax = Syntax::new(&discourse.document);
-        let describer = Describer::new(discourse, &syntax, self.sources)?;
+        let describer = Describer::new(discourse, &syntax, self.sources, self.features)?;
         for (index, senses) in labelled(discourse).filter(|&(index, _)| !discourse.relations[index].is_explicit) {
             self.dev.push((describer.implicit(index, &mut self.tables)?, senses));
         }
@@ -109,7 +112,7 @@ impl<'a> Examples<'a> {
             || self.implicit.iter().any(|(case, _)| !case.is_borrowed).then(implicit).transpose(),
         );
         let (implicit, curve) = implicit?.unzip();
-        let classifiers = Classifiers { explicit: explicit?, connective_only: self.options.connective_only, implicit };
+        let classifiers = Classifiers { explicit: explicit?, features: self.features, implicit };
         Ok((classifiers, curve.unwrap_or_default()))
     }
 
@@ -117,11 +120,15 @@ impl<'a> Examples<'a> {
         let inventory = Inventory::new(self.explicit.iter().flat_map(|(_, senses)| senses))?;
         let senses: Vec<_> = self.explicit.iter().map(|(_, senses)| inventory.indices(senses)).collect();
         let cases = self.explicit.iter().zip(&senses).map(|((features, _), senses)| (features, &senses[..]));
+        // The paper's classifier is an SVM. With all the features, logistic regression does better.
+        let (loss, rate, min_count) =
+            if self.features == FeatureSet::V2 { (Loss::Likelihood, 0.009, 2) } else { (Loss::Hinge, 0.012, 1) };
         let training = Training {
-            loss: Loss::Hinge,
+            loss,
             epochs: 8,
-            rate: 0.012,
+            rate,
             dropout: 0.5,
+            min_count,
             step: 1.0 / 1024.0,
             seed: self.options.seed,
             ..Training::default()

@@ -12,6 +12,7 @@ use crate::support::learn::{Features, hash};
 
 const DEPENDENCIES: u32 = 10;
 const CONSTITUENTS: u32 = 20;
+const STRESSED: u32 = 30;
 
 /// The tokens of the connective between two units, for input that does not give them.
 pub(super) fn find(document: &Document, syntax: &Syntax, units: &[Vec<Range<usize>>; 2]) -> Result<Vec<usize>> {
@@ -59,6 +60,12 @@ pub(super) fn describe(text: &Text<'_>, trees: &Trees, link: &Link, features: &m
     if let Some(categories) = trees.categories(phrase) {
         describe_categories(CONSTITUENTS, name, categories.map(hash), features);
     }
+}
+
+/// Adds the connective as one strong feature, so that a rare one is learned from its few examples however many other
+/// features they have.
+pub(super) fn stress(syntax: &Syntax, link: &Link, features: &mut Features) {
+    features.add_real(STRESSED, [link.name(syntax)], 15.0);
 }
 
 fn describe_categories(templates: u32, name: u64, categories: [u64; 4], features: &mut Features) {

@@ -103,6 +103,10 @@ impl Argument {
         }
     }
 
+    pub fn has(&self, token: usize) -> bool {
+        self.tokens.binary_search(&token).is_ok()
+    }
+
     pub fn words<'a>(&'a self, syntax: &'a Syntax) -> impl Iterator<Item = &'a Word> + Clone {
         self.tokens.iter().map(|&token| &syntax[token])
     }

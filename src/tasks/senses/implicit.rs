@@ -2,25 +2,27 @@
 
 use fastrand::Rng;
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::case::{Case, VectorCaches};
+use super::forest::Forest;
 use super::inventory::{Inventory, at_level};
 use super::linear::{self, Linear};
-use super::network::{Example, Input, Network};
-use super::neural::{self, Design, Encoder};
+use super::network::{Example, Input, Network, Shape};
+use super::neural::{self, Design, Encoder, Padding};
 use super::{CurvePoint, ImplicitMethod, SenseOptions, word_pairs};
-use crate::support::error::Result;
-use crate::support::learn::{Loss, Training};
+use crate::support::budget::{MIB, both};
+use crate::support::error::{Error, Result};
+use crate::support::learn::{Loss, Training, combine};
 use crate::support::monitor::Monitor;
 
 /// A sense is rare if under this share of the relations have it.
 const RARE: f32 = 0.02;
-const ENSEMBLE_NETWORKS: u64 = 4;
 const BOOSTING_ROUNDS: usize = 5;
 /// Each of AdaBoost's networks trains only briefly, since boosting works best on weak learners.
 const BOOSTED_EPOCHS: usize = 5;
+/// The most that a classifier's networks may take. A stored classifier of over a GiB could not be read back.
+const MOST_NETWORK_BYTES: usize = 768 * MIB;
 
 /// A case with the senses that are right for it.
 pub(super) type Labelled = (Case, Vec<String>);
@@ -40,6 +42,7 @@ enum Member {
     Network(Encoder, Network),
     /// One of AdaBoost's networks, which casts its whole vote for its likeliest sense.
     Voter(Encoder, Network),
+    Forest(Forest),
 }
 
 impl Implicit {
@@ -80,9 +83,9 @@ impl Implicit {
             ImplicitMethod::Ensemble => learner.ensemble()?,
             ImplicitMethod::Linear => alone(learner.linear(options.curves)?),
             ImplicitMethod::WordPairs => alone(learner.word_pairs()?),
-            ImplicitMethod::Pooled => alone(learner.network(Design::Pooled, 0)?),
-            ImplicitMethod::Paper => alone(learner.network(Design::Paper, 0)?),
-            ImplicitMethod::Words => alone(learner.network(Design::Words, 0)?),
+            ImplicitMethod::Pooled => alone(learner.network(Design::Pooled)?),
+            ImplicitMethod::Paper => alone(learner.network(Design::Paper)?),
+            ImplicitMethod::Words => alone(learner.network(Design::Words)?),
             ImplicitMethod::Adaboost => learner.adaboost()?,
         };
         Ok((Self { inventory, members }, curve))
@@ -92,7 +95,7 @@ impl Implicit {
 impl Member {
     fn probabilities(&self, inventory: &Inventory, cases: &[&Case], tables: &VectorCaches<'_>) -> Vec<Vec<f32>> {
         let through = |encoder: &Encoder, network| {
-            neural::probabilities(network, &inputs(encoder, cases.iter().copied()), tables)
+            neural::probabilities(network, &inputs(encoder, Padding::of(network), cases), tables)
         };
         let vote = |row: Vec<f32>| {
             let best = row.iter().position_max_by(|a, b| a.total_cmp(b));
@@ -105,12 +108,13 @@ impl Member {
             }
             Self::Network(encoder, network) => through(encoder, network),
             Self::Voter(encoder, network) => through(encoder, network).into_iter().map(vote).collect(),
+            Self::Forest(forest) => cases.iter().map(|case| forest.probabilities(inventory, &case.features)).collect(),
         }
     }
 }
 
-fn inputs<'a>(encoder: &Encoder, cases: impl Iterator<Item = &'a Case>) -> Vec<Input> {
-    cases.map(|case| encoder.input(case)).collect()
+fn inputs(encoder: &Encoder, padding: Padding, cases: &[&Case]) -> Vec<Input> {
+    cases.iter().map(|case| encoder.input(case, padding)).collect()
 }
 
 fn choices<'a, 'b>(
@@ -133,6 +137,13 @@ fn choices<'a, 'b>(
 /// A trained classifier and its learning curves.
 type Learned<T> = Result<(T, Vec<CurvePoint>)>;
 
+/// The training examples as one design of network takes them.
+struct Encoded {
+    encoder: Encoder,
+    shape: Shape,
+    inputs: Vec<Input>,
+}
+
 struct Learner<'a> {
     inventory: &'a Inventory,
     examples: Vec<(&'a Case, Vec<usize>)>,
@@ -145,15 +156,13 @@ struct Learner<'a> {
 }
 
 impl Learner<'_> {
-    /// The curves are those of its first network.
+    /// The curves are those of its network.
     fn ensemble(&self) -> Learned<Vec<(Member, f32)>> {
-        let member =
-            |index| if index < ENSEMBLE_NETWORKS { self.network(Design::Pooled, index) } else { self.linear(false) };
-        let learned: Vec<_> = (0..=ENSEMBLE_NETWORKS).into_par_iter().map(member).collect::<Result<_>>()?;
-        let (members, mut curves): (Vec<_>, Vec<_>) = learned.into_iter().unzip();
-        // The linear classifier counts as much as all the networks.
-        let weights = std::iter::repeat_n(1.0, ENSEMBLE_NETWORKS as usize).chain([ENSEMBLE_NETWORKS as f32]);
-        Ok((members.into_iter().zip(weights).collect(), curves.swap_remove(0)))
+        let (network, (linear, forest)) =
+            both(|| self.network(Design::Pooled), || both(|| self.linear(false), || self.forest()));
+        let (network, curve) = network?;
+        // The linear classifier is the best of the three alone.
+        Ok((vec![(linear?.0, 2.0), (forest?, 1.0), (network, 1.0)], curve))
     }
 
     fn linear(&self, with_curve: bool) -> Learned<Member> {
@@ -162,13 +171,19 @@ impl Learner<'_> {
         let training = Training {
             loss: Loss::Likelihood,
             epochs: 8,
-            rate: 0.015,
+            rate: 0.008,
             dropout: 0.5,
             min_count: 2,
             step: 1.0 / 1024.0,
             ..Training::default()
         };
         self.by_epochs(training, with_curve, |training| Linear::train(&trainer, training).map(Member::Linear))
+    }
+
+    fn forest(&self) -> Result<Member> {
+        let own = self.examples.iter().filter(|(case, _)| !case.is_borrowed);
+        let examples = own.flat_map(|(case, senses)| senses.iter().map(|&sense| (&case.features, sense))).collect_vec();
+        Forest::train(self.inventory, &examples, self.options.seed, self.monitor).map(Member::Forest)
     }
 
     fn word_pairs(&self) -> Learned<Member> {
@@ -199,17 +214,16 @@ impl Learner<'_> {
         Ok((train(&training)?, (1..=training.epochs).filter(|_| with_curve).map(point).collect::<Result<_>>()?))
     }
 
-    /// `index` tells the networks of an ensemble apart.
-    fn network(&self, design: Design, index: u64) -> Learned<Member> {
-        let (encoder, inputs) = self.encode(design);
+    fn network(&self, design: Design) -> Learned<Member> {
+        let encoded = self.encode(design, 1)?;
         let epochs = self.options.epochs.unwrap_or(design.epochs());
         // A pooled network's rate falls to zero, so it is at its best when it ends.
         let stops_early = design != Design::Pooled && !self.dev.is_empty();
         let (mut curve, mut best, mut epoch) = (Vec::new(), None::<(f64, Member)>, 0);
         let after_epoch = |network: &Network| {
             epoch += 1;
-            let member = || Member::Network(encoder.clone(), network.clone());
-            if self.options.curves && index == 0 {
+            let member = || Member::Network(encoded.encoder.clone(), network.clone());
+            if self.options.curves {
                 curve.push(self.point(epoch, &[(&member(), 1.0)]));
             }
             if stops_early {
@@ -219,24 +233,24 @@ impl Learner<'_> {
             }
             self.monitor.progress("learning senses", epoch as u64, Some(epochs as u64), "")
         };
-        let mut rng = Rng::with_seed(crate::support::learn::combine(self.options.seed, index));
-        let last = self.fit(&encoder, &inputs, 0..inputs.len(), (epochs, &mut rng), after_epoch)?;
-        Ok((best.map_or(Member::Network(encoder, last), |(_, member)| member), curve))
+        let mut rng = Rng::with_seed(combine(self.options.seed, 0));
+        let last = self.fit(&encoded, 0..self.examples.len(), (epochs, &mut rng), after_epoch)?;
+        Ok((best.map_or(Member::Network(encoded.encoder, last), |(_, member)| member), curve))
     }
 
     /// SAMME (Zhu et al. 2009), by resampling. The curves have a point for each round.
     fn adaboost(&self) -> Learned<Vec<(Member, f32)>> {
-        let (encoder, inputs) = self.encode(Design::Paper);
+        let rounds = self.options.rounds.unwrap_or(BOOSTING_ROUNDS);
+        let encoded = self.encode(Design::Paper, rounds)?;
         let epochs = self.options.epochs.unwrap_or(BOOSTED_EPOCHS);
         let mut rng = Rng::with_seed(self.options.seed);
-        let (mut weights, mut members, mut curve) = (vec![1.0; inputs.len()], Vec::new(), Vec::new());
+        let (mut weights, mut members, mut curve) = (vec![1.0; self.examples.len()], Vec::new(), Vec::new());
         let cases = self.examples.iter().map(|(case, _)| *case).collect_vec();
-        for round in 1..=BOOSTING_ROUNDS {
+        for round in 1..=rounds {
             let sample = resample(&weights, &mut rng);
-            let progress =
-                |_: &Network| self.monitor.progress("boosting", round as u64 - 1, Some(BOOSTING_ROUNDS as u64), "");
-            let network = self.fit(&encoder, &inputs, sample.into_iter(), (epochs, &mut rng), progress)?;
-            let member = Member::Voter(encoder.clone(), network);
+            let progress = |_: &Network| self.monitor.progress("boosting", round as u64 - 1, Some(rounds as u64), "");
+            let network = self.fit(&encoded, sample.into_iter(), (epochs, &mut rng), progress)?;
+            let member = Member::Voter(encoded.encoder.clone(), network);
             let votes = member.probabilities(self.inventory, &cases, self.tables);
             let is_wrong = votes
                 .iter()
@@ -254,18 +268,25 @@ impl Learner<'_> {
         Ok((members, curve))
     }
 
-    fn encode(&self, design: Design) -> (Encoder, Vec<Input>) {
+    /// Fails if this many networks would be too large to store.
+    fn encode(&self, design: Design, networks: usize) -> Result<Encoded> {
         let cases = self.examples.iter().map(|(case, _)| *case).collect_vec();
         let encoder = Encoder::new(design, &cases);
-        let inputs = inputs(&encoder, cases.into_iter());
-        (encoder, inputs)
+        let padding = if self.options.whole_arguments { Padding::whole(&cases) } else { Padding::SHORT };
+        let shape = encoder.shape(self.tables, padding, self.inventory.len());
+        let bytes = shape.bytes().saturating_mul(networks);
+        if bytes > MOST_NETWORK_BYTES {
+            let (needed, most) = (bytes / MIB, MOST_NETWORK_BYTES / MIB);
+            let advice = "give fewer --rounds or narrower vectors";
+            return Err(Error::Unsupported(format!("the networks need {needed}M, and the limit is {most}M; {advice}")));
+        }
+        Ok(Encoded { inputs: inputs(&encoder, padding, &cases), encoder, shape })
     }
 
     /// Trains a new network on the examples with these indices.
     fn fit(
         &self,
-        encoder: &Encoder,
-        inputs: &[Input],
+        Encoded { encoder, shape, inputs }: &Encoded,
         sample: impl Iterator<Item = usize>,
         (epochs, rng): (usize, &mut Rng),
         after_epoch: impl FnMut(&Network) -> Result<()>,
@@ -273,7 +294,7 @@ impl Learner<'_> {
         let examples = sample.flat_map(|index| {
             self.examples[index].1.iter().map(move |&class| Example { input: &inputs[index], class })
         });
-        let network = Network::new(&encoder.shape(self.tables, self.inventory.len()), rng);
+        let network = Network::new(shape, rng);
         neural::fit(encoder, network, examples.collect(), self.tables, (epochs, rng), after_epoch)
     }
 

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::case::FeatureSet;
 use super::classifiers::{Classifiers, Examples, labelled};
 use super::inventory::{is_conll2016, nearest_conll2016};
 use super::reading::without_syntax;
@@ -30,8 +31,9 @@ impl Labeller {
             seed: options.seed,
             ..SenseOptions::default()
         };
-        let (mut main, mut of_words) =
-            (Examples::new(reading.sources, options), Examples::new(Sources::default(), &plain_options));
+        let mut main = Examples::new(reading.sources, options, FeatureSet::newest(options.connective_only));
+        // Most of the later features need trees, and would only slow these down.
+        let mut of_words = Examples::new(Sources::default(), &plain_options, FeatureSet::V1);
         let (mut training, mut any_parsed) = (SenseTraining::default(), false);
         reading.each(paths, true, |discourse| {
             for (index, _) in labelled(&discourse) {

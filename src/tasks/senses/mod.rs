@@ -1,5 +1,5 @@
 //! Labels discourse relations with their senses, such as cause or contrast (Pacheco et al. 2016). A relation links two
-//! stretches of text, its *arguments*. An SVM labels the *explicit* relations, which have a connective, and one of
+//! stretches of text, its *arguments*. A linear classifier labels the *explicit* relations, which have a connective, and one of
 //! several methods labels the *implicit* ones, which have none.
 
 mod arguments;
@@ -7,8 +7,10 @@ mod case;
 mod classifiers;
 mod connective;
 mod context;
+mod cues;
 #[cfg(feature = "report")]
 mod curves;
+mod forest;
 mod frames;
 mod implicit;
 mod inventory;
@@ -21,12 +23,14 @@ mod neighbours;
 mod network;
 mod neural;
 mod options;
+mod placement;
 mod reading;
 mod results;
 mod scores;
 mod stored;
 mod vectors;
 mod word_pairs;
+mod wording;
 
 pub(crate) use frames::{FrameContext, FrameModel};
 pub(crate) use labeller::Labeller;

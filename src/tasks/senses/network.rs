@@ -41,6 +41,14 @@ pub(super) struct Shape {
     pub classes: usize,
 }
 
+impl Shape {
+    /// How many bytes the weights of the towers take. They are nearly all of a network with many slots.
+    pub fn bytes(&self) -> usize {
+        size_of::<f32>()
+            * self.slots.iter().map(|&(table, tower)| self.tables[table].1 * self.towers[tower]).sum::<usize>()
+    }
+}
+
 pub(super) struct Example<'a> {
     pub input: &'a Input,
     pub class: usize,
@@ -106,6 +114,11 @@ impl Network {
             bias: Matrix(Array2::zeros((1, size[1]))),
         });
         Self { tables, slots, tower_bias: Matrix(Array2::zeros((1, sizes[0]))), layers: layers.collect() }
+    }
+
+    /// How many slots take their vectors from this table.
+    pub fn slots_of(&self, table: usize) -> usize {
+        self.slots.iter().filter(|slot| slot.table == table).count()
     }
 
     /// A row of class probabilities for each input.

@@ -16,9 +16,6 @@ const FEATURES: usize = 2;
 
 /// The width of vectors that no stored model supplies.
 const LEARNED_WIDTH: usize = 48;
-/// How many words an argument is padded or cut to. Nine in ten of GUM's arguments fit.
-const PADDED_WORDS: usize = 30;
-const PADDED_EVENTS: usize = 6;
 /// Whatever occurs fewer times than this in training gets no learned vector of its own.
 const LEAST_COUNT: usize = 3;
 /// Vectors from stored models are scaled to this length.
@@ -41,7 +38,7 @@ impl Design {
     pub fn epochs(self) -> usize {
         match self {
             Self::Paper | Self::Words => 15,
-            Self::Pooled => 12,
+            Self::Pooled => 5,
         }
     }
 
@@ -51,6 +48,30 @@ impl Design {
             Self::Paper | Self::Words => 0.1,
             Self::Pooled => 0.4 * left,
         }
+    }
+}
+
+/// How many words and events an argument is padded or cut to.
+#[derive(Clone, Copy)]
+pub(super) struct Padding {
+    words: usize,
+    events: usize,
+}
+
+impl Padding {
+    /// Nine in ten of GUM's arguments fit.
+    pub const SHORT: Self = Self { words: 30, events: 6 };
+
+    /// Enough for the longest argument of these cases.
+    pub fn whole(cases: &[&Case]) -> Self {
+        let longest = |length: fn(&Passage) -> usize| cases.iter().flat_map(|case| &case.passages).map(length).max();
+        let (words, events) = (longest(|passage| passage.words.len()), longest(|passage| passage.events.len()));
+        Self { words: words.unwrap_or(0), events: events.unwrap_or(0) }
+    }
+
+    /// That which a network was built for.
+    pub fn of(network: &Network) -> Self {
+        Self { words: network.slots_of(WORDS) / 2, events: network.slots_of(EVENTS) / 2 }
     }
 }
 
@@ -84,15 +105,15 @@ impl Encoder {
         }
     }
 
-    pub fn shape(&self, tables: &VectorCaches<'_>, classes: usize) -> Shape {
+    pub fn shape(&self, tables: &VectorCaches<'_>, padding: Padding, classes: usize) -> Shape {
         let widths = [tables.words.width(), tables.events.width(), None].map(|width| width.unwrap_or(LEARNED_WIDTH));
         let per_argument = |tables: &[usize], towers: [usize; 2]| {
             towers.into_iter().flat_map(|tower| tables.iter().map(move |&table| (table, tower))).collect_vec()
         };
-        let padded = [[WORDS; PADDED_WORDS].as_slice(), &[EVENTS; PADDED_EVENTS]].concat();
+        let padded = [vec![WORDS; padding.words], vec![EVENTS; padding.events]].concat();
         let (towers, mut slots, shared) = match self.design {
             Design::Paper => (vec![175, 350], per_argument(&padded, [0, 1]), Some(700)),
-            Design::Words => (vec![350], per_argument(&[WORDS; PADDED_WORDS], [0, 0]), None),
+            Design::Words => (vec![350], per_argument(&padded[..padding.words], [0, 0]), None),
             Design::Pooled => (vec![32, 32, 128], per_argument(&[WORDS, WORDS, EVENTS], [0, 1]), None),
         };
         slots.push((FEATURES, towers.len() - 1));
@@ -105,7 +126,7 @@ impl Encoder {
         }
     }
 
-    pub fn input(&self, case: &Case) -> Input {
+    pub fn input(&self, case: &Case, padding: Padding) -> Input {
         let mean = |table: usize, items: &[Item]| {
             let keys = &self.keys[table];
             let learned = |item: &Item| Row::Learned(keys.binary_search(&item.key).unwrap_or(keys.len()) as u32);
@@ -118,15 +139,15 @@ impl Encoder {
                 input.extend([mean(WORDS, words), mean(WORDS, head.as_slice()), mean(EVENTS, events)]);
                 continue;
             }
-            input.resize(input.len() + PADDED_WORDS.saturating_sub(words.len()), Vec::new());
-            input.extend(words.chunks(1).take(PADDED_WORDS).map(|word| mean(WORDS, word)));
+            input.resize(input.len() + padding.words.saturating_sub(words.len()), Vec::new());
+            input.extend(words.chunks(1).take(padding.words).map(|word| mean(WORDS, word)));
             if self.design == Design::Paper {
                 input.extend(
                     events
                         .chunks(1)
                         .map(|event| mean(EVENTS, event))
-                        .pad_using(PADDED_EVENTS, |_| Vec::new())
-                        .take(PADDED_EVENTS),
+                        .pad_using(padding.events, |_| Vec::new())
+                        .take(padding.events),
                 );
             }
         }

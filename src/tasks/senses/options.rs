@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::corpus::relations::RelationFormat;
+use crate::support::error::{Error, Result};
 use crate::support::named::by_name;
 
 /// How the senses of implicit relations are learned. A relation is *implicit* if no connective, such as *because*,
@@ -10,7 +11,7 @@ use crate::support::named::by_name;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ImplicitMethod {
-    /// The mean of `Linear` and several `Pooled` networks.
+    /// The mean of `Linear`, `Pooled` and a forest of decision trees.
     #[default]
     Ensemble,
     /// Logistic regression on lexical, syntactic and positional features.
@@ -76,6 +77,11 @@ pub struct SenseOptions {
     pub own_examples_only: bool,
     /// How many passes the implicit classifier makes over the relations. By default each method has its own number.
     pub epochs: Option<usize>,
+    /// Pads the arguments of `Paper`, `Adaboost` and `Words` to the longest in training, as Pacheco et al. 2016 do. By
+    /// default each is cut to 30 words and 6 events, which makes the networks smaller.
+    pub whole_arguments: bool,
+    /// How many networks `Adaboost` trains; 5 by default.
+    pub rounds: Option<usize>,
     /// The random seed; 1 by default. The same relations, options and seed give the same classifiers, with any number
     /// of threads.
     pub seed: u64,
@@ -97,6 +103,8 @@ impl Default for SenseOptions {
             drop_rare: false,
             own_examples_only: false,
             epochs: None,
+            whole_arguments: false,
+            rounds: None,
             seed: 1,
             curves: false,
         }
@@ -104,6 +112,23 @@ impl Default for SenseOptions {
 }
 
 impl SenseOptions {
+    pub(super) fn check(&self) -> Result<()> {
+        let is_padded =
+            matches!(self.implicit, ImplicitMethod::Paper | ImplicitMethod::Adaboost | ImplicitMethod::Words);
+        let cause = if self.epochs == Some(0) {
+            "the number of epochs must be at least 1"
+        } else if self.rounds == Some(0) {
+            "the number of rounds must be at least 1"
+        } else if self.rounds.is_some() && self.implicit != ImplicitMethod::Adaboost {
+            "--rounds is for AdaBoost; add --implicit adaboost"
+        } else if self.whole_arguments && !is_padded {
+            "--whole-arguments is for the paper's networks; add --implicit paper, adaboost or words"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Usage(cause.into()))
+    }
+
     /// Whether explicit relations serve as examples of implicit ones. The paper's methods never use them.
     pub(super) fn borrows(&self) -> bool {
         !self.own_examples_only

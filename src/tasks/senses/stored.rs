@@ -83,9 +83,7 @@ pub(crate) fn train_senses(
     options: &SenseOptions,
 ) -> Result<(ModelInfo, SenseTraining)> {
     check_classifier_name(store, name, ModelKind::Senses)?;
-    if options.epochs == Some(0) {
-        return Err(Error::Usage("the number of epochs must be at least 1".into()));
-    }
+    options.check()?;
     let open = |name: &Option<String>| name.as_deref().map(|name| OpenModel::newest(store, name)).transpose();
     let (words, events, frames) = (open(&options.words)?, open(&options.events)?, open(&options.frames)?);
     let used = [(&words, true), (&events, true), (&frames, !options.no_frame_vectors)]
