@@ -44,7 +44,7 @@ pub(super) struct Arguments {
     /// The width of the neural models' vectors [default: each model's own]
     #[arg(long, value_name = "N")]
     dim: Option<usize>,
-    /// How many units on each side the log-bilinear model sees [default: 256]
+    /// How many units on each side the log-bilinear model sees; LBL5 keeps the paper's 5 [default: 256]
     #[arg(long, value_name = "N")]
     window: Option<usize>,
     /// How many times the neural models read the corpus [default: each model's own]
@@ -79,10 +79,12 @@ fn plain(Report { page, results, findings }: &Report) -> String {
     let mut lines = Vec::new();
     for findings in findings.chunk_by(|a, b| (a.view, &a.test) == (b.view, &b.test)) {
         lines.push(format!("{}, {}", findings[0].view, findings[0].test));
-        for Finding { measure, system, baseline, change, paper, .. } in findings {
+        for Finding { measure, system, baseline, change, paper, departures, .. } in findings {
             let interval =
                 change.low.zip(change.high).map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
-            let notes = interval.into_iter().chain(paper.map(|paper| format!("paper {}", percent(paper)))).join("; ");
+            let paper = paper.map(|paper| format!("paper {}", percent(paper)));
+            let departures = (!departures.is_empty()).then(|| format!("departs in {}", departures.join(", ")));
+            let notes = [interval, paper, departures].into_iter().flatten().join("; ");
             let systems = format!("{system} against {baseline}");
             lines.push(format!("  {measure:<20} {systems:<32} {:>7}  {notes}", percent(change.value)));
         }

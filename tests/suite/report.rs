@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use semlm::{Error, Monitor, MonitorEvent, ReportOptions, Store};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::eval::{assert_close, chains, number};
 use crate::support::{Sandbox, assert_contains};
@@ -45,8 +45,8 @@ fn the_figures_are_those_of_eval_on_models_that_never_saw_the_held_out_documents
     assert_eq!([0, 2].map(|variant| number(&fc["vocabularies"][variant]["connectives"])), [1.0, 0.0]);
     assert_eq!([&held_out["resampled"], &given["resampled"]], ["documents", "sequences"]);
 
-    assert_eq!(given["rows"].as_array().unwrap().len(), 18);
-    for system in ["PMI", "BG", "SG", "LBL+TRI", "LBL+TRI w/o DIS"] {
+    assert_eq!(given["rows"].as_array().unwrap().len(), 20);
+    for system in ["PMI", "BG", "SG", "LBL+TRI", "LBL5+TRI", "LBL+TRI w/o DIS"] {
         let row = row(given, system);
         let mix = row["mix"].as_str().map_or(String::new(), |mix| format!("--mix {mix} --weight {}", row["weight"]));
         let figures = sandbox.json(&format!("eval store {} test.seq {mix}", row["model"].as_str().unwrap()));
@@ -68,6 +68,38 @@ fn the_figures_are_those_of_eval_on_models_that_never_saw_the_held_out_documents
     assert_contains(&page, "&lt;b&gt;new");
     assert!(!page.contains("<script") && !page.contains("src=") && !page.contains("href="));
     assert_eq!(page.matches("<svg").count(), 4);
+}
+
+#[test]
+fn the_papers_window_has_its_own_row_and_each_departure_is_marked() {
+    let sandbox = ingested();
+    let printed = sandbox.run(&format!("report store out --holdout 0.3 {SMALL}"));
+    let models = &sandbox.json("info store")["models"];
+    assert_eq!(["report-fc-lbl", "report-fc-lbl5"].map(|name| number(&models[name]["window"])), [256.0, 5.0]);
+
+    let test = &results(&sandbox, "out")["views"]["fc"]["tests"][0];
+    assert_eq!(row(test, "TRI")["departures"], json!(["minimum count 3"]));
+    assert_eq!(row(test, "SG")["departures"], json!(["width 16", "minimum count 3", "scoring"]));
+    let against_trigram = |system: &str| {
+        test["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|it| it["system"] == system && it["baseline"] == "TRI")
+            .unwrap()
+    };
+    assert_eq!(against_trigram("LBL+TRI")["departures"], json!(["window 256", "width 16", "minimum count 3"]));
+    let finding = against_trigram("LBL5+TRI");
+    assert_eq!(finding["departures"], json!(["width 16", "minimum count 3"]));
+    let [mixed, trigram] = ["LBL5+TRI", "TRI"].map(|system| number(&row(test, system)["perplexity"]["value"]));
+    assert_close(&finding["change"]["value"], mixed / trigram - 1.0);
+    assert_close(&finding["paper"], 108.5 / 119.2 - 1.0);
+
+    assert_contains(&printed, "paper -9.0%; departs in window 256");
+    let page = sandbox.read("out/index.html");
+    assert_contains(&page, "<i>−9.0%</i></td><td><small>window 256");
+    assert_contains(&page, "<b>scoring: </b>");
+    assert!(!page.contains("role matching"));
 }
 
 #[test]

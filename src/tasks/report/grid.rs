@@ -8,7 +8,12 @@ use crate::support::unit::View;
 
 pub(crate) const VIEWS: [View; 2] = [View::Fc, View::Ec];
 
-/// A kind of model that is compared. Each is a column of the paper's tables.
+/// How many units on each side the paper's LBL sees.
+pub(crate) const PAPER_WINDOW: usize = 5;
+/// The window that did best on development articles. It is wide because an article's topic says much about a gap.
+const WIDE_WINDOW: usize = 256;
+
+/// A kind of model that is compared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Method {
     Pmi,
@@ -18,20 +23,35 @@ pub(crate) enum Method {
     Cbow,
     Skipgram,
     Lbl,
+    /// LBL with the paper's window.
+    PaperLbl,
 }
 
 impl Method {
-    pub const ALL: [Self; 7] =
-        [Self::Pmi, Self::Unigram, Self::Bigram, Self::Trigram, Self::Cbow, Self::Skipgram, Self::Lbl];
+    pub const ALL: [Self; 8] =
+        [Self::Pmi, Self::Unigram, Self::Bigram, Self::Trigram, Self::Cbow, Self::Skipgram, Self::Lbl, Self::PaperLbl];
     /// Those that the ablations are run on.
     const ABLATED: [Self; 3] = [Self::Unigram, Self::Trigram, Self::Lbl];
 
     pub fn label(self) -> &'static str {
-        ["PMI", "UNI", "BG", "TRI", "CBOW", "SG", "LBL"][self as usize]
+        ["PMI", "UNI", "BG", "TRI", "CBOW", "SG", "LBL", "LBL5"][self as usize]
     }
 
     pub fn is_neural(self) -> bool {
         self >= Self::Cbow
+    }
+
+    pub fn is_lbl(self) -> bool {
+        self >= Self::Lbl
+    }
+
+    /// The window that it is trained with, if the report chooses that. `asked` is the one in the report's options.
+    pub fn window(self, asked: Option<usize>) -> Option<usize> {
+        match self {
+            Self::Lbl => Some(asked.unwrap_or(WIDE_WINDOW)),
+            Self::PaperLbl => Some(PAPER_WINDOW),
+            _ => None,
+        }
     }
 }
 
@@ -70,7 +90,7 @@ impl GridModel {
 
     /// Its name in the store.
     pub fn name(self) -> String {
-        let method = ["pmi", "unigram", "bigram", "trigram", "cbow", "skipgram", "lbl"][self.method as usize];
+        let method = ["pmi", "unigram", "bigram", "trigram", "cbow", "skipgram", "lbl", "lbl5"][self.method as usize];
         let variant = ["", "-no-framenet", "-no-connectives"][self.variant as usize];
         format!("report-{}-{method}{variant}", self.view)
     }

@@ -2,6 +2,7 @@
 
 mod bootstrap;
 mod cache;
+mod departures;
 mod grid;
 mod html;
 mod mixing;

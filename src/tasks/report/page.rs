@@ -1,5 +1,7 @@
 //! The results as one page that needs no other file and runs no script.
 
+use itertools::Itertools;
+
 use super::grid::{Method, Variant};
 use super::html::{Html, element, table};
 use super::paper;
@@ -18,9 +20,15 @@ const HEAD: &str = concat!(
 const READING: &str = "Lower perplexity is better, and higher MRR and recall at 30 (R@30). The best of a column is bold. \
     Small figures are 95% intervals. Figures in italics are those of Peng and Roth 2016 on held-out New York Times \
     articles: the corpora differ, so compare ratios and orderings. Frequent units, such as the period, make the cloze easy; \
-    the columns for frames leave out gaps that hold anything else. +TRI is a mixture with the trigram, at the weight shown.";
-const ABLATIONS: &str = "-FM keeps PropBank's senses in place of FrameNet's frames, and w/o DIS drops the connectives. \
-    Each has its own vocabulary, so their perplexities cannot be compared with each other's or with those above. The gaps \
+    the columns for frames leave out gaps that hold anything else. +TRI is a mixture with the trigram, at the weight shown. \
+    LBL5 has the paper's window of 5, so it is the one to compare with the paper.";
+const DEPARTURES: &str = "departures";
+const COMMON_DEPARTURES: &str = "The column of departures marks where a system is not built as the paper's is. Some \
+    choices are semlm's own in every row: the annotator and the map from senses to frames, leaving out auxiliaries and \
+    predicates that are not verbs, fitting the mixtures' weights on development documents, giving ties their mean rank, \
+    and counting a true unit outside the vocabulary as a miss.";
+const ABLATIONS: &str = "These models are trained on simpler chains, to show what each ingredient adds. -FM keeps \
+    PropBank's senses in place of FrameNet's frames, and w/o DIS drops the connectives. Each has its own vocabulary, so their perplexities cannot be compared with each other's or with those above. The gaps \
     are the same, and w/o DIS can fill only those of frames. There it gains from having no connectives to rank above the \
     true frame, so its lead on frames does not show that connectives are useless.";
 
@@ -80,6 +88,7 @@ pub(crate) fn page(results: &Results) -> Result<String> {
     for view in results.views.values() {
         body.extend(view.tests.first().map(|test| findings(test, true)));
     }
+    body.push(departures(results));
     for (&view, results) in &results.views {
         body.push(view_section(view, results)?);
     }
@@ -103,6 +112,19 @@ fn introduction(Results { semlm, settings, .. }: &Results) -> Html {
     Html::from_iter([element("p", text), element("p", READING)])
 }
 
+/// Explains each mark that the tables use.
+fn departures(results: &Results) -> Html {
+    let rows = results.views.values().flat_map(|view| &view.tests).flat_map(|test| &test.rows);
+    let used = rows.flat_map(|row| &row.departures).sorted().dedup();
+    let items = used.map(|it| Html::from_iter([element("b", format_args!("{it}: ")), Html::text(it.explanation())]));
+    let list = Html::from_iter(items.map(|item| item.within("li"))).within("ul");
+    Html::from_iter([element("h2", "Departures from the paper"), element("p", COMMON_DEPARTURES), list])
+}
+
+fn marks(departures: &[impl std::fmt::Display]) -> Html {
+    element("small", departures.iter().join(", "))
+}
+
 fn title(view: View) -> &'static str {
     if view == View::Ec { "Entity-centred chains (ec)" } else { "Frame chains (fc)" }
 }
@@ -119,16 +141,16 @@ fn published(value: Option<f64>, style: Style) -> Html {
 }
 
 fn findings(test: &TestResults, has_heading: bool) -> Html {
-    let row = |Finding { measure, system, baseline, change, paper, .. }: &Finding| {
+    let row = |Finding { measure, system, baseline, change, paper, departures, .. }: &Finding| {
         let (measure, targets) =
             measure.strip_prefix("frames.").map_or((measure.as_str(), ""), |name| (name, " on frames"));
         let measure = measure.replace("mrr", "MRR").replace("recall_at_30", "R@30") + targets;
         let change = figure(Some(*change), CHANGE, false);
-        (measure, vec![Html::text(system), Html::text(baseline), change, published(*paper, CHANGE)])
+        (measure, vec![Html::text(system), Html::text(baseline), change, published(*paper, CHANGE), marks(departures)])
     };
     let heading = test.findings.first().filter(|_| has_heading);
     let heading = heading.map(|finding| element("h3", format_args!("{}, {}", title(finding.view), test.label)));
-    let table = table(&["measure", "system", "against", "change", "paper"], test.findings.iter().map(row));
+    let table = table(&["measure", "system", "against", "change", "paper", DEPARTURES], test.findings.iter().map(row));
     Html::from_iter([heading.unwrap_or_default(), table])
 }
 
@@ -184,6 +206,8 @@ fn grid(rows: &[&Row], marks_best: bool) -> Html {
             cells.extend(paper.map(|paper| published(paper(row), column.style)));
         }
     }
+    headings.push(DEPARTURES);
+    rows.iter().zip(&mut cells).for_each(|(row, cells)| cells.push(marks(&row.departures)));
     let label = |row: &&Row| match row.weight {
         Some(weight) => format!("{} ({weight:.2})", row.system),
         None => row.system.to_string(),
@@ -195,7 +219,11 @@ fn grid(rows: &[&Row], marks_best: bool) -> Html {
 fn comparison(test: &TestResults, column: &Column, title: &str) -> Result<String> {
     let row = |method, is_mixed| test.row(method, Variant::Full, is_mixed);
     let ours = |method, is_mixed| Some((column.figure)(row(method, is_mixed)?)?.value);
-    let theirs = |method| [false, true].into_iter().find_map(|is_mixed| column.paper?(row(method, is_mixed)?));
+    // A bar cannot be marked, so the paper's LBL stands only beside the one with its window.
+    let theirs = |method| {
+        let figure = [false, true].into_iter().find_map(|is_mixed| column.paper?(row(method, is_mixed)?));
+        figure.filter(|_| method != Method::Lbl)
+    };
     let methods = Vec::from_iter(Method::ALL.into_iter().filter(|&method| ours(method, false).is_some()));
     let series = |name: &str, value: &dyn Fn(Method) -> Option<f64>| Series {
         name: name.into(),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::grid::{GridModel, Method, System, Variant};
 use crate::support::unit::View;
 
-/// For `fc` and `ec`, in the order of [`Method::ALL`]. PMI has no perplexity.
+/// For `fc` and `ec`, in the order of [`Method::ALL`], with one column for both LBLs. PMI has no perplexity.
 const PERPLEXITY: [[f64; 6]; 2] =
     [[952.1, 178.3, 119.2, 115.4, 114.1, 108.5], [914.7, 154.4, 114.9, 111.8, 113.8, 109.7]];
 const MRR: [[f64; 7]; 2] =
@@ -24,7 +24,7 @@ pub(crate) struct Published {
 /// The paper's figures for a system. It mixes its neural models with the trigram to measure perplexity, so those
 /// perplexities are shown beside our mixtures.
 pub(super) fn published(System { member: GridModel { view, variant, method }, is_mixed }: System) -> Published {
-    let (row, column) = (usize::from(view == View::Ec), method as usize);
+    let (row, column) = (usize::from(view == View::Ec), method.min(Method::Lbl) as usize);
     let mrr = |mrr| Published { mrr: Some(mrr).filter(|_| !is_mixed), ..Published::default() };
     match (view, variant, method) {
         (_, Variant::Full, _) => Published {

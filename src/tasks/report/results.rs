@@ -2,9 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use serde::Serialize;
 
+use super::ReportOptions;
 use super::bootstrap::{Groups, Resampled};
+use super::departures::Departure;
 use super::grid::{GridModel, Method, System, Variant};
 use super::paper::{Published, published};
 use crate::support::unit::{self, View};
@@ -42,6 +45,8 @@ pub struct Finding {
     pub change: Estimate,
     /// The same change as Peng and Roth 2016 report it, where they do.
     pub paper: Option<f64>,
+    /// Where the two systems are not built as the paper's are, such as `window 256`.
+    pub departures: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -157,6 +162,7 @@ pub(crate) struct Row {
     pub all: Cloze,
     pub frames: Cloze,
     pub paper: Published,
+    pub departures: Vec<Departure>,
     #[serde(skip)]
     resampled: Resampled,
 }
@@ -169,8 +175,8 @@ pub(crate) struct Cloze {
 }
 
 impl Row {
-    fn new(Measured { system, weight, groups }: Measured, seed: u64) -> Self {
-        let (resampled, member) = (Resampled::new(&groups, seed), system.member);
+    fn new(Measured { system, weight, groups }: Measured, options: &ReportOptions) -> Self {
+        let (resampled, member) = (Resampled::new(&groups, options.seed), system.member);
         let cloze = |ranks: fn(&Tally) -> &Ranks| Cloze {
             mrr: resampled.estimate(|tally| ranks(tally).mrr()),
             recall_at_30: resampled.estimate(|tally| ranks(tally).recall_at_30()),
@@ -188,6 +194,7 @@ impl Row {
             all: cloze(|tally| &tally.all),
             frames: cloze(|tally| &tally.frames),
             paper: published(system),
+            departures: Departure::of(member, options),
             resampled,
         }
     }
@@ -210,13 +217,13 @@ const FRAME_RECALL: Measure =
     Measure { name: "frames.recall_at_30", of: |tally| tally.frames.recall_at_30(), in_paper: |_| None };
 
 impl TestResults {
-    pub fn new(label: &str, set: &TestSet, measured: Vec<Measured>, seed: u64) -> Self {
+    pub fn new(label: &str, set: &TestSet, measured: Vec<Measured>, options: &ReportOptions) -> Self {
         let mut results = Self {
             label: label.into(),
             documents: set.documents(),
             sequences: set.sequences(),
             resampled: if Groups::are_documents(set) { "documents" } else { "sequences" },
-            rows: measured.into_iter().map(|measured| Row::new(measured, seed)).collect(),
+            rows: measured.into_iter().map(|measured| Row::new(measured, options)).collect(),
             findings: Vec::new(),
         };
         results.findings = results.compare().into_iter().flatten().collect();
@@ -230,7 +237,8 @@ impl TestResults {
         self.rows.iter().find(|row| is_wanted(row.system))
     }
 
-    /// The mixed LBL against the trigram, the best against the unigram, and each ablation against the whole.
+    /// The mixed LBL against the trigram, the best against the unigram, and each ablation against the whole. Then
+    /// the paper's own comparisons, with LBL at its settings.
     fn compare(&self) -> Vec<Option<Finding>> {
         let (lbl, unigram) =
             (self.row(Method::Lbl, Variant::Full, true), self.row(Method::Unigram, Variant::Full, false));
@@ -248,6 +256,11 @@ impl TestResults {
         }
         let ablated = [Variant::NoFramenet, Variant::NoConnectives].map(|variant| self.row(Method::Lbl, variant, true));
         findings.extend(ablated.map(|row| self.finding(&FRAME_MRR, row, lbl, None)));
+        for (measure, is_mixed, base) in [(PERPLEXITY, true, trigram), (MRR, false, unigram), (RECALL, false, unigram)]
+        {
+            let row = self.row(Method::PaperLbl, Variant::Full, is_mixed);
+            findings.push(self.finding(&measure, row, base, row.and_then(|row| (measure.in_paper)(&row.paper))));
+        }
         findings
     }
 
@@ -261,6 +274,7 @@ impl TestResults {
             baseline: base.system.to_string(),
             change: row.resampled.change_from(&base.resampled, measure.of)?,
             paper: paper.zip((measure.in_paper)(&base.paper)).map(|(own, base)| own / base - 1.0),
+            departures: row.departures.iter().merge(&base.departures).dedup().map(Departure::to_string).collect(),
         })
     }
 }

@@ -47,7 +47,8 @@ pub struct ReportOptions {
     pub min_count: Option<u64>,
     /// The width of the neural models' vectors.
     pub dim: Option<usize>,
-    /// How many units on each side the log-bilinear model sees. By default, 256: about a whole article.
+    /// How many units on each side the log-bilinear model sees. By default, 256: about a whole article. A second one,
+    /// `LBL5`, always has the paper's 5.
     pub window: Option<usize>,
     /// How many times the neural models read the corpus.
     pub epochs: Option<usize>,

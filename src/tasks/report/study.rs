@@ -20,8 +20,6 @@ use crate::tasks::eval::{EvalTask, GapSampling, Tally, TestSet, run_test};
 
 /// The trigram's weight in a mixture when there is no development data to fit it on.
 const EVEN_WEIGHT: f64 = 0.5;
-/// The window that did best on development articles. It is wide because an article's topic says much about a gap.
-const LBL_WINDOW: usize = 256;
 
 /// What a view's models are measured on.
 pub(super) struct TestSets {
@@ -71,7 +69,7 @@ impl Study<'_> {
             }
         }
         let results =
-            |((label, set), measured): (&(String, _), _)| TestResults::new(label, set, measured, self.options.seed);
+            |((label, set), measured): (&(String, _), _)| TestResults::new(label, set, measured, self.options);
         let tests = tests.iter().zip(measured).map(results).collect();
         Ok(ViewResults { development_sequences: dev.sequences(), vocabularies, losses, tests })
     }
@@ -84,7 +82,7 @@ impl Study<'_> {
             Method::Trigram => (ModelKind::Ngram, Some(3)),
             Method::Cbow => (ModelKind::Cbow, None),
             Method::Skipgram => (ModelKind::Skipgram, None),
-            Method::Lbl => (ModelKind::Lbl, None),
+            Method::Lbl | Method::PaperLbl => (ModelKind::Lbl, None),
         };
         TrainOptions {
             view: Some(view),
@@ -94,7 +92,7 @@ impl Study<'_> {
             no_connectives: variant == Variant::NoConnectives,
             min_count: self.options.min_count,
             dim: self.options.dim.filter(|_| method.is_neural()),
-            window: (method == Method::Lbl).then(|| self.options.window.unwrap_or(LBL_WINDOW)),
+            window: method.window(self.options.window),
             epochs: self.options.epochs.filter(|_| method.is_neural()),
             holdout: Some(self.options.holdout),
             ..TrainOptions::default()
