@@ -93,7 +93,7 @@ pub(super) fn put_classifier<C: Classifier>(store: &dyn StoreAccess, name: &str,
 
 pub(super) fn load_classifier<C: Classifier>(store: &dyn StoreAccess, name: &str) -> Result<C> {
     match classifier_bytes(store, name, C::KIND)?.split_first() {
-        Some((&version, bytes)) if version == C::VERSION => decode(bytes),
+        Some((&version, bytes)) if (1..=C::VERSION).contains(&version) => decode(bytes),
         _ => Err(Error::Version(format!("{name} is from a newer release; upgrade semlm, or train it again"))),
     }
 }

@@ -161,7 +161,8 @@ fn choose_sets(store: &dyn StoreAccess, options: &ReportOptions, development: f6
 fn read_sets(store: &dyn StoreAccess, views: &[View], paths: &[PathBuf], input: &InputOptions) -> Result<Vec<TestSet>> {
     let input = InputOptions { budget: store.query_budget(), monitor: store.monitor().clone(), ..input.clone() };
     let mut sets = views.iter().map(|_| TestSet::new(&std::env::temp_dir())).collect_vec();
-    let projections = views.iter().copied().map(Projection::plain).collect_vec();
+    let corpus = store.reader(Scope::Models)?.corpus()?;
+    let projections = views.iter().map(|&view| Projection::plain_in(corpus.styled(view))).collect_vec();
     extract_through_each(&projections, paths, &input, |(_, sequence)| {
         let has_roles = sequence.units.iter().any(|unit| unit::split_role(unit).1.is_some());
         let set = views.iter().position(|&view| (view == View::Ec) == has_roles);

@@ -31,7 +31,7 @@ struct StoredSenses {
 
 impl Classifier for StoredSenses {
     const KIND: ModelKind = ModelKind::Senses;
-    const VERSION: u8 = 1;
+    const VERSION: u8 = 2;
 
     fn uses(&self) -> impl Iterator<Item = &FeatureSource> {
         self.used.iter().flatten()
