@@ -84,20 +84,32 @@ fn augmented(document: &Document, syntax: &Syntax, predicate: &Predicate) -> Str
     let particle = particle.or_else(|| preposition_after(document, syntax, verb));
     let argument = |role: &str| predicate.arguments.iter().find(|argument| argument.role == role);
     let negation = is_negated(syntax, predicate).then(|| "not".into());
+    let complement = secondary_adjective(syntax, verb);
     let adjective = syntax[verb].head.filter(|&head| {
         syntax[verb].relation == Relation::Cop
             && syntax[head].pos == Pos::Adj
             && syntax.child(head, Relation::Case).is_none()
     });
-    let secondary = adjective.or_else(|| argument("ARGM-PRD").map(|argument| super::roles::head(syntax, argument)));
+    let secondary =
+        adjective.or(complement).or_else(|| argument("ARGM-PRD").map(|argument| super::roles::head(syntax, argument)));
     for word in [negation, particle, secondary.map(|head| lemma_word(document, head))].into_iter().flatten() {
         unit.extend(["(", &word, ")"]);
     }
     unit
 }
 
-pub(super) fn is_negated(_syntax: &Syntax, predicate: &Predicate) -> bool {
+/// Whether the verb is negated, or the adjective that completes it: *found not guilty*.
+pub(super) fn is_negated(syntax: &Syntax, predicate: &Predicate) -> bool {
     predicate.arguments.iter().any(|argument| argument.role == "ARGM-NEG")
+        || secondary_adjective(syntax, predicate.token).is_some_and(|word| syntax.child(word, Relation::Neg).is_some())
+}
+
+/// The adjective that gives the verb's outcome, as in *found him guilty* and *pleaded not guilty*.
+fn secondary_adjective(syntax: &Syntax, verb: usize) -> Option<usize> {
+    syntax.children_by(verb, Relation::Xcomp).find(|&word| {
+        let is_adjective = syntax[word].pos == Pos::Adj && syntax.child(word, Relation::Cop).is_none();
+        is_adjective && (syntax.child(word, Relation::Neg).is_some() || has_patient(syntax, verb))
+    })
 }
 
 /// The predicate's sense, and its particle if it is a phrasal verb: `give.08` and `up` for `give_up.08`.
@@ -109,6 +121,14 @@ pub(super) fn sense_and_particle(document: &Document, predicate: &Predicate) -> 
             (sense(lemma, number), None)
         }
     }
+}
+
+/// Whether the verb has an object or is passive, so that an adjective after it describes someone other than the agent:
+/// *found him guilty*, *was tried and found guilty*.
+fn has_patient(syntax: &Syntax, verb: usize) -> bool {
+    let has = |word: usize, relation| syntax.child(word, relation).is_some();
+    let first = syntax[verb].head.filter(|_| syntax[verb].relation == Relation::Conj && syntax.subject(verb).is_none());
+    has(verb, Relation::Obj) || has(verb, Relation::AuxPass) || first.is_some_and(|first| has(first, Relation::AuxPass))
 }
 
 /// Writes a sense such as `rob.01`. The number is in upper case because a light verb has `LV` there: `make.LV`.
