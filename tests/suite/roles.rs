@@ -19,7 +19,8 @@ fn senses_and_roles_are_found_on_gold_trees() {
     let ewt = corpus("ewt/ewt-dev");
     for trees in ["derived", "up"] {
         let figures = Sandbox::new().json(&format!("annotator eval roles '{}/{trees}'", ewt.display()));
-        assert_reaches(&figures, "sense_accuracy", 90.0);
+        assert_reaches(&figures, "sense_accuracy", 92.0);
+        assert_reaches(&figures, "unseen_sense_accuracy", 60.0);
         assert_reaches(&figures, "numbered_f1", 89.0);
     }
 }
@@ -58,9 +59,11 @@ fn training_learns_the_roles_that_it_is_shown() {
     let sandbox = Sandbox::new();
     sandbox.write("gold.conllu", sentence.repeat(5));
     sandbox.write("assets/rolesets.tsv", "purr\tpurr.01\t\t0:PAG\t\t0\npurr\tpurr.07\t\t2:PAG\t\t5\n");
+    sandbox.write("assets/event-nouns.txt", "");
+    sandbox.write("assets/word-vectors.bin", "");
     sandbox.run("annotator train roles gold.conllu --assets assets");
     for (weights, score) in [("--assets assets", 100.0), ("", 0.0)] {
         let figures = sandbox.json(&format!("annotator eval roles gold.conllu {weights}"));
-        assert_eq!([&figures["sense_accuracy"], &figures["numbered_f1"]], [score; 2], "{figures}");
+        assert_eq!(["sense_accuracy", "numbered_f1", "fc_unit_f1"].map(|name| &figures[name]), [score; 3], "{figures}");
     }
 }

@@ -11,6 +11,7 @@ const UNDERSTOOD: u64 = hash("understood");
 const ANTECEDENT: u64 = hash("antecedent");
 const PREDICATE: u64 = hash("predicate");
 const RELATIVE: u64 = hash("relative");
+pub(super) const MISPLACED: u64 = hash("misplaced");
 const DISTANT: u64 = hash("distant");
 
 #[derive(Clone, Copy)]
@@ -55,6 +56,13 @@ pub(super) fn find(clauses: &Clauses, verb: &Verb, found: &mut Vec<Candidate>) {
     }
 }
 
+/// The word as if it were the verb's own subject.
+pub(super) fn as_subject(verb: &Verb, token: usize) -> Candidate {
+    let relation = if verb.is_passive { Relation::NsubjPass } else { Relation::Nsubj };
+    let path = combine(u64::from(verb.anchor != verb.token), relation as u64);
+    Candidate { token, path, function: subject_function(verb), is_local: true, is_distant: false }
+}
+
 fn subject_function(verb: &Verb) -> u64 {
     combine(if verb.is_passive { Relation::NsubjPass } else { Relation::Nsubj } as u64, 0)
 }
@@ -63,9 +71,15 @@ fn function(clauses: &Clauses, verb: &Verb, child: usize) -> u64 {
     match clauses.syntax[child].relation {
         _ if Some(child) == verb.subject => subject_function(verb),
         _ if child == verb.anchor => PREDICATE,
+        _ if is_quoted(clauses, verb, child) => combine(Relation::Ccomp as u64, 0),
         Relation::Obl if clauses[verb.anchor].stranded == Some(child) => combine(Relation::Case as u64, 0),
         relation => combine(relation as u64, clauses[child].marker),
     }
+}
+
+/// Whether the child is what the verb quotes, whatever the parser took it for: *"Never," said Ann*.
+fn is_quoted(clauses: &Clauses, verb: &Verb, child: usize) -> bool {
+    clauses[verb.token].follows_speech && child < verb.token && verb.subject > Some(verb.token)
 }
 
 /// What kind of evidence there is for the place of a relative clause's noun in it, and that place's function.
@@ -99,13 +113,17 @@ fn find_local(clauses: &Clauses, verb: &Verb, is_relative: bool, found: &mut Vec
         match clauses.syntax[child].relation {
             Punct | Cc | Cop | AuxPass | Det | Case | Mark | Conj | Fixed | Flat => {}
             Aux if clauses.syntax[child].tag != const { hash("MD") } => {}
+            _ if is_quoted(clauses, verb, child) => add(child, combine(0, Ccomp as u64)),
+            // *Not only clever* denies nothing.
+            Neg if clauses.form_at(child, 1) == const { hash("only") } => {}
             Amod | Compound | Nummod | Poss | Appos | Relcl | Acl if is_copula => {}
+            Obj | Iobj | Xcomp | Dep if Some(child) == verb.subject => add(child, combine(0, Nsubj as u64)),
             relation => add(child, combine(u64::from(is_copula), relation as u64)),
         }
     }
 }
 
-/// The verb's ancestors and their arguments, and what it may share with the conjunct after it.
+/// The verb's ancestors and their arguments, what it may share with the conjunct after it, and its object's last phrase.
 fn find_distant(clauses: &Clauses, verb: &Verb, found: &mut Vec<Candidate>) {
     use Relation::*;
     let syntax = clauses.syntax;
@@ -115,6 +133,12 @@ fn find_distant(clauses: &Clauses, verb: &Verb, found: &mut Vec<Candidate>) {
     if let Some(&next) = children.iter().find(|&&child| syntax[child].relation == Conj) {
         let shared = clauses[next].object.or(clauses[next].ccomp);
         shared.filter(|_| verb.valency == 0).into_iter().for_each(|object| add(object, combine(DISTANT, Conj as u64)));
+    }
+    // The parser may give the object a phrase that is the verb's: *accused the man of fraud*.
+    let object = clauses[verb.token].object.filter(|&object| object > verb.token);
+    object.and_then(|object| clauses.last_phrase_of(object)).into_iter().for_each(|phrase| add(phrase, MISPLACED));
+    if clauses.continued_by(verb.token).is_some() {
+        return;
     }
     let (mut below, mut path) = (verb.anchor, DISTANT);
     for level in 0..MAX_ANCESTORS {

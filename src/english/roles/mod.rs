@@ -1,12 +1,16 @@
 //! Verbal predicates with their PropBank senses and semantic roles. `docs/annotator.md` describes the method.
 
 mod arguments;
+mod assignment;
 mod candidates;
 mod clauses;
+mod cues;
 mod evaluation;
 mod lexicon;
 mod senses;
+mod sightings;
 mod training;
+mod vectors;
 
 use std::sync::LazyLock;
 
@@ -15,13 +19,19 @@ use crate::Result;
 use crate::corpus::document::{Document, Predicate};
 use crate::support::assets::english_asset;
 use crate::support::learn::{Asset, Features, Weights};
+use assignment::Assignment;
 use clauses::{Clauses, Verb};
 pub(crate) use evaluation::evaluate;
 use lexicon::{Lexicon, Roleset};
-use senses::Surroundings;
+use senses::{Evidence, Surroundings};
 pub(crate) use training::train;
+use vectors::Vectors;
 
-static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new(english_asset!(text "rolesets.tsv")));
+static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
+    let vectors = Vectors::new(english_asset!(bytes "word-vectors.bin").as_slice().into());
+    let (table, cues) = (english_asset!(text "rolesets.tsv"), english_asset!(text "sense-cues.tsv"));
+    Lexicon::new(table.into(), cues.into(), english_asset!(text "event-nouns.txt"), vectors)
+});
 static SENSES: Asset = Asset::new(english_asset!(bytes "verb-senses.weights"));
 static ROLES: Asset = Asset::new(english_asset!(bytes "roles.weights"));
 
@@ -43,26 +53,46 @@ impl Labeller<'_> {
 
     fn label(&self, document: &Document, syntax: &Syntax) -> Vec<Predicate> {
         let mut predicates = Vec::new();
-        let (mut surroundings, mut features, mut found) =
-            (Surroundings::new(self.lexicon), Features::default(), Vec::new());
+        let (mut surroundings, mut features, mut found) = (Surroundings::default(), Features::default(), Vec::new());
         for_each_verb(self.lexicon, document, syntax, |clauses, verb, rolesets| {
-            // A particle that names one of the verb's rolesets decides, as it does for 94% of them in EWT.
-            let particle = clauses[verb.token].particle.map(|particle| syntax[particle].lemma);
-            let particle = particle.filter(|&particle| rolesets.iter().any(|sense| sense.particle == Some(particle)));
-            let fits = |roleset: &Roleset| particle.is_none() || roleset.particle == particle;
-            let mut best = (f32::NEG_INFINITY, None);
-            surroundings.for_each_answer(clauses, verb, rolesets, &mut features, |answer, features| {
-                let score = self.senses.score(features);
-                if score > best.0 && answer.is_none_or(fits) {
-                    best = (score, answer);
-                }
-            });
-            let Some(roleset) = best.1 else { return };
+            let Some(roleset) = self.sense(clauses, verb, rolesets, &mut surroundings, &mut features) else { return };
             candidates::find(clauses, verb, &mut found);
-            let arguments = arguments::label(self.roles, clauses, verb, roleset, &found, &mut features);
+            let arguments = Assignment { weights: self.roles, clauses, verb, roleset }.arguments(&found, &mut features);
             predicates.push(Predicate { token: verb.token, roleset: roleset.name.to_string(), arguments });
         });
         predicates
+    }
+
+    /// The verb's roleset, or `None` if it is no predicate.
+    fn sense<'r>(
+        &self,
+        clauses: &Clauses,
+        verb: &Verb,
+        rolesets: &'r [Roleset],
+        surroundings: &mut Surroundings,
+        features: &mut Features,
+    ) -> Option<&'r Roleset> {
+        senses::describe_no_predicate(clauses, verb, features);
+        if self.senses.score(features) > 0.0 {
+            return None;
+        }
+        let mut possible = surroundings.possible(clauses, verb, rolesets);
+        // A particle that names some of the verb's rolesets rules out the others: *give it up*.
+        let particle = clauses[verb.token].particle.map(|particle| clauses.syntax[particle].lemma);
+        let has_particle = |sense: &&Roleset| particle.is_some_and(|particle| sense.particles.contains(&particle));
+        if possible.iter().any(has_particle) {
+            possible.retain(has_particle);
+        }
+        let mut best = (f32::NEG_INFINITY, *possible.first()?);
+        if possible.len() > 1 {
+            surroundings.describe_each(clauses, verb, &possible, Evidence::default(), features, |sense, features| {
+                let score = self.senses.score(features);
+                if score > best.0 {
+                    best = (score, sense);
+                }
+            });
+        }
+        Some(best.1)
     }
 }
 
@@ -73,9 +103,9 @@ fn for_each_verb(
     syntax: &Syntax,
     mut visit: impl FnMut(&Clauses, &Verb, &[Roleset]),
 ) {
-    let mut clauses = Clauses::new(syntax);
+    let mut clauses = Clauses::new(syntax, lexicon);
     for sentence in &document.sentences {
-        clauses.read(sentence.clone());
+        clauses.read(sentence.clone(), &document.tokens);
         for index in sentence.clone().filter(|&index| senses::may_be_predicate(&syntax[index])) {
             let rolesets = lexicon.rolesets(&document.tokens[index], &syntax[index]);
             visit(&clauses, &clauses.verb(index), &rolesets);

@@ -1,9 +1,13 @@
-//! Which words are verbal predicates, and in which sense: one ranking of a verb's rolesets and of none.
+//! Which words are verbal predicates, and in which sense: a ranker compares the verb's rolesets with each other.
 
 use super::clauses::{Clauses, Verb};
-use super::lexicon::{Lexicon, Roleset};
+use super::cues::{Context, Cues, Likeness, Slot};
+use super::lexicon::Roleset;
 use crate::english::syntax::{Pos, Relation, Word};
 use crate::support::learn::{Features, combine, hash};
+
+/// The senses of a verb that more texts have are told apart by their own features alone, which is faster.
+const COMMON_VERB: u32 = 200;
 
 /// Whether the word is a verb, and no auxiliary or modal.
 pub(super) fn may_be_predicate(word: &Word) -> bool {
@@ -13,66 +17,126 @@ pub(super) fn may_be_predicate(word: &Word) -> bool {
         && !matches!(word.relation, Relation::Aux | Relation::AuxPass)
 }
 
+/// The features of the answer that the verb is no predicate, which wins if its score is positive.
+pub(super) fn describe_no_predicate(clauses: &Clauses, verb: &Verb, features: &mut Features) {
+    let word = &clauses.syntax[verb.token];
+    let relation = word.relation as u64;
+    let is_bare = u64::from(clauses.syntax.children(verb.token).is_empty());
+    features.clear();
+    features.add(20, []);
+    features.add(21, [relation, word.tag]);
+    features.add(22, [relation, is_bare]);
+    features.add(23, [relation, word.form]);
+    features.add(24, [word.lemma, verb.valency, u64::from(word.pos == Pos::Aux)]);
+    features.add(25, [word.form, clauses.form_at(verb.token, 1)]);
+    features.add(26, [word.tag, clauses.tag_at(verb.token, -1)]);
+    // A common word that PropBank does not list as a verb was probably tagged wrongly.
+    let (is_listed, is_common) = (clauses.lexicon.lists(word.lemma), clauses[verb.token].meaning.is_some());
+    features.add(27, [is_listed, is_common, word.form == word.lemma].map(u64::from));
+}
+
+/// What the ranker is shown. Only training departs from the default.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Evidence<'a> {
+    /// The right roleset's id, and its cues without what this very text gave them.
+    pub without_own: Option<(u64, &'a Cues)>,
+    /// Whether the sentence was picked to show its sense, and so says nothing of how common that is.
+    pub is_example: bool,
+    /// Leaves out the features that name a roleset. This makes the others strong enough to choose alone.
+    pub is_general: bool,
+}
+
 /// What surrounds a verb, gathered once for all of its rolesets.
-pub(super) struct Surroundings<'a> {
-    lexicon: &'a Lexicon,
+#[derive(Default)]
+pub(super) struct Surroundings {
     /// Facts of grammar, which say something of verbs that training never saw.
     grammar: Vec<u64>,
     words: Vec<u64>,
+    object_kind: u64,
     /// The lemmas that could be a roleset's particle, each with how it is attached.
     particles: Vec<(u64, u64)>,
 }
 
-impl<'a> Surroundings<'a> {
-    pub fn new(lexicon: &'a Lexicon) -> Self {
-        Self { lexicon, grammar: Vec::new(), words: Vec::new(), particles: Vec::new() }
+impl Surroundings {
+    /// The rolesets that the verb may have here: those whose particles are present, and those that need none.
+    pub fn possible<'r>(&mut self, clauses: &Clauses, verb: &Verb, rolesets: &'r [Roleset]) -> Vec<&'r Roleset> {
+        self.find_particles(clauses, verb);
+        let is_present = |roleset: &&Roleset| roleset.particles.iter().all(|&particle| self.attachment(particle) != 0);
+        let possible: Vec<_> = rolesets.iter().filter(is_present).collect();
+        if possible.is_empty() { rolesets.iter().collect() } else { possible }
     }
 
-    /// Calls `visit` with each answer and its features. `None` is the answer that the verb is no predicate.
-    pub fn for_each_answer<'r>(
+    /// Calls `visit` with the features of each of the rolesets that [`Self::possible`] has just given.
+    pub fn describe_each<'r>(
         &mut self,
         clauses: &Clauses,
         verb: &Verb,
-        rolesets: &'r [Roleset],
+        rolesets: &[&'r Roleset],
+        evidence: Evidence,
         features: &mut Features,
-        mut visit: impl FnMut(Option<&'r Roleset>, &Features),
+        mut visit: impl FnMut(&'r Roleset, &Features),
     ) {
-        self.gather(clauses, verb);
-        let has_particle = |roleset: &Roleset| roleset.particle.is_some_and(|particle| self.attachment(particle) != 0);
-        let is_phrasal = rolesets.iter().any(has_particle);
-        let lacks_plain_sense = rolesets.iter().all(|roleset| roleset.particle.is_some());
-        let possible = rolesets.iter().filter(|roleset| {
-            roleset.particle.is_none() || has_particle(roleset) || (lacks_plain_sense && !is_phrasal)
-        });
-        let is_ambiguous = possible.clone().nth(1).is_some();
-        for (rank, roleset) in possible.enumerate() {
+        let (context, vectors) = (Context::new(clauses, verb), &clauses.lexicon.vectors);
+        self.gather(clauses, verb, &context);
+        let cues = |roleset: &'r Roleset| {
+            evidence.without_own.filter(|own| own.0 == roleset.id).map_or(&roleset.cues, |own| own.1)
+        };
+        let total: u32 = rolesets.iter().map(|roleset| cues(roleset).texts).sum();
+        let is_common = total > COMMON_VERB;
+        let all_cues = rolesets.iter().map(|roleset| cues(roleset));
+        let likenesses = if is_common { Vec::new() } else { context.likenesses(clauses, verb, all_cues) };
+        for (index, &roleset) in rolesets.iter().enumerate() {
             features.clear();
-            if is_ambiguous {
-                self.describe_sense(clauses, verb, roleset, rank, features);
+            describe_frequency(roleset, cues(roleset), total, evidence, features);
+            self.describe_sense(clauses, verb, roleset, evidence, features);
+            if !is_common {
+                describe_likeness(&likenesses, index, cues(roleset), features);
+                for &fact in &self.grammar {
+                    features.add(6, [fact, roleset.signature]);
+                    features.add(7, [fact, roleset.class]);
+                }
+                for &(slot, word) in &context.words {
+                    features.add(10, [slot as u64, vectors.classes(Some(word))[1], roleset.family]);
+                }
             }
-            visit(Some(roleset), features);
+            if roleset.is_light() {
+                let object = context.object.and_then(|noun| clauses[noun].meaning);
+                features.add(11, [u64::from(object.is_some_and(|noun| roleset.cues.described.contains(&noun)))]);
+                // Three times, so that this one fact is learned faster than the many about single words.
+                (0..3).for_each(|copy| features.add(12, [self.object_kind, copy]));
+            }
+            visit(roleset, features);
         }
-        features.clear();
-        describe_no_predicate(clauses, verb, is_ambiguous, features);
-        let word = &clauses.syntax[verb.token];
-        features.add(27, [u64::from(self.lexicon.lists(word.lemma)), u64::from(word.form == word.lemma)]);
-        visit(None, features);
     }
 
     fn attachment(&self, particle: u64) -> u64 {
         self.particles.iter().find(|found| found.0 == particle).map_or(0, |found| found.1)
     }
 
-    fn gather(&mut self, clauses: &Clauses, verb: &Verb) {
-        let Self { lexicon, grammar, words, particles } = self;
+    fn find_particles(&mut self, clauses: &Clauses, verb: &Verb) {
         let (syntax, token) = (clauses.syntax, verb.token);
+        self.particles.clear();
+        for &child in clauses.children_near(token, token).iter().filter(|&&child| child > token) {
+            let place = combine(syntax[child].relation as u64, u64::from(child == token + 1));
+            self.particles.push((syntax[child].lemma, place));
+            let first = syntax.span(child).start;
+            self.particles.push((syntax[first].lemma, combine(place, u64::from(first == token + 1))));
+        }
+        self.particles.extend([1, 2].map(|offset| (clauses.form_at(token, offset), offset as u64)));
+    }
+
+    fn gather(&mut self, clauses: &Clauses, verb: &Verb, context: &Context) {
+        let Self { grammar, words, .. } = self;
+        let (syntax, lexicon, token) = (clauses.syntax, clauses.lexicon, verb.token);
         let word = &syntax[token];
+        let has_object = u64::from(verb.is_passive || clauses[token].object.is_some());
         grammar.clear();
+        grammar.extend([combine(0, verb.valency), combine(1, clauses.tag_at(token, 1)), combine(15, has_object)]);
+        if clauses.reports_speech(verb) {
+            grammar.push(20);
+        }
         words.clear();
-        particles.clear();
-        grammar.extend([combine(0, verb.valency), combine(1, clauses.tag_at(token, 1))]);
         words.extend([
-            2,
             combine(3, word.form),
             combine(combine(4, word.tag), clauses[token].auxiliary),
             combine(5, word.relation as u64),
@@ -88,65 +152,106 @@ impl<'a> Surroundings<'a> {
                 Relation::Punct | Relation::Cc | Relation::Conj | Relation::Aux | Relation::AuxPass => continue,
                 Relation::Mark | Relation::Discourse | Relation::Parataxis => continue,
                 Relation::NsubjPass => Relation::Obj,
+                _ if Some(child) == verb.subject => Relation::Nsubj,
                 relation => relation,
             };
             let function = combine(relation as u64 + 100, phrase.marker);
             grammar.push(if relation == Relation::Prt { combine(11, dependent.lemma) } else { function });
             words.extend([combine(function, dependent.lemma), combine(function, dependent.tag)]);
-            if matches!(relation, Relation::Obj | Relation::Obl | Relation::Xcomp | Relation::Nsubj) {
-                words.push(combine(12, dependent.lemma));
+            if relation == Relation::Obl && phrase.preposition != 0 {
+                grammar.push(combine(combine(17, phrase.preposition), has_object));
+                words.push(combine(function, lexicon.vectors.classes(phrase.meaning)[1]));
             }
             if relation == Relation::Obj {
-                // A noun that is also a verb suggests a light verb: *take a look*.
                 words.push(combine(13, phrase.determiner));
-                words.push(combine(combine(14, dependent.tag), u64::from(lexicon.lists(dependent.lemma))));
-            }
-            if child > token {
-                let place = combine(relation as u64, u64::from(child == token + 1));
-                particles.push((dependent.lemma, place));
-                let first = syntax.span(child).start;
-                particles.push((syntax[first].lemma, combine(place, u64::from(first == token + 1))));
+                // The parser may give the object a phrase that is the verb's: *charged the man with fraud*.
+                words.extend(clauses.last_phrase_of(child).map(|phrase| combine(18, clauses[phrase].preposition)));
             }
         }
-        if let Some(noun) = word.head.filter(|_| matches!(word.relation, Relation::Relcl | Relation::Acl)) {
-            words.push(combine(12, syntax[noun].lemma));
+        // A noun that names an event suggests a light verb: *take a look*.
+        let kind = context.object.map_or(0, |noun| {
+            let Word { lemma, pos, .. } = syntax[noun];
+            [lexicon.is_event_noun(lemma), lexicon.lists(lemma), pos == Pos::Noun]
+                .map(u64::from)
+                .into_iter()
+                .fold(1, combine)
+        });
+        words.push(combine(14, kind));
+        self.object_kind = kind;
+        for &(slot, meaning) in &context.words {
+            let [fine, coarse] = lexicon.vectors.classes(Some(meaning));
+            let is_subject = u64::from(slot == Slot::Subject);
+            words.push(combine(combine(12, is_subject), meaning.0.into()));
+            words.extend([combine(combine(16, is_subject), fine), combine(combine(19, slot as u64), coarse)]);
         }
-        particles.push((clauses.form_at(token, 1), 1));
     }
 
-    fn describe_sense(&self, clauses: &Clauses, verb: &Verb, roleset: &Roleset, rank: usize, features: &mut Features) {
-        let attachment = roleset.particle.map_or(0, |particle| self.attachment(particle));
-        let has_particle = u64::from(clauses[verb.token].particle.is_some());
-        features.add(0, [attachment, has_particle]);
-        features.add(1, [attachment, roleset.particle.unwrap_or(0)]);
-        features.add(2, [attachment, roleset.number]);
-        features.add(3, [attachment, roleset.id]);
-        features.add(4, [u64::from(roleset.particle.is_some()), rank.min(4) as u64]);
-        if let Some(particle) = clauses[verb.token].particle {
-            features.add(9, [u64::from(roleset.particle == Some(clauses.syntax[particle].lemma))]);
+    fn describe_sense(
+        &self,
+        clauses: &Clauses,
+        verb: &Verb,
+        roleset: &Roleset,
+        evidence: Evidence,
+        features: &mut Features,
+    ) {
+        let particle = roleset.particles.first().copied();
+        let attachment = particle.map_or(0, |particle| self.attachment(particle));
+        features.add(0, [attachment, u64::from(clauses[verb.token].particle.is_some())]);
+        features.add(1, [attachment, particle.unwrap_or(0)]);
+        features.add(2, [attachment, roleset.particles.len() as u64]);
+        if let Some(found) = clauses[verb.token].particle {
+            features.add(9, [u64::from(particle == Some(clauses.syntax[found].lemma))]);
         }
-        for &fact in &self.grammar {
-            features.add(6, [fact, roleset.signature]);
-            features.add(7, [fact, roleset.class]);
+        // The lexicon's prepositions come from the examples, so they would give the answer away.
+        if !evidence.is_example {
+            let children = clauses.children_near(verb.token, verb.token).iter();
+            for preposition in children.map(|&child| clauses[child].preposition).filter(|&word| word != 0) {
+                let is_expected = u64::from(roleset.roles_after(preposition) != 0);
+                features.add(32, [is_expected, u64::from(roleset.count < 4)]);
+                features.add(33, [is_expected, preposition]);
+            }
         }
-        if roleset.is_attested {
+        if !evidence.is_general {
+            if attachment != 0 {
+                features.add(3, [attachment, roleset.id]);
+            }
             self.grammar.iter().chain(&self.words).for_each(|&fact| features.add(5, [fact, roleset.id]));
         }
-        if roleset.number == const { hash("LV") } {
+        if roleset.is_light() {
             self.words.iter().for_each(|&fact| features.add(8, [fact]));
         }
     }
 }
 
-fn describe_no_predicate(clauses: &Clauses, verb: &Verb, is_ambiguous: bool, features: &mut Features) {
-    let word = &clauses.syntax[verb.token];
-    let relation = word.relation as u64;
-    let is_bare = u64::from(clauses.syntax.children(verb.token).is_empty());
-    features.add(20, [u64::from(is_ambiguous)]);
-    features.add(21, [relation, word.tag]);
-    features.add(22, [relation, is_bare]);
-    features.add(23, [relation, word.form]);
-    features.add(24, [word.lemma, verb.valency, u64::from(word.pos == Pos::Aux)]);
-    features.add(25, [word.form, clauses.form_at(verb.token, 1)]);
-    features.add(26, [word.tag, clauses.tag_at(verb.token, -1)]);
+/// How common the roleset is. `total` counts the texts of all the rolesets that it competes with. Examples have
+/// weights of their own for this, so that they teach what a sense looks like and leave its frequency alone.
+fn describe_frequency(roleset: &Roleset, cues: &Cues, total: u32, evidence: Evidence, features: &mut Features) {
+    let (source, is_phrasal) = (u64::from(evidence.is_example), u64::from(!roleset.particles.is_empty()));
+    features.add(40, [source, magnitude(cues.texts), magnitude(total)]);
+    features.add(41, [source, u64::from(cues.texts * 4 / total.max(1)), u64::from(cues.texts > 0), is_phrasal]);
+    features.add(42, [source, u64::from(cues.examples.min(5)), u64::from(total == 0)]);
+    features.add(43, [source, roleset.number, u64::from(total == 0)]);
+    if !evidence.is_general {
+        features.add(44, [source, roleset.id]);
+    }
+}
+
+/// How like the verb's context the roleset at `index` is, alone and beside its best rival.
+fn describe_likeness(likenesses: &[Likeness], index: usize, cues: &Cues, features: &mut Features) {
+    // Among many cues, a close one turns up by chance.
+    let size = magnitude(cues.seen.len() as u32);
+    for (measure, own) in likenesses.get(index).into_iter().flatten().enumerate() {
+        let Some(own) = *own else { continue };
+        let rivals = likenesses.iter().enumerate().filter(|rival| rival.0 != index);
+        let lead = own - rivals.filter_map(|rival| rival.1[measure]).fold(0.2, f32::max);
+        let measure = measure as u64;
+        features.add_real(30, [measure], 2.0 * (own - 0.3));
+        features.add(31, [measure, size, (own * 5.0) as u64]);
+        features.add(34, [measure, (lead.clamp(-0.35, 0.35) * 10.0 + 4.0) as u64]);
+    }
+}
+
+/// 0, 1 to 3, 4 to 15, 16 to 63, or more.
+fn magnitude(count: u32) -> u64 {
+    count.checked_ilog(4).map_or(0, |power| u64::from(power.min(3)) + 1)
 }
