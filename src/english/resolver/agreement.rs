@@ -7,13 +7,21 @@ use crate::support::learn::hash;
 
 pub(super) fn forbids(phrases: &Phrases, entities: &Entities, antecedent: usize, anaphor: usize) -> bool {
     let (entity, phrase) = (entities.of(antecedent), &phrases.all[anaphor]);
+    let owner = |phrase: &Phrase| entities.id_of(phrases.headed_by[phrase.possessor?]? as usize);
     // *her mother* and *her* are two.
     let is_possessor = |owned: &Phrase| owned.possessor == Some(phrase.head);
+    // *His hand* is not another's, though *his mother* may be.
+    let has_other_owner = || {
+        !matches!(phrase.sort, Sort::Person | Sort::Place | Sort::Group)
+            && owner(phrase).zip(owner(&phrases.all[antecedent])).is_some_and(|(one, other)| one != other)
+    };
     // In *the judge sentenced him*, he is not the judge.
     let subject = phrase.subject.filter(|_| phrase.form.is_pronoun() && !phrase.is_reflexive);
     let subject = subject.and_then(|head| entities.id_of(phrases.headed_by[head]? as usize));
     is_possessor(&phrases.all[entity.latest])
         || subject == entities.id_of(antecedent)
+        || owner(phrase) == entities.id_of(antecedent)
+        || has_other_owner()
         || entity.gender.opposes(phrase.gender)
         || differs_in_kind(entity, phrase)
         || is_named_otherwise(phrases, entity, phrase)
@@ -23,13 +31,14 @@ pub(super) fn forbids(phrases: &Phrases, entities: &Entities, antecedent: usize,
 /// A man or a woman is no thing, and no crowd.
 fn differs_in_kind(entity: &Entity, phrase: &Phrase) -> bool {
     let is_many = phrase.is_plural && phrase.form != Form::Name;
+    let is_one_person = phrase.sort == Sort::Person && !phrase.is_plural && !phrase.form.is_pronoun();
     let is_individual = entity.gender != Gender::Unknown && !entity.is_plural;
     let is_thing = entity.has(Form::It) && entity.sort != Sort::Animal;
     match phrase.form {
         Form::It => is_individual && entity.sort != Sort::Animal,
         Form::He | Form::She => entity.is_plural || is_thing && !is_individual,
         _ if is_many => is_individual,
-        _ => entity.is_plural && phrase.gender != Gender::Unknown,
+        _ => entity.is_plural && (phrase.gender != Gender::Unknown || is_one_person && entity.first_form != Form::They),
     }
 }
 

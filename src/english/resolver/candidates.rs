@@ -6,7 +6,7 @@ use super::lexicon::{Form, Sort};
 use super::phrases::{Phrase, Phrases};
 
 /// How many phrases back a neighbour may be.
-const WINDOW: usize = 50;
+pub(super) const WINDOW: usize = 50;
 /// How many phrases that share a word are tried, at any distance.
 const SHARING_A_WORD: usize = 4;
 
@@ -89,7 +89,7 @@ fn neighbours_of(form: Form) -> usize {
     }
 }
 
-fn may_corefer(antecedent: &Phrase, anaphor: &Phrase) -> bool {
+pub(super) fn may_corefer(antecedent: &Phrase, anaphor: &Phrase) -> bool {
     let is_nested = antecedent.contains(anaphor) || anaphor.contains(antecedent);
     // Only a pronoun can refer to a phrase that it is in: *a man who lost his way*.
     let may_nest = anaphor.form.is_pronoun() && antecedent.head < anaphor.head && antecedent.form != Form::Coordination;
@@ -97,7 +97,7 @@ fn may_corefer(antecedent: &Phrase, anaphor: &Phrase) -> bool {
 }
 
 /// Whether a neighbour agrees well enough to be worth scoring.
-fn suits(antecedent: &Phrase, anaphor: &Phrase) -> bool {
+pub(super) fn suits(antecedent: &Phrase, anaphor: &Phrase) -> bool {
     let Phrase { form, sort, is_plural, .. } = *antecedent;
     let may_be_person = match form {
         Form::ModifyingName => false,

@@ -1,6 +1,7 @@
-//! The resolver's own features. Stored weights hold the templates' numbers: only append.
+//! The features that the linear weights score. Stored weights hold the templates' numbers: only append.
 
 use super::agreement::Overlap;
+use super::dialogue::Dialogue;
 use super::entities::{Entities, Entity};
 use super::lexicon::{Form, Sort};
 use super::phrases::{Phrase, Phrases};
@@ -22,11 +23,12 @@ pub(super) struct Scene<'a> {
     pub syntax: &'a Syntax,
     pub phrases: &'a Phrases,
     pub entities: &'a Entities,
+    pub dialogue: &'a Dialogue,
 }
 
 /// The closest way in which the words of two phrases agree.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Match {
+pub(super) enum Match {
     Text,
     Core,
     Key,
@@ -37,7 +39,7 @@ enum Match {
 }
 
 /// 0, 1, 2, 3, then a step for each doubling.
-fn bucket(count: usize) -> u32 {
+pub(super) fn bucket(count: usize) -> u32 {
     if count < 4 { count as u32 } else { (count.ilog2() + 2).min(10) }
 }
 
@@ -53,7 +55,26 @@ pub(super) fn family(form: Form) -> u8 {
     }
 }
 
-impl Scene<'_> {
+impl<'a> Scene<'a> {
+    /// The link to `antecedent`'s entity, which is the `rank`th that the phrase is offered.
+    pub fn link(&self, antecedent: usize, anaphor: usize, pair: Option<usize>, rank: usize) -> Link<'a> {
+        let (earlier, later) = (&self.phrases.all[antecedent], &self.phrases.all[anaphor]);
+        let (id, entity) = (self.entities.ids()[antecedent], self.entities.of(antecedent));
+        Link {
+            antecedent,
+            pair,
+            earlier,
+            later,
+            id,
+            entity,
+            sentences: bucket(later.sentence.abs_diff(earlier.sentence)),
+            rank: bucket(rank),
+            nesting: self.nesting(earlier, later),
+            matched: if later.form.is_pronoun() { Match::None } else { self.matching(earlier, later) },
+            salience: entity.salience(later.sentence),
+        }
+    }
+
     /// For the choice that the phrase starts an entity, or refers to nothing.
     pub fn describe_new(&self, anaphor: usize, features: &mut Features) {
         let (syntax, phrase) = (self.syntax, &self.phrases.all[anaphor]);
@@ -83,7 +104,7 @@ impl Scene<'_> {
             11: [form, bucket(anaphor / 4)],
             12: [words[phrase.span.start].form],
             13: [family, governor, role],
-            14: [form, phrase.turn.is_some(), phrase.is_speaker],
+            14: [form, phrase.turn.is_some(), phrase.is_speaker()],
         }
         if form.is_pronoun() {
             let clausal = only(&[
@@ -109,30 +130,25 @@ impl Scene<'_> {
         }
     }
 
-    /// For the choice that the phrase refers to `antecedent`'s entity, which is the `rank`th that it is offered.
-    pub fn describe_link(&self, antecedent: usize, anaphor: usize, rank: usize, features: &mut Features) {
-        let (earlier, later) = (&self.phrases.all[antecedent], &self.phrases.all[anaphor]);
-        let link = Link {
-            earlier,
-            later,
-            entity: self.entities.of(antecedent),
-            sentences: bucket(later.sentence.abs_diff(earlier.sentence)),
-            rank: bucket(rank),
-            nesting: self.nesting(earlier, later),
-        };
+    /// For the choice that the phrase refers to an entity.
+    pub fn describe_link(&self, link: &Link, features: &mut Features) {
+        let Link { earlier, later, .. } = *link;
         if later.form.is_pronoun() {
-            self.describe_pronoun(&link, features);
-            if later.form.is_participant() || earlier.form.is_participant() || later.turn.is_some() || later.is_speaker
+            self.describe_pronoun(link, features);
+            if later.form.is_participant()
+                || earlier.form.is_participant()
+                || later.turn.is_some()
+                || later.is_speaker()
             {
-                self.describe_dialogue(antecedent, &link, features);
+                self.describe_dialogue(link, features);
             }
         } else {
-            self.describe_noun(&link, features);
+            self.describe_noun(link, features);
         }
     }
 
     fn describe_pronoun(&self, link: &Link, features: &mut Features) {
-        let Link { earlier, later, entity, sentences, rank, nesting } = *link;
+        let Link { earlier, later, entity, sentences, rank, nesting, .. } = *link;
         let (form, family, earlier_family) = (later.form, family(later.form), family(earlier.form));
         let (near, size) = (sentences.min(3), bucket(entity.size as usize));
         let pronouns = entity.forms & ((1 << Form::PRONOUNS) - 1);
@@ -177,7 +193,7 @@ impl Scene<'_> {
         }
     }
 
-    fn describe_dialogue(&self, antecedent: usize, link: &Link, features: &mut Features) {
+    fn describe_dialogue(&self, link: &Link, features: &mut Features) {
         let Link { earlier, later, entity, sentences, .. } = *link;
         let turns = match (earlier.turn, later.turn) {
             (None, None) => 0,
@@ -187,23 +203,23 @@ impl Scene<'_> {
         };
         let speaker = |phrase| self.phrases.speaker(phrase).and_then(|speaker| self.entities.id_of(speaker));
         let agreement = |a: Option<usize>, b: Option<usize>| a.zip(b).map_or(0, |(a, b)| 1 + u8::from(a == b));
-        let is_speaker = agreement(speaker(later), self.entities.id_of(antecedent));
+        let is_speaker = agreement(speaker(later), Some(link.id));
         let form = if earlier.form.is_pronoun() { earlier.form as u8 } else { 32 + earlier.role as u8 };
         add! { features;
             200: [later.form, form, turns],
             201: [later.form, is_speaker],
             202: [later.form, earlier.form, agreement(speaker(earlier), speaker(later))],
             203: [later.form, earlier.form, earlier.in_question, later.in_question, sentences.min(2)],
-            204: [family(later.form), later.is_speaker, earlier.is_speaker, turns, sentences.min(3)],
+            204: [family(later.form), later.is_speaker(), earlier.is_speaker(), turns, sentences.min(3)],
             205: [later.form, turns, entity.has(later.form)],
         }
     }
 
     fn describe_noun(&self, link: &Link, features: &mut Features) {
-        let Link { earlier, later, entity, sentences, rank, nesting } = *link;
+        let Link { earlier, later, entity, sentences, rank, nesting, .. } = *link;
         let (phrases, form, family, earlier_family) =
             (self.phrases, later.form, family(later.form), family(earlier.form));
-        let matched = self.matching(earlier, later);
+        let matched = link.matched;
         let same_number = earlier.is_plural == later.is_plural;
         let name = entity.name.map(|name| &phrases.all[name]);
         let names = Overlap::of(name.map_or(&[], |name| phrases.names(name)), phrases.names(later));
@@ -232,15 +248,7 @@ impl Scene<'_> {
         }
         let modifiers = Overlap::of(phrases.modifiers(earlier), phrases.modifiers(later));
         let complements = Overlap::of_word(earlier.complement, later.complement);
-        let possessor = |phrase: &Phrase| {
-            let head = phrase.possessor?;
-            let index = phrases.headed_by[head]? as usize;
-            Some((phrases.all[index].form, self.entities.id_of(index)))
-        };
-        let possessors = match (possessor(earlier), possessor(later)) {
-            (Some(a), Some(b)) => 3 + u8::from(a.0 == b.0) + 2 * u8::from(a.1 == b.1),
-            (a, b) => u8::from(a.is_some()) + 2 * u8::from(b.is_some()),
-        };
+        let possessors = self.possessors(earlier, later);
         let latest = bucket(later.sentence.abs_diff(phrases.all[entity.latest].sentence));
         add! { features;
             316: [matched, family, modifiers],
@@ -258,6 +266,18 @@ impl Scene<'_> {
             329: [Overlap::of(phrases.modifiers(&phrases.all[entity.first]), phrases.modifiers(later)), family, entity.size > 1],
             330: [matched, later.sort, form],
             326: [family, earlier.governor == later.governor, matched.grade()],
+        }
+    }
+
+    /// Which of the two have a possessor, and if both do, whether it is the same pronoun and the same entity.
+    pub fn possessors(&self, earlier: &Phrase, later: &Phrase) -> u8 {
+        let possessor = |phrase: &Phrase| {
+            let index = self.phrases.headed_by[phrase.possessor?]? as usize;
+            Some((self.phrases.all[index].form, self.entities.id_of(index)))
+        };
+        match (possessor(earlier), possessor(later)) {
+            (Some(a), Some(b)) => 3 + u8::from(a.0 == b.0) + 2 * u8::from(a.1 == b.1),
+            (a, b) => u8::from(a.is_some()) + 2 * u8::from(b.is_some()),
         }
     }
 
@@ -306,17 +326,35 @@ impl Scene<'_> {
 
 impl Match {
     /// The same words, the same head, some other likeness, or none.
-    fn grade(self) -> u8 {
+    pub fn grade(self) -> u8 {
         u8::from(self > Self::Core) + u8::from(self > Self::Key) + u8::from(self == Self::None)
     }
 }
 
-/// What several groups of features want to know of a pair.
-struct Link<'a> {
-    earlier: &'a Phrase,
-    later: &'a Phrase,
-    entity: &'a Entity,
-    sentences: u32,
-    rank: u32,
-    nesting: u8,
+/// A phrase, and an earlier one whose entity it may join.
+#[derive(Clone, Copy)]
+pub(super) struct Link<'a> {
+    /// The index of the earlier phrase, and of the [`Pair`](super::Pair) if the two are one.
+    pub antecedent: usize,
+    pub pair: Option<usize>,
+    pub earlier: &'a Phrase,
+    pub later: &'a Phrase,
+    /// The earlier phrase's entity.
+    pub id: usize,
+    pub entity: &'a Entity,
+    pub sentences: u32,
+    pub rank: u32,
+    pub nesting: u8,
+    pub matched: Match,
+    pub salience: f32,
+}
+
+impl Link<'_> {
+    /// Which of the two phrases are quoted, and if both are, how many turns apart.
+    pub fn quoting(&self) -> u32 {
+        match (self.earlier.turn, self.later.turn) {
+            (Some(earlier), Some(later)) => 3 + later.abs_diff(earlier).min(2),
+            (earlier, later) => u32::from(earlier.is_some()) + 2 * u32::from(later.is_some()),
+        }
+    }
 }

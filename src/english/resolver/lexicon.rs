@@ -56,6 +56,25 @@ impl Sort {
     }
 }
 
+/// How a word for a person places them. *The boy* may be *her son*, and is hardly *her father*.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Kinship {
+    #[default]
+    None,
+    /// Any grown person: *the man*.
+    Adult,
+    Child,
+    Parent,
+    Offspring,
+    Spouse,
+    /// Someone's sister, friend or master.
+    Associate,
+    /// *sir* or *dear*.
+    Address,
+    /// *everybody* or *someone*.
+    Anyone,
+}
+
 /// A lemma's classes in `assets/coref-words.txt`.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Entry {
@@ -63,6 +82,7 @@ pub(super) struct Entry {
     pub gender: Gender,
     /// Its gender as a given name.
     pub given_name: Gender,
+    pub kinship: Kinship,
     pub is_title: bool,
     pub is_ordinal: bool,
     pub is_speech_verb: bool,
@@ -83,6 +103,15 @@ pub(super) fn look_up(lemma: u64) -> Entry {
                     "place" => entry.sort = Sort::Place,
                     "time" => entry.sort = Sort::Time,
                     "animal" => entry.sort = Sort::Animal,
+                    "adult" => entry.kinship = Kinship::Adult,
+                    "child" => entry.kinship = Kinship::Child,
+                    "parent" => entry.kinship = Kinship::Parent,
+                    "offspring" => entry.kinship = Kinship::Offspring,
+                    "spouse" => entry.kinship = Kinship::Spouse,
+                    "associate" => entry.kinship = Kinship::Associate,
+                    "address" => entry.kinship = Kinship::Address,
+                    "anyone" => entry.kinship = Kinship::Anyone,
+                    "thing" => entry.sort = Sort::Thing,
                     "ordinal" => entry.is_ordinal = true,
                     "title" => entry.is_title = true,
                     "speech" => entry.is_speech_verb = true,
@@ -145,7 +174,7 @@ impl Form {
             let paradigms = [
                 (Form::I, "i me my mine myself"),
                 (Form::We, "we us our ours ourselves 's"),
-                (Form::You, "you your yours yourself yourselves ya ye thou thee thy thine thyself"),
+                (Form::You, "you your yours yourself yourselves ya ye yer yeh thou thee thy thine thyself"),
                 (Form::He, "he him his himself"),
                 (Form::She, "she her hers herself"),
                 (Form::It, "it its itself"),
@@ -173,4 +202,11 @@ impl Form {
             Self::Quantified
         }
     }
+}
+
+/// Which of some telling endings a noun has, from 1, or 0. *-ist* suggests a person, *-ness* none, and *-a* a woman.
+pub(super) fn ending(noun: &str) -> u8 {
+    const ENDINGS: [&str; 16] =
+        ["ness", "ion", "ment", "ty", "ing", "ce", "man", "ess", "ist", "er", "or", "an", "nt", "a", "ie", "y"];
+    ENDINGS.iter().position(|ending| noun.ends_with(ending)).map_or(0, |place| place as u8 + 1)
 }

@@ -1,12 +1,21 @@
 //! Coreference. Each possible mention, from left to right, ranks a bounded number of earlier ones against the choice
-//! of starting a new entity. Features describe the pair, and what is known so far of the earlier one's entity.
+//! of starting a new entity. Features describe the pair, and what is known so far of the earlier one's entity. Then
+//! each quotation's *I* and *you* go to its speaker and hearer.
 
 mod agreement;
+mod attribution;
 mod candidates;
+mod clauses;
+mod dialogue;
 mod entities;
+mod evaluation;
+mod facts;
 mod features;
 mod lexicon;
+mod network;
 mod phrases;
+mod quotations;
+mod ranker;
 mod score;
 mod spans;
 mod speech;
@@ -15,23 +24,25 @@ mod tests;
 mod training;
 
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::syntax::Syntax;
 use crate::Result;
 use crate::corpus::document::{Document, Mention};
-use crate::support::assets::english_asset;
-use crate::support::learn::{Asset, Features, Weights};
+use crate::support::learn::{Features, Weights};
 pub(crate) use candidates::Pair;
+use dialogue::Dialogue;
 use entities::Entities;
+pub(crate) use evaluation::evaluate;
 pub(crate) use features::FIRST_FREE_TEMPLATE;
-use features::Scene;
+use features::{Link, Scene};
+use network::Facts;
 use phrases::Phrases;
+use ranker::Ranker;
 pub(crate) use score::Scorer;
 pub use score::{CorefMeasures, CorefScores};
-pub(crate) use training::{Learner, evaluate, train};
-
-static SHIPPED: Asset = Asset::new(english_asset!(bytes "coref.weights"));
+pub(crate) use training::{Learner, train};
 
 /// A source of further features.
 pub(crate) trait Extension: Send + Sync {
@@ -89,24 +100,36 @@ pub(crate) fn possible_mentions(document: &Document, syntax: &Syntax) -> Vec<Men
 
 /// The chains of two mentions or more. The document's own chains are not looked at.
 pub(crate) fn annotate(document: &Document, syntax: &Syntax, resolver: &Resolver) -> Result<Vec<Vec<Mention>>> {
-    let weights = resolver.weights.as_deref().map_or_else(|| SHIPPED.get(), Ok)?;
-    let problem = Problem::new(document, syntax, resolver.extension.as_deref())?;
-    let entities = problem.resolve(|_, choices| best(weights, choices));
-    Ok(entities.into_chains(&problem.phrases))
+    let ranker = resolver.weights.as_deref().map_or_else(Ranker::shipped, |weights| Ok(Ranker::linear(weights)))?;
+    Ok(Problem::new(document, syntax, resolver.extension.as_deref())?.solve(ranker))
 }
 
-/// One way to resolve a phrase.
-#[derive(Default)]
-struct Choice {
-    antecedent: Option<usize>,
-    features: Features,
+/// The ways to resolve one phrase. The first is a new entity, and the others are its links.
+struct Choices<'a> {
+    scene: &'a Scene<'a>,
+    anaphor: usize,
+    links: &'a [Link<'a>],
+    /// By choice.
+    features: &'a mut [Features],
 }
 
-fn best(weights: &Weights, choices: &[Choice]) -> Option<usize> {
-    /// The measures reward a link that is somewhat less likely than not.
-    const LINK_BONUS: f32 = 0.6;
-    let score = |choice: &Choice| weights.score(&choice.features) + choice.antecedent.map_or(0.0, |_| LINK_BONUS);
-    choices.iter().map(|choice| (score(choice), choice.antecedent)).max_by(|a, b| a.0.total_cmp(&b.0))?.1
+impl<'a> Choices<'a> {
+    fn link(&self, choice: usize) -> Option<&'a Link<'a>> {
+        self.links.get(choice.checked_sub(1)?)
+    }
+
+    fn antecedent(&self, choice: usize) -> Option<usize> {
+        self.link(choice).map(|link| link.antecedent)
+    }
+
+    /// The facts that hold whatever is chosen.
+    fn shared_facts(&self) -> Facts {
+        self.scene.phrase_facts(self.anaphor, self.links)
+    }
+
+    fn facts(&self, choice: usize) -> Facts {
+        self.scene.choice_facts(self.anaphor, self.link(choice), self.links)
+    }
 }
 
 /// A document made ready for resolution.
@@ -128,41 +151,65 @@ impl<'a> Problem<'a> {
         Ok(Self { syntax, extra: extra.transpose()?, phrases, pairs })
     }
 
-    /// Asks `choose` for the antecedent of each phrase that has candidates. The first choice is a new entity.
-    fn resolve(&self, mut choose: impl FnMut(usize, &mut [Choice]) -> Option<usize>) -> Entities {
-        let mut entities = Entities::default();
-        let mut choices = vec![Choice::default()];
-        let mut pairs = self.pairs.iter().enumerate().peekable();
-        for anaphor in 0..self.phrases.all.len() {
-            let scene = Scene { syntax: self.syntax, phrases: &self.phrases, entities: &entities };
-            let kind = features::family(self.phrases.all[anaphor].form).into();
-            let mut count = 1;
-            while let Some((index, pair)) = pairs.next_if(|(_, pair)| pair.anaphor as usize == anaphor) {
-                let antecedent = pair.antecedent as usize;
-                let entity = entities.id_of(antecedent);
-                let is_offered = |choice: &Choice| choice.antecedent.and_then(|other| entities.id_of(other)) == entity;
-                if choices[1..count].iter().any(is_offered)
-                    || agreement::forbids(&self.phrases, &entities, antecedent, anaphor)
-                {
-                    continue;
-                }
-                choices.resize_with(choices.len().max(count + 1), Choice::default);
-                let choice = &mut choices[count];
-                choice.antecedent = Some(antecedent);
-                choice.features.clear();
-                scene.describe_link(antecedent, anaphor, count - 1, &mut choice.features);
-                self.extra.iter().for_each(|extra| extra.describe(index, kind, &mut choice.features));
-                count += 1;
-            }
+    /// The chains of two mentions or more.
+    fn solve(&self, ranker: Ranker) -> Vec<Vec<Mention>> {
+        let mut entities = self.resolve(|choices| choices.antecedent(ranker.best(&choices)));
+        attribution::attribute(&self.phrases, &mut entities);
+        entities.into_chains(&self.phrases)
+    }
+
+    /// Asks `choose` for the antecedent of each phrase that has candidates.
+    fn resolve(&self, mut choose: impl FnMut(Choices) -> Option<usize>) -> Entities {
+        let (mut entities, mut dialogue) = (Entities::default(), Dialogue::new(&self.phrases));
+        let (mut features, mut first_pair) = (Vec::new(), 0);
+        for (anaphor, phrase) in self.phrases.all.iter().enumerate() {
+            dialogue.advance(&self.phrases, &entities, phrase);
+            let scene = Scene { syntax: self.syntax, phrases: &self.phrases, entities: &entities, dialogue: &dialogue };
+            let pairs = self.pairs[first_pair..].iter().take_while(|pair| pair.anaphor as usize == anaphor).count();
+            let links = self.links(&scene, anaphor, first_pair..first_pair + pairs);
+            first_pair += pairs;
             let mut antecedent = None;
-            if count > 1 {
-                let features = &mut choices[0].features;
-                features.clear();
-                scene.describe_new(anaphor, features);
-                antecedent = choose(anaphor, &mut choices[..count]);
+            if !links.is_empty() {
+                features.resize_with(features.len().max(links.len() + 1), Features::default);
+                let features = &mut features[..=links.len()];
+                self.describe(&scene, anaphor, &links, features);
+                antecedent = choose(Choices { scene: &scene, anaphor, links: &links, features });
             }
-            entities.resolve(&self.phrases, antecedent);
+            let entity = entities.resolve(&self.phrases, antecedent);
+            dialogue.record(phrase, entity);
         }
         entities
+    }
+
+    /// One link to each entity that the phrase may join.
+    fn links<'s>(&self, scene: &Scene<'s>, anaphor: usize, pairs: Range<usize>) -> Vec<Link<'s>> {
+        let (&Scene { phrases, entities, dialogue, .. }, phrase) = (scene, &self.phrases.all[anaphor]);
+        let mut links: Vec<Link> = Vec::with_capacity(pairs.len());
+        let paired = pairs.map(|pair| (Some(pair), self.pairs[pair].antecedent as usize));
+        // These depend on earlier choices, so they are not among the pairs, and an extension knows nothing of them.
+        let parties = dialogue.candidates(phrases, entities, phrase).into_iter().flatten();
+        let parties = parties.map(|entity| entities.get(entity).latest);
+        let parties = parties.filter(|&latest| candidates::may_corefer(&phrases.all[latest], phrase));
+        for (pair, antecedent) in paired.chain(parties.map(|latest| (None, latest))) {
+            let id = entities.ids()[antecedent];
+            if links.iter().all(|link| link.id != id)
+                && !dialogue.forbids(phrase, id)
+                && !agreement::forbids(phrases, entities, antecedent, anaphor)
+            {
+                links.push(scene.link(antecedent, anaphor, pair, links.len()));
+            }
+        }
+        links
+    }
+
+    fn describe(&self, scene: &Scene, anaphor: usize, links: &[Link], features: &mut [Features]) {
+        features.iter_mut().for_each(Features::clear);
+        scene.describe_new(anaphor, &mut features[0]);
+        for (link, features) in links.iter().zip(&mut features[1..]) {
+            scene.describe_link(link, features);
+            if let (Some(extra), Some(pair)) = (&self.extra, link.pair) {
+                extra.describe(pair, features::family(link.later.form).into(), features);
+            }
+        }
     }
 }

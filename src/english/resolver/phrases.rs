@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::lexicon::{Form, Gender, Sort, look_up};
+use super::clauses;
+use super::lexicon::{Form, Gender, Kinship, Sort, ending, look_up};
 use super::spans::{self, Span, name_word};
 use super::speech::Speech;
 use crate::corpus::document::Document;
@@ -30,20 +31,43 @@ pub(super) enum Role {
     Other,
 }
 
+/// A phrase's part in a conversation. Weights hold these numbers: only append.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Part {
+    /// *Ann* in *said Ann to Tom*.
+    Speaker,
+    /// *Tom* there.
+    Addressee,
+    Vocative,
+    /// *I* and *you* inside a quotation.
+    I,
+    You,
+    /// *I* and *you* outside.
+    Narrator,
+    Reader,
+    Other,
+}
+
 /// A possible mention. Words are hashes, and 0 where there is none.
 pub(super) struct Phrase {
     pub span: Range<usize>,
     pub head: usize,
     pub sentence: usize,
+    pub sentence_start: usize,
     pub form: Form,
     pub role: Role,
     pub is_reflexive: bool,
     pub is_plural: bool,
     pub in_question: bool,
     pub gender: Gender,
-    /// For a name, the gender of the pronouns that tend to follow it in this document.
+    /// For a name or a word such as *the doctor*, the gender of the pronouns that tend to follow it in this document.
     pub likely_gender: Gender,
+    /// The same for any subject, by the one pronoun that follows it here.
+    pub next_gender: Gender,
     pub sort: Sort,
+    pub kinship: Kinship,
+    /// See [`ending`].
+    pub ending: u8,
     /// How many clauses and phrases it is within, up to 4.
     pub depth: u8,
     /// The head of the nearest clause that it is in.
@@ -54,6 +78,8 @@ pub(super) struct Phrase {
     pub key: u64,
     /// The noun that an apposition, a copula or a title says it is.
     pub alias: u64,
+    /// For a pronoun, the noun that a copula says it is: *man* in *he was an old man*.
+    pub predicate: u64,
     pub title: u64,
     /// A name's first letters, or the name itself if it is all capitals.
     pub initials: u64,
@@ -74,18 +100,35 @@ pub(super) struct Phrase {
     pub possessor: Option<usize>,
     /// If it is an object, the head of its verb's subject.
     pub subject: Option<usize>,
+    /// The heads of the subjects, stated or understood, of its clause and of the clause above.
+    pub subjects: [Option<usize>; 2],
+    /// The turn in which it is spoken.
     pub turn: Option<u32>,
-    /// Whether it says who speaks a quotation.
-    pub is_speaker: bool,
+    /// That turn, or the one whose speaker or addressee it names.
+    pub belongs_to: Option<u32>,
+    pub part: Part,
 }
 
 impl Phrase {
+    pub fn is_speaker(&self) -> bool {
+        self.part == Part::Speaker
+    }
+
+    pub fn is_subject(&self) -> bool {
+        matches!(self.role, Role::MainSubject | Role::Subject)
+    }
+
+    pub fn may_be_person(&self) -> bool {
+        self.sort == Sort::Person || self.form == Form::Name && self.sort == Sort::Unknown
+    }
+
     pub fn contains(&self, other: &Self) -> bool {
         self.span.start <= other.span.start && other.span.end <= self.span.end
     }
 }
 
-/// A document's possible mentions in the order of resolution: that of the text, but a speaker before the speech.
+/// A document's possible mentions in the order of resolution. That is the order of the text, except that the phrases
+/// that name a turn's speaker and hearer come before the turn, so that its *I* and *you* can refer to them.
 pub(super) struct Phrases {
     pub all: Vec<Phrase>,
     /// By token: the smallest phrase that it heads.
@@ -98,22 +141,52 @@ impl Phrases {
     pub fn new(document: &Document, syntax: &Syntax) -> Self {
         let (headed_by, speech) = (vec![None; document.tokens.len()], Speech::new(document, syntax));
         let mut phrases = Self { all: Vec::new(), headed_by, speech, words: Vec::new() };
-        let turns = phrases.speech.turns.iter().rev();
-        let speakers: HashMap<_, _> = turns.filter_map(|turn| Some((turn.speaker?, turn.start))).collect();
+        let mut parties = HashMap::new();
+        for (number, turn) in phrases.speech.turns.iter().enumerate().rev() {
+            let heads =
+                [(turn.vocative, Part::Vocative), (turn.addressee, Part::Addressee), (turn.speaker, Part::Speaker)];
+            parties.extend(heads.into_iter().filter_map(|(head, part)| Some((head?, (part, number)))));
+        }
         let mut spans = spans::find(document, syntax);
-        spans.sort_by_cached_key(|span| {
-            speakers.get(&span.head).map_or(span.words.start, |&turn| turn.min(span.words.start))
-        });
+        phrases.put_in_order(syntax, &parties, &mut spans);
         phrases.all.reserve(spans.len());
         for span in spans {
             phrases.headed_by[span.head] = Some(phrases.all.len() as u32);
-            let is_speaker = speakers.contains_key(&span.head);
-            let phrase = phrases.describe(document, syntax, span);
-            phrases.all.push(Phrase { is_speaker, ..phrase });
+            let mut phrase = phrases.describe(document, syntax, span);
+            (phrase.part, phrase.belongs_to) = match (parties.get(&phrase.head), phrase.form, phrase.turn) {
+                (Some(&(part, turn)), ..) => (part, Some(turn as u32)),
+                (_, Form::I, None) => (Part::Narrator, None),
+                (_, Form::You, None) => (Part::Reader, None),
+                (_, Form::I, turn) => (Part::I, turn),
+                (_, Form::You, turn) => (Part::You, turn),
+                (.., turn) => (Part::Other, turn),
+            };
+            phrases.all.push(phrase);
         }
         phrases.guess_genders();
         phrases.count_repeats();
         phrases
+    }
+
+    /// `parties` has the part and the turn of each head that names a speaker or a hearer.
+    fn put_in_order(&self, syntax: &Syntax, parties: &HashMap<usize, (Part, usize)>, spans: &mut [Span]) {
+        let owned_by = |head: usize| syntax[head].head.filter(|_| syntax[head].relation == Relation::Poss);
+        let is_quoted = |head: usize| self.speech.turn_of[head].is_some();
+        spans.sort_by_cached_key(|&Span { head, ref words, .. }| {
+            match parties.get(&head).or_else(|| parties.get(&owned_by(head).filter(|_| !is_quoted(head))?)) {
+                Some(&(part, turn)) => (self.speech.turns[turn].start.min(words.start), part),
+                None => (words.start, Part::Other),
+            }
+        });
+        // Whose it is tells *her hand* from another's, so a pronoun comes before what it owns. But *my* in *my dear*
+        // is easier once the hearer is known.
+        for index in 1..spans.len() {
+            let (owned, owner) = (spans[index - 1].head, spans[index].head);
+            let is_hearer = || is_quoted(owned) && parties.contains_key(&owned);
+            if syntax[owner].pos == Pos::Pron && owned_by(owner) == Some(owned) && !is_hearer() {
+                spans.swap(index - 1, index);
+            }
+        }
     }
 
     pub fn names(&self, phrase: &Phrase) -> &[u64] {
@@ -137,6 +210,7 @@ impl Phrases {
         let mut phrase = Phrase {
             head,
             sentence: word.sentence,
+            sentence_start: sentence.start,
             form: Form::Bare,
             role: role(syntax, head),
             is_reflexive: false,
@@ -144,12 +218,16 @@ impl Phrases {
             in_question: sentence.rev().take(2).any(|index| syntax[index].form == const { hash("?") }),
             gender: Gender::Unknown,
             likely_gender: Gender::Unknown,
+            next_gender: Gender::Unknown,
             sort: Sort::Unknown,
+            kinship: look_up(word.lemma).kinship,
+            ending: ending(&document.tokens[head].lemma),
             depth: ancestors().take(4).count() as u8,
             clause: ancestors().take(4).find(is_clause).unwrap_or(head),
             governor: word.head.map_or(0, |governor| syntax[governor].lemma),
             key: word.lemma,
             alias: 0,
+            predicate: 0,
             title: 0,
             initials: 0,
             text: text(syntax, span.words.clone()),
@@ -165,8 +243,10 @@ impl Phrases {
                 .head
                 .filter(|_| matches!(word.relation, Relation::Obj | Relation::Iobj))
                 .and_then(|verb| syntax.subject(verb)),
+            subjects: clauses::subjects_above(syntax, head),
             turn: self.speech.turn_of[head],
-            is_speaker: false,
+            belongs_to: None,
+            part: Part::Other,
             span: span.words,
         };
         match Form::of_pronoun(word.form).filter(|_| !matches!(word.pos, Pos::Noun | Pos::Propn | Pos::Num)) {
@@ -185,6 +265,9 @@ impl Phrases {
                     Form::I | Form::We | Form::You => (Sort::Person, Gender::Unknown),
                     _ => Default::default(),
                 };
+                let predicate =
+                    word.head.filter(|&noun| syntax[noun].pos == Pos::Noun && word.relation == Relation::Nsubj);
+                phrase.predicate = predicate.map_or(0, |noun| syntax[noun].lemma);
             }
 
             None => self.describe_noun(document, syntax, &mut phrase),
@@ -252,6 +335,8 @@ impl Phrases {
         };
         let parts = || syntax.children(name).iter().copied().take(MOST_WORDS).filter(is_part);
         let first = parts().next().map_or(name, |part| syntax.span(part).start.min(name));
+        let has_stray_title = first > phrase.span.start && spans::is_stray_title(document, syntax, first - 1);
+        let first = first - usize::from(has_stray_title);
         let last = parts().next_back().map_or(name, |part| part.max(name));
         let start = self.words.len();
         let mut initials = String::new();
@@ -312,22 +397,29 @@ impl Phrases {
         /// How many phrases later the pronoun may come.
         const REACH: usize = 8;
         let mut votes = HashMap::<u64, [u32; 2]>::new();
-        let is_subject = |phrase: &Phrase| matches!(phrase.role, Role::MainSubject | Role::Subject);
+        let is_subject = Phrase::is_subject;
         let voter = |phrase: &Phrase| combine(phrase.title, phrase.key);
-        for (index, name) in self.all.iter().enumerate().filter(|(_, name)| name.form == Form::Name && is_subject(name))
-        {
+        let is_gendered = |phrase: &Phrase| {
+            phrase.form == Form::Name
+                || phrase.sort == Sort::Person && phrase.form == Form::Definite && !phrase.is_plural
+        };
+        for index in 0..self.all.len() {
+            if !is_gendered(&self.all[index]) || !is_subject(&self.all[index]) {
+                continue;
+            }
             let ends_wait = |next: &&Phrase| {
                 next.form.is_pronoun() && is_subject(next)
                     || matches!(next.form, Form::He | Form::She) && next.role == Role::Possessor
                     || next.form == Form::Name && is_subject(next)
             };
-            match self.all[index + 1..].iter().take(REACH).find(ends_wait).map(|next| next.form) {
-                Some(Form::He) => votes.entry(voter(name)).or_default()[0] += 1,
-                Some(Form::She) => votes.entry(voter(name)).or_default()[1] += 1,
-                _ => {}
+            let next = self.all[index + 1..].iter().take(REACH).find(ends_wait).filter(|next| next.form.is_pronoun());
+            let gender = next.map_or(Gender::Unknown, |next| next.gender);
+            self.all[index].next_gender = gender;
+            if gender != Gender::Unknown {
+                votes.entry(voter(&self.all[index])).or_default()[usize::from(gender == Gender::Female)] += 1;
             }
         }
-        for phrase in self.all.iter_mut().filter(|phrase| phrase.form == Form::Name) {
+        for phrase in self.all.iter_mut().filter(|phrase| is_gendered(phrase)) {
             let [male, female] = votes.get(&voter(phrase)).copied().unwrap_or_default();
             let leads = |more: u32, fewer: u32| more > 2 * fewer;
             phrase.likely_gender = match (leads(male, female), leads(female, male)) {
@@ -335,7 +427,7 @@ impl Phrases {
                 (_, true) => Gender::Female,
                 _ => Gender::Unknown,
             };
-            if male + female >= 5 {
+            if male + female >= 5 && phrase.form == Form::Name {
                 phrase.gender = phrase.gender.or(phrase.likely_gender);
             }
         }

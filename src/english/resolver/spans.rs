@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::lexicon::{Form, Gender, look_up};
+use super::lexicon::{Form, Gender, Kinship, Sort, look_up};
 use crate::corpus::document::Document;
-use crate::english::syntax::{Pos, Relation, Syntax};
+use crate::english::syntax::{Pos, Relation, Syntax, Word};
 use crate::support::learn::hash;
 
 /// A possible mention. A coordination has the same head as its first member.
@@ -36,10 +36,13 @@ fn heads_mention(document: &Document, syntax: &Syntax, index: usize) -> bool {
     let word = &syntax[index];
     let pronoun = || Form::of_pronoun(word.form).map(|(form, _)| form);
     match (word.pos, word.relation) {
+        _ if is_endearment(syntax, index) => true,
         (_, Relation::Flat | Relation::Fixed | Relation::Det | Relation::Nummod | Relation::Amod) => false,
         (_, Relation::Expl | Relation::Case | Relation::Mark | Relation::Punct) => false,
         (Pos::Propn, Relation::Compound) => !is_part_of_name(document, syntax, index),
         (_, Relation::Compound) => false,
+        (Pos::Propn, _) if is_stray_title(document, syntax, index) => false,
+        (Pos::Noun | Pos::Propn, Relation::Appos) if is_address(document, syntax, index) => true,
         (Pos::Noun | Pos::Propn | Pos::Num, Relation::Appos) => {
             !word.head.is_some_and(|head| syntax[head].pos.is_nominal())
         }
@@ -77,6 +80,59 @@ fn is_part_of_name(document: &Document, syntax: &Syntax, index: usize) -> bool {
     entry.is_title || entry.given_name != Gender::Unknown || is_initial
 }
 
+/// Whether the word is a title that the parser has cut off from the name after it, as it may *Miss* in *Miss Taylor*.
+pub(super) fn is_stray_title(document: &Document, syntax: &Syntax, index: usize) -> bool {
+    let word = &syntax[index];
+    let is_separate_name = |name: &Word| {
+        name.pos == Pos::Propn
+            && name.sentence == word.sentence
+            && name.head != Some(index)
+            && !matches!(name.relation, Relation::Compound | Relation::Flat)
+    };
+    word.pos == Pos::Propn
+        && word.head != Some(index + 1)
+        && syntax.words().get(index + 1).is_some_and(is_separate_name)
+        && look_up(name_word(document, syntax, index)).is_title
+}
+
+/// Whether what the parser takes for an apposition calls the hearer: *“He has gone to the funeral, **Henrietta**,”*.
+pub(super) fn is_address(document: &Document, syntax: &Syntax, index: usize) -> bool {
+    let Range { start, end } = syntax.span(index);
+    let is_person = |word: usize| {
+        look_up(syntax[word].lemma).sort == Sort::Person
+            || Sort::of_name_tag(&document.tokens[word].ner) == Sort::Person
+    };
+    let follows_comma = (start.saturating_sub(1)..=start).any(|word| syntax[word].form == const { hash(",") });
+    let ends_quotation = || syntax.words()[index + 1..].iter().take(2).any(|word| word.tag == const { hash("''") });
+    let is_bare = syntax.children(index).iter().all(|&child| syntax[child].pos == Pos::Punct);
+    let is_name = syntax[index].pos == Pos::Propn && syntax.child(index, Relation::Det).is_none();
+    let follows_other = || syntax[index].head.is_some_and(|head| !is_person(head) && syntax[head].pos != Pos::Propn);
+    let entry = look_up(syntax[index].lemma);
+    follows_comma
+        && end - start <= 5
+        && is_person(index)
+        && (is_bare && (entry.is_title || matches!(entry.kinship, Kinship::Address | Kinship::Parent))
+            || is_name && follows_other()
+            || ends_quotation()
+                && syntax.child(index, Relation::Det).is_none()
+                && !syntax[index].head.is_some_and(is_person))
+}
+
+/// Whether the word is a form of address that stands apart, as in *No, my **dear**, I cannot*, whatever its tag.
+pub(super) fn is_endearment(syntax: &Syntax, index: usize) -> bool {
+    let is_mark =
+        |word: Option<usize>| word.and_then(|word| syntax.words().get(word)).is_some_and(|word| word.pos == Pos::Punct);
+    let follows_my = index > 0
+        && syntax[index - 1].form == const { hash("my") }
+        && syntax[index - 1].sentence == syntax[index].sentence;
+    is_mark(Some(index + 1))
+        && is_mark(index.checked_sub(1 + usize::from(follows_my)))
+        && syntax[index].pos != Pos::Verb
+        && matches!(look_up(syntax[index].form).kinship, Kinship::Address | Kinship::Parent)
+        && syntax[index].relation != Relation::Conj
+        && syntax[index + 1].tag != const { hash("HYPH") }
+}
+
 /// A word of a name, the same for *Mr.* and *Mr*.
 pub(super) fn name_word(document: &Document, syntax: &Syntax, index: usize) -> u64 {
     document.tokens[index].form.strip_suffix('.').map_or(syntax[index].form, crate::support::learn::hash_lowercase)
@@ -84,6 +140,9 @@ pub(super) fn name_word(document: &Document, syntax: &Syntax, index: usize) -> u
 
 /// The head's own phrase, and the coordination that it begins, if any.
 fn extents(document: &Document, syntax: &Syntax, head: usize) -> (Range<usize>, Option<Range<usize>>) {
+    if is_endearment(syntax, head) {
+        return (head - usize::from(syntax[head - 1].pos != Pos::Punct)..head + 1, None);
+    }
     let children = syntax.children(head);
     let (left, right) = children.split_at(children.partition_point(|&child| child < head));
     // A copula's predicate also heads its clause.
@@ -105,10 +164,24 @@ fn extents(document: &Document, syntax: &Syntax, head: usize) -> (Range<usize>, 
         }
         words.start = words.start.min(syntax.span(child).start);
     }
+    // In *Penn State departments*, the parser may hang both words of the name from the noun.
+    while words.start > 0 && is_flat_compound(syntax, words.start - 1, head) && head - words.start < 4 {
+        words.start -= 1;
+    }
+    if words.start > 0 && is_stray_title(document, syntax, words.start - 1) {
+        words.start -= 1;
+    }
+    let follows_verb = words.start > 0 && syntax[words.start - 1].pos == Pos::Verb;
     let mut coordinated: Option<Range<usize>> = None;
     for &child in right {
         let Range { end, .. } = syntax.span(child);
         match syntax[child].relation {
+            // In *said the lady, “what is it?”* the quotation is no part of her description.
+            _ if follows_verb && resumes_quotation(syntax, words.end) => break,
+            _ if is_endearment(syntax, child) => break,
+            Relation::Appos if is_address(document, syntax, child) => break,
+            Relation::Punct => continue,
+            _ if is_cut_off(document, syntax, head, coordinated.as_ref().unwrap_or(&words).end, child) => break,
             Relation::Conj if syntax[child].pos.is_nominal() && syntax.child(child, Relation::Cop).is_none() => {
                 coordinated = Some(words.start..end);
                 continue;
@@ -127,6 +200,41 @@ fn extents(document: &Document, syntax: &Syntax, head: usize) -> (Range<usize>, 
         grown.end = grown.end.max(end);
     }
     (words, coordinated)
+}
+
+/// Whether two words of a name both modify the same common noun.
+fn is_flat_compound(syntax: &Syntax, first: usize, last: usize) -> bool {
+    let is_modifier = |word: usize| syntax[word].pos == Pos::Propn && syntax[word].relation == Relation::Compound;
+    is_modifier(first)
+        && is_modifier(last)
+        && syntax[first].head == syntax[last].head
+        && syntax[last].head.is_some_and(|noun| syntax[noun].pos == Pos::Noun)
+}
+
+/// Whether a later dependent is no part of the phrase that ends at `end`, whatever the parser says.
+fn is_cut_off(document: &Document, syntax: &Syntax, head: usize, end: usize, child: usize) -> bool {
+    let first = (end..=child).take(4).find(|&word| syntax[word].pos != Pos::Punct).unwrap_or(child);
+    let follows = |marks: &[&str]| (end..first).any(|word| marks.contains(&document.tokens[word].form.as_str()));
+    let is_name = syntax[head].pos == Pos::Propn;
+    let is_persons_name = is_name && Sort::of_name_tag(&document.tokens[head].ner) == Sort::Person;
+    if follows(&["--", "—", "–", ";", ":", "!", "?"]) {
+        return true;
+    }
+    match syntax[child].relation {
+        Relation::Acl | Relation::Amod | Relation::Advmod if is_name => true,
+        Relation::Nmod if is_persons_name && syntax[first].form != const { hash("of") } => true,
+        // A comma belongs in *Paris, Texas* and *May 5, 1821*.
+        Relation::Nmod | Relation::Advmod | Relation::Unmarked => {
+            follows(&[","]) && !matches!(syntax[first].pos, Pos::Propn | Pos::Num)
+        }
+        Relation::Appos => syntax[head].pos == Pos::Pron,
+        _ => false,
+    }
+}
+
+/// Whether a comma and an opening quotation mark come next.
+fn resumes_quotation(syntax: &Syntax, index: usize) -> bool {
+    matches!(&syntax.words()[index..], [comma, mark, ..] if comma.form == const { hash(",") } && mark.tag == const { hash("``") })
 }
 
 /// Drops punctuation at the edges, but keeps the partner of a bracket or quotation mark that is inside.

@@ -5,16 +5,19 @@ use std::sync::Arc;
 
 use hashbrown::HashMap;
 
+use super::network::Examples;
 use super::phrases::Phrases;
-use super::{Choice, Extension, Problem, Resolver, Scorer, annotate};
+use super::{Extension, Problem};
 use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::Syntax;
-use crate::english::training::{Aligned, Corpus, Figures, read_weights, write_weights};
+use crate::english::training::{Aligned, Corpus, write_weights};
+use crate::support::error::AtPath;
 use crate::support::learn::{Loss, Trainer, Training, Weights};
 use crate::support::shares;
 use crate::{Budget, Error, Result};
 
-const ASSET: &str = "coref.weights";
+pub(super) const WEIGHTS: &str = "coref.weights";
+pub(super) const NETWORK: &str = "coref.network";
 
 /// The template of the features that only partly annotated documents have.
 const PARTLY_ANNOTATED: u32 = 999;
@@ -24,32 +27,27 @@ const FALSE_LINK: f32 = 0.5;
 const FALSE_NEW: f32 = 1.5;
 const WRONG_LINK: f32 = 1.0;
 
-/// Writes the weights that are shipped.
+/// Writes the weights and the network that are shipped.
 pub(crate) fn train(corpus: &Corpus, assets: &Path) -> Result<()> {
     let aligned = corpus.aligned();
-    let documents = corpus.gold.iter().cloned().chain(aligned.iter().map(with_gold_chains));
-    let mut learner = Learner::new(None, Budget::for_writing());
-    for document in documents {
-        learner.add(&document, &Syntax::new(&document))?;
+    let (mut trainer, mut examples) = (Trainer::default(), Examples::default());
+    for document in corpus.gold.iter().cloned().chain(aligned.iter().map(with_gold_chains)) {
+        let syntax = Syntax::new(&document);
+        LabelledDocument::new(&document, Problem::new(&document, &syntax, None)?)
+            .add_examples(&mut trainer, Some(&mut examples));
     }
-    write_weights(assets, ASSET, &learner.finish(1)?)
+    write_weights(assets, WEIGHTS, &train_weights(&trainer, 1)?)?;
+    let path = assets.join(NETWORK);
+    std::fs::write(&path, examples.train(1).to_bytes()).at(&path)
 }
 
-/// Scores the weights in `assets`, or those built in, on the parser's trees if there are any.
-pub(crate) fn evaluate(corpus: &Corpus, assets: Option<&Path>) -> Result<Figures> {
-    let weights = assets.map(|assets| read_weights(assets, ASSET)).transpose()?;
-    let resolver = weights.map_or_else(Resolver::default, |weights| Resolver::new(weights, None));
-    let parsed: Vec<_> = corpus.aligned().iter().map(with_gold_chains).collect();
-    let mut scorer = Scorer::default();
-    for document in if corpus.parsed.is_empty() { &corpus.gold } else { &parsed } {
-        let found = annotate(document, &Syntax::new(document), &resolver)?;
-        scorer.add_without_singletons(document.entities.as_deref().unwrap_or_default(), &found);
-    }
-    let scores = scorer.scores();
-    Ok(vec![("muc", scores.muc), ("b3", scores.b3), ("ceafe", scores.ceafe), ("conll", scores.conll)])
+fn train_weights(trainer: &Trainer, seed: u64) -> Result<Weights> {
+    let schedule = Training { loss: Loss::Likelihood, epochs: 8, rate: 0.025, seed, ..Training::default() };
+    trainer.train(&Training { dropout: 0.2, min_count: 8, prune: 0.01, ..schedule })
 }
 
-fn with_gold_chains(aligned: &Aligned) -> Document {
+/// The parser's analysis of a document, with the gold chains moved onto its tokens.
+pub(super) fn with_gold_chains(aligned: &Aligned) -> Document {
     let positions = &aligned.positions;
     let moved = |Mention { span }: &Mention| {
         let start = positions[span.start];
@@ -59,7 +57,7 @@ fn with_gold_chains(aligned: &Aligned) -> Document {
     Document { entities: Some(chains.collect()), ..aligned.parsed.clone() }
 }
 
-/// Learns from parsed documents with their chains. Each phrase is shown with the right entities so far.
+/// Learns linear weights from parsed documents with their chains. Each phrase is shown with the right entities so far.
 pub(crate) struct Learner {
     trainer: Trainer,
     extension: Option<Arc<dyn Extension>>,
@@ -74,7 +72,7 @@ impl Learner {
 
     pub fn add(&mut self, document: &Document, syntax: &Syntax) -> Result<()> {
         LabelledDocument::new(document, Problem::new(document, syntax, self.extension.as_deref())?)
-            .add_examples(&mut self.trainer);
+            .add_examples(&mut self.trainer, None);
         self.documents += 1;
         // The rest is for the documents in the pipeline, and the model that gives features.
         if self.trainer.bytes() > shares::RESOLVER_EXAMPLES.of(self.budget) {
@@ -87,8 +85,7 @@ impl Learner {
     }
 
     pub fn finish(self, seed: u64) -> Result<Weights> {
-        let schedule = Training { loss: Loss::Likelihood, epochs: 8, rate: 0.025, seed, ..Training::default() };
-        self.trainer.train(&Training { dropout: 0.2, min_count: 8, prune: 0.01, ..schedule })
+        train_weights(&self.trainer, seed)
     }
 }
 
@@ -96,7 +93,7 @@ struct LabelledDocument<'a> {
     problem: Problem<'a>,
     /// By phrase.
     chains: Vec<Option<usize>>,
-    /// Whether only some sorts of entity are marked, as in LitBank, so that an unmarked phrase teaches nothing.
+    /// Whether only some sorts of entity are marked, as in LitBank, so that two unmarked phrases may corefer.
     is_partial: bool,
 }
 
@@ -112,29 +109,29 @@ impl<'a> LabelledDocument<'a> {
         Self { problem, chains, is_partial: marks_singletons && 3 * marked < 2 * all }
     }
 
-    fn add_examples(&self, trainer: &mut Trainer) {
-        self.problem.resolve(|anaphor, choices| {
-            let chain = self.chains[anaphor];
+    fn add_examples(&self, trainer: &mut Trainer, mut examples: Option<&mut Examples>) {
+        self.problem.resolve(|choices| {
+            let chain = self.chains[choices.anaphor];
             if self.is_partial {
-                chain?;
-                let form = self.problem.phrases.all[anaphor].form;
-                choices[0].features.add(PARTLY_ANNOTATED, [form as u64]);
+                let form = self.problem.phrases.all[choices.anaphor].form;
+                choices.features[0].add(PARTLY_ANNOTATED, [form as u64]);
             }
-            let is_right = |choice: &&Choice| {
-                chain.is_some() && choice.antecedent.is_some_and(|other| self.chains[other] == chain)
+            let mut antecedents = choices.links.iter().map(|link| link.antecedent);
+            let right = antecedents.find(|&other| chain.is_some() && self.chains[other] == chain);
+            let cost = |choice: usize| match (choices.antecedent(choice), right) {
+                (None, None) => 0.0,
+                (None, Some(_)) => FALSE_NEW,
+                // Two unmarked phrases may be one entity, for all that is known.
+                (Some(other), _) if self.chains[other] == chain && (chain.is_some() || self.is_partial) => 0.0,
+                (Some(_), None) => FALSE_LINK,
+                (Some(_), Some(_)) => WRONG_LINK,
             };
-            let right = choices.iter().find(is_right).and_then(|choice| choice.antecedent);
-            for choice in &*choices {
-                let cost = match (choice.antecedent, right) {
-                    (None, None) => 0.0,
-                    (None, Some(_)) => FALSE_NEW,
-                    (Some(_), None) => FALSE_LINK,
-                    _ if is_right(&choice) => 0.0,
-                    _ => WRONG_LINK,
-                };
-                trainer.add_candidate(&choice.features, cost);
-            }
+            let all = 0..choices.features.len();
+            all.clone().for_each(|choice| trainer.add_candidate(&choices.features[choice], cost(choice)));
             trainer.end_case();
+            if let Some(examples) = &mut examples {
+                examples.add(&choices.shared_facts(), all.map(|choice| (choices.facts(choice), cost(choice))));
+            }
             right
         });
     }
