@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Store;
 use crate::models::family::{ModelKind, Record, ScratchStore, Thresholds, require_model};
-use crate::models::lifecycle::{prune_models, quantise_models, ship_model};
+use crate::models::lifecycle::{prune_models, quantise_models, ship_model, warn_of_removed};
 use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;
@@ -71,6 +71,9 @@ impl Store {
         let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
         let mut models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
         let partial = Partial::new_file(file, options.force)?;
+        if has_corpus {
+            warn_of_removed(&db, &models, &self.monitor)?;
+        }
         // Runs from this id on are in the scratch store.
         let first_new = models.values().flat_map(Generation::runs).map(|run| run.id + 1).max().unwrap_or(0);
         let thresholds = Thresholds::new(&options.prune)?;

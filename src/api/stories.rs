@@ -10,7 +10,8 @@ use crate::support::unit::{self, GAP, View, split_units};
 use crate::tasks::stories::{self, Choice, Order, Question, Script, ScriptOptions};
 
 /// Each text that these take may be English or units. It is read as units if it has a sense such as `rob.01` or a role,
-/// or if the model knows every word of it. [`units_of_text`](Self::units_of_text) reads any text as English.
+/// or if the model knows every word of it. A verb alone stands for its commonest unit.
+/// [`units_of_text`](Self::units_of_text) reads any text as English.
 impl Model {
     /// Picks the option that is the likeliest continuation of the context, or its likeliest cause.
     ///
@@ -35,7 +36,14 @@ impl Model {
     /// Continues a sequence. `start` is a fragment, as a query of [`predict`](Self::predict) is: write `<s>` to begin a
     /// new sequence.
     pub fn generate(&self, start: &str, options: &GenerateOptions) -> Result<Vec<Generated>> {
-        self.open.generate(&self.units_of(start)?, options)
+        let units = self.units_of(start)?;
+        if split_units(start).any(|word| word != unit::START && word != GAP) && self.open.event_ids(&units)?.is_empty()
+        {
+            self.open
+                .monitor()
+                .warn(format!("the model knows no event in {start:?}, so that does not guide what follows"));
+        }
+        self.open.generate(&units, options)
     }
 
     /// What usually comes before and after an event. That may be a verb (`arrest`), a sense, a unit or a sentence. Where
@@ -57,6 +65,12 @@ impl Model {
         if self.view() == View::Tokens {
             let split = |pair: (&&str, _)| if is_known(pair) { vec![pair.0.to_string()] } else { views::words(pair.0) };
             return Ok(words.iter().zip(&ids).flat_map(split).join(" "));
+        }
+        if let ([verb], [None]) = (&words[..], &ids[..])
+            && verb.chars().all(char::is_alphabetic)
+            && let Some(token) = stories::token_of_verb(&self.open, verb)?
+        {
+            return Ok(token);
         }
         let is_units = words.iter().any(|word| unit::has_sense_or_role(word)) || words.iter().zip(&ids).all(is_known);
         Ok(if is_units { text.into() } else { self.units_of_text(text)?.join(" ") })

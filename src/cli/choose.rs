@@ -48,8 +48,16 @@ struct Item {
     id: Option<serde_json::Value>,
     context: Sentences,
     options: Vec<String>,
+    #[serde(alias = "asksfor")]
     asks_for: Option<String>,
     answer: Option<usize>,
+}
+
+/// Other fields are passed over, so a key that is only spelled otherwise, as COPA's `asks-for` is, must not be.
+fn parse_item(line: &str) -> serde_json::Result<Item> {
+    let fields: serde_json::Map<_, _> = serde_json::from_str(line)?;
+    let respelled = fields.into_iter().map(|(key, value)| (key.trim().to_lowercase().replace(['-', ' '], "_"), value));
+    serde_json::from_value(serde_json::Value::Object(respelled.collect()))
 }
 
 #[derive(Deserialize)]
@@ -120,7 +128,7 @@ impl Arguments {
     }
 
     fn ask_item(&self, model: &Model, line: &str) -> Result<Answered> {
-        let Item { id, context, options, asks_for, answer } = serde_json::from_str(line).map_err(|cause| {
+        let Item { id, context, options, asks_for, answer } = parse_item(line).map_err(|cause| {
             Error::Usage(format!("this is no item ({cause}); write a JSON object with context and options"))
         })?;
         if answer.is_some_and(|answer| answer >= options.len()) {

@@ -71,12 +71,18 @@ impl Arguments {
         let limits =
             Limits { batch: shares::BATCH_TEXT.of(budget) / 8, line: longest_line(budget, self.text), window: 0 };
         batches::for_each(Path::new("-"), limits, |lines| {
-            for (index, lines) in lines.chunks(PHRASES_AT_ONCE).enumerate() {
-                let phrases = lines.iter().map(read).collect::<Result<Vec<_>>>()?;
-                let counts = evidence
-                    .count_batch(&phrases, &options)
-                    .map_err(|error| error.lines_later(index * PHRASES_AT_ONCE))?;
+            let mut done = 0;
+            // A blank line is answered too, so that the output has a line for each line of the input.
+            let stretches = lines.chunk_by(|a, b| a.trim().is_empty() == b.trim().is_empty());
+            for lines in stretches.flat_map(|lines| lines.chunks(PHRASES_AT_ONCE)) {
+                let counts = if lines[0].trim().is_empty() {
+                    vec![Count::default(); lines.len()]
+                } else {
+                    let phrases = lines.iter().map(read).collect::<Result<Vec<_>>>()?;
+                    evidence.count_batch(&phrases, &options).map_err(|error| error.lines_later(done))?
+                };
                 counts.iter().try_for_each(|count| print(count, terminal))?;
+                done += lines.len();
             }
             terminal.flush()
         })

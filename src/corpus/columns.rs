@@ -20,6 +20,10 @@ pub(super) trait Builder {
     }
     /// If this comment starts a document, its id, which may be empty.
     fn document_id(comment: &str) -> Option<String>;
+    /// Whether this comment is about a whole document, and so belongs to the next one if it stands just above its id.
+    fn describes_document(_comment: &str) -> bool {
+        false
+    }
     fn comment(&mut self, _comment: &str, _line: u64) -> Result<(), Fault> {
         Ok(())
     }
@@ -34,7 +38,8 @@ pub(super) fn documents<B: Builder>(
     file: String,
     options: ReadOptions,
 ) -> impl Iterator<Item = Result<Document>> {
-    let mut reader = DocumentReader::<B> { file, options, layout: Default::default(), unnamed: 0, skipping: false };
+    let (layout, held) = Default::default();
+    let mut reader = DocumentReader::<B> { file, options, layout, unnamed: 0, skipping: false, held };
     iter::from_fn(move || reader.next_document(&mut lines).transpose())
 }
 
@@ -46,6 +51,8 @@ struct DocumentReader<B: Builder> {
     unnamed: usize,
     /// Whether the lines at hand are the rest of a malformed document.
     skipping: bool,
+    /// Comments that describe the document of the next row, with their lines.
+    held: Vec<(String, u64)>,
 }
 
 impl<B: Builder> DocumentReader<B> {
@@ -67,15 +74,23 @@ impl<B: Builder> DocumentReader<B> {
                             (id, self.skipping) = (found, false);
                             Ok(())
                         }
+                        None if B::describes_document(comment) => {
+                            self.held.push((comment.into(), line.number));
+                            Ok(())
+                        }
                         None if self.skipping => Ok(()),
                         None => builder.comment(comment, line.number),
                     }
                 }
-                _ if self.skipping => Ok(()),
+                _ if self.skipping => {
+                    self.held.clear();
+                    Ok(())
+                }
                 Ok("") => builder.end_sentence(),
                 Ok(row) => {
                     has_rows = true;
-                    builder.row(row, line.number)
+                    let described = self.held.drain(..).try_for_each(|(comment, line)| builder.comment(&comment, line));
+                    described.and_then(|()| builder.row(row, line.number))
                 }
                 Err(fault) => Err(fault),
             };

@@ -62,6 +62,10 @@ impl Builder for Conllu {
         Some(self.layout.clone())
     }
 
+    fn describes_document(comment: &str) -> bool {
+        after_keyword(comment, "meta::").is_some()
+    }
+
     fn comment(&mut self, comment: &str, line: u64) -> Result<(), Fault> {
         let pair = after_keyword(comment, "meta::").and_then(|pair| pair.split_once('='));
         if let Some((field, value)) = pair.filter(|(field, _)| self.meta_fields.iter().any(|it| it == field.trim())) {

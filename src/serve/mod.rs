@@ -134,6 +134,13 @@ impl Server {
 }
 
 impl App {
+    fn info(&self) -> Result<Reply, Failure> {
+        let mut info = self.store.newest().info().clone();
+        // Its values are part of the corpus.
+        info.meta.retain(|_, _| self.options.shows_corpus);
+        Reply::of(&info)
+    }
+
     fn evidence(&self, state: &OpenState) -> Result<Evidence, Failure> {
         if !self.options.shows_corpus {
             return Err(Failure::new(StatusCode::FORBIDDEN, "this server keeps its corpus to itself (--no-corpus)"));
@@ -168,7 +175,7 @@ fn routes(app: &Arc<App>) -> Router {
     });
     files
         .route("/health", get(health))
-        .route("/api/info", get(|State(app): State<Arc<App>>| async move { Reply::of(app.store.newest().info()) }))
+        .route("/api/info", get(|State(app): State<Arc<App>>| async move { app.info() }))
         .route("/api/score", post(api::answer::<requests::Score>))
         .route("/api/predict", post(api::answer::<requests::Predict>))
         .route("/api/similar", post(api::answer::<requests::Similar>))

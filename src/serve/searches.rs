@@ -74,7 +74,15 @@ impl Search for Count {
                 .map(|line| Ok(evidence.units_of_text(line, view)?.join(" ")))
                 .collect::<Result<_, Error>>()?;
         }
-        let counts = evidence.count_batch(&lines, &CountOptions { view, conditions, next, by })?;
+        let counts =
+            evidence.count_batch(&lines, &CountOptions { view, conditions, next, by }).map_err(
+                |error| match error {
+                    Error::Input { place, cause } if is_batch => {
+                        Failure::bad(format!("input {}: {cause}", place.line.unwrap_or(1)))
+                    }
+                    other => other.into(),
+                },
+            )?;
         if is_batch { Reply::of(&json!({ "results": counts })) } else { Reply::of(&counts[0]) }
     }
 }

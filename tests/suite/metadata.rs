@@ -107,3 +107,33 @@ fn a_model_of_a_selection_stays_exact() {
     assert_contains(&sandbox.error("train s kept --where side=0"), "--where side=1, not side=0");
     assert_contains(&sandbox.error("train s none --where side=2"), "that meet --where");
 }
+
+#[test]
+fn a_meta_comment_just_above_a_documents_id_is_that_documents() {
+    let sandbox = Sandbox::new();
+    let document = |(author, word)| {
+        format!("# meta::author = {author}\n# newdoc id = {word}\n1\t{word}\t_\t_\t_\t_\t_\t_\t_\t_\n\n")
+    };
+    sandbox.write("a.conllu", [("Austen", "a"), ("Eliot", "b"), ("ELIOT", "c")].map(document).concat());
+    sandbox.run("ingest s a.conllu --view tokens --meta author");
+    assert_eq!(sandbox.json("count s a --where author=austen")["count"], 1);
+    let groups = sandbox.json("count s c --by author")["groups"].take();
+    assert_eq!((groups.as_array().unwrap().len(), &groups[1]["units"]), (2, &2.into()));
+    assert_eq!(sandbox.pipe("count s", "a\n\nb\n"), "1\t1 document\n0\t0 documents\n1\t1 document\n");
+}
+
+#[test]
+fn a_snapshot_warns_while_it_would_hold_something_removed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("kept.seq", "a b c d e f g h\n".repeat(9));
+    sandbox.write("gone.seq", "secret\n");
+    for line in ["ingest s kept.seq gone.seq", "train s index --model index", "remove s gone.seq"] {
+        sandbox.run(line);
+    }
+    let warns = || sandbox.warnings("snapshot s s.semlm --force").contains("removed documents");
+    assert!(warns());
+    sandbox.run("train s index");
+    assert!(warns());
+    sandbox.run("compact s");
+    assert!(!warns());
+}

@@ -200,3 +200,13 @@ fn the_starter_answers_in_english() {
         0
     );
 }
+
+#[test]
+fn bare_verbs_and_respelled_keys_are_read_and_an_unknown_start_is_pointed_out() {
+    let sandbox = stories(&["m"]);
+    assert_eq!(sandbox.json("order s m sentence arrest convict")["order"], json!([1, 2, 0]));
+    let item = r#"{"Context": "convict.01", "asks-for": "cause", "options": ["sentence.01", "arrest.01"]}"#;
+    assert_eq!(sandbox.json_lines("choose s m --items -", item)[0]["choice"], 1);
+    assert_contains(&sandbox.warnings("generate s m zzz.01"), "knows no event");
+    assert_ne!(sandbox.json("generate s m 'sentence.01 .' --beam 2")["units"], json!([]));
+}

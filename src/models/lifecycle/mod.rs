@@ -12,6 +12,6 @@ pub(crate) use import::import;
 pub use info::ModelInfo;
 pub(crate) use options::Definition;
 pub use options::TrainOptions;
-pub(crate) use snapshot::{prune_models, quantise_models, ship_model};
+pub(crate) use snapshot::{prune_models, quantise_models, ship_model, warn_of_removed};
 pub(crate) use train::{purge_model, train, update_model};
 pub(crate) use upkeep::{drop_model, fold_model, verify_model};

@@ -15,6 +15,22 @@ pub(crate) fn ship_model(mut generation: Generation) -> Generation {
     Generation { training: None, ..generation }
 }
 
+/// Warns of the models on whose account a snapshot with the corpus holds something of removed documents.
+pub(crate) fn warn_of_removed(db: &Db, models: &BTreeMap<String, Generation>, monitor: &Monitor) -> Result<()> {
+    let corpus = db.corpus()?;
+    for (name, generation) in models {
+        let Some(training) = generation.training.filter(|training| training.unlearns) else { continue };
+        let Some((family, model)) = load_trained(db, name, generation)? else { continue };
+        if training.cursor.removed < corpus.view(training.view).head.removed || family.holds_removed(&model.state)? {
+            monitor.warn(format!(
+                "the snapshot holds units and metadata of removed documents for {name}; train it and run `compact` first \
+                 to leave them out"
+            ));
+        }
+    }
+    Ok(())
+}
+
 /// Replaces each of these generations of `db` that can be pruned by a pruned copy, whose new runs are in `scratch`.
 pub(crate) fn prune_models(
     db: &Db,

@@ -119,7 +119,7 @@ impl OpenModel {
             let (open, mut next): (Vec<_>, Vec<_>) =
                 beams.into_iter().partition(|(_, beam)| beam.units.len() == step && !beam.ended);
             let queries = open.iter().map(|(_, beam)| beam.query(start)).collect_vec();
-            let spare = if options.rank == Rank::Association { step + split_units(start).count() } else { 0 };
+            let spare = if options.rank == Rank::Association { step + split_units(start).count() } else { 1 };
             let lists = self
                 .predict_batch(&queries, &PredictOptions { top: width + spare, frames: false, rank: options.rank })?;
             for ((score, beam), query, mut fillers) in itertools::izip!(open, &queries, lists) {
@@ -130,6 +130,8 @@ impl OpenModel {
                         filler.association >= Some(0.0) && !events.contains(&filler.token.as_str().into())
                     });
                 }
+                // The end is often the likeliest single unit, but nothing at all is no continuation.
+                fillers.retain(|filler| step > 0 || filler.token != END);
                 if fillers.is_empty() {
                     next.push((score, beam.clone()));
                 }

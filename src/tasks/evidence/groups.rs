@@ -74,16 +74,23 @@ impl<'a> Groups<'a> {
 
     /// In the order of the values, with the documents that have none last.
     pub fn finish(self) -> Vec<Group> {
-        let rated = |(value, group): (_, Group)| Group {
-            value,
-            per_million: 1e6 * group.count as f64 / group.units as f64,
-            ..group
+        let rated = |group: Group| Group { per_million: 1e6 * group.count as f64 / group.units as f64, ..group };
+        // Values that a condition takes for equal, such as 1900 and 1900.0, are one group.
+        let joined = |a: Group, b: Group| match (&a.value, &b.value) {
+            (Some(first), Some(second)) if compare_values(first, second).is_eq() => Ok(Group {
+                count: a.count + b.count,
+                documents: a.documents + b.documents,
+                units: a.units + b.units,
+                ..a
+            }),
+            _ => Err((a, b)),
         };
         let in_order = |a: &Group, b: &Group| match (&a.value, &b.value) {
             (Some(a), Some(b)) => compare_values(a, b).then_with(|| a.cmp(b)),
             (a, b) => b.cmp(a),
         };
-        self.groups.into_iter().map(rated).sorted_by(in_order).collect()
+        let groups = self.groups.into_iter().map(|(value, group)| Group { value, ..group });
+        groups.sorted_by(in_order).coalesce(joined).map(rated).collect()
     }
 }
 

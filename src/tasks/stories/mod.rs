@@ -10,8 +10,8 @@ pub(crate) use choice::choose;
 pub use choice::{Accuracy, AsksFor, Choice, Question};
 pub use order::Order;
 pub(crate) use order::order;
-pub(crate) use script::script;
 pub use script::{Script, ScriptEvent, ScriptLink, ScriptOptions};
+pub(crate) use script::{script, token_of_verb};
 
 use itertools::Itertools;
 

@@ -113,6 +113,14 @@ pub(crate) fn script(model: &OpenModel, units: &str, options: &ScriptOptions) ->
     })
 }
 
+/// The commonest token of the model that a verb such as `arrest` stands for, if any.
+pub(crate) fn token_of_verb(model: &OpenModel, verb: &str) -> Result<Option<String>> {
+    Ok(match find_event(model, &known_events(model)?, verb) {
+        Err(Error::NotFound(_)) => None,
+        found => Some(found?.token.clone()),
+    })
+}
+
 fn senses(token: &str) -> impl Iterator<Item = &str> {
     unit::members(unit::split_role(token).0).map(|member| member.sense)
 }
