@@ -20,9 +20,8 @@ use crate::support::error::Result;
 use crate::support::unit::{NEGATIVE, POSITIVE, split_units};
 use crate::support::view::View;
 
-/// What the lift of a sentiment by the sentiments of a context weighs, beside that of the events. It was chosen on the
-/// dev halves of COPA and Story Cloze.
-const SENTIMENT_WEIGHT: f64 = 0.7;
+/// What a sentiment's lift weighs beside that of the words. It was chosen on the dev halves of COPA and Story Cloze.
+const SENTIMENT_WEIGHT: f64 = 4.0;
 
 /// For each context, the mean lift of the events of each of `parts`, which are written in units. A mean gives neither a
 /// short nor a long part a head start. A part without a known event has 0, as has any part after such a context.
@@ -31,16 +30,26 @@ fn mean_lifts(model: &OpenModel, contexts: &[&str], side: Side, parts: &[&str]) 
         return means(model, contexts, side, parts);
     }
     // Among the many words, the one sentiment of a sentence would be lost, so it is weighed apart.
-    let of_kind = |is_sentiment: bool| {
-        let only = |units: &&str| {
-            split_units(units).filter(|unit| [POSITIVE, NEGATIVE].contains(unit) == is_sentiment).join(" ")
-        };
-        let [contexts, parts] = [contexts, parts].map(|texts| texts.iter().map(only).collect_vec());
-        let [contexts, parts] = [&contexts, &parts].map(|texts| texts.iter().map(String::as_str).collect_vec());
-        means(model, &contexts, side, &parts)
-    };
-    let (mut lifts, moods) = (of_kind(false)?, of_kind(true)?);
-    lifts.iter_mut().flatten().zip(moods.iter().flatten()).for_each(|(lift, mood)| *lift += SENTIMENT_WEIGHT * mood);
+    let is_sentiment = |unit: &&str| [POSITIVE, NEGATIVE].contains(unit);
+    let words = |units: &&str| split_units(units).filter(|unit| !is_sentiment(unit)).join(" ");
+    let [own, theirs] = [contexts, parts].map(|texts| texts.iter().map(words).collect_vec());
+    let [own, theirs] = [&own, &theirs].map(|texts| texts.iter().map(String::as_str).collect_vec());
+    let mut lifts = means(model, &own, side, &theirs)?;
+
+    let nearest = contexts.iter().map(|units| {
+        let mut sentiments = split_units(units).filter(is_sentiment);
+        if side == Side::After { sentiments.last() } else { sentiments.next() }.unwrap_or_default()
+    });
+    let moods = means(model, &nearest.collect_vec(), side, &[POSITIVE, NEGATIVE])?;
+    for (lifts, mood) in lifts.iter_mut().zip(moods) {
+        // Only the difference between the two counts, so that a part gains nothing by having a sentiment or none.
+        let leaning = SENTIMENT_WEIGHT * (mood[0] - mood[1]) / 2.0;
+        for (lift, part) in lifts.iter_mut().zip(parts) {
+            let signs = split_units(part).filter(is_sentiment).map(|unit| if unit == POSITIVE { 1.0 } else { -1.0 });
+            let signs = signs.collect_vec();
+            *lift += leaning * signs.iter().sum::<f64>() / signs.len().max(1) as f64;
+        }
+    }
     Ok(lifts)
 }
 
