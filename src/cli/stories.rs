@@ -28,7 +28,7 @@ impl TextFlag {
 #[command(after_help = "Each line of output is an event's place among those given, from 0, a tab, and the event.
 
 Example:
-  semlm order assets/starter.semlm ec-lbl 'He was sentenced.' 'He was arrested.' 'He was convicted.'")]
+  semlm order assets/starter.semlm fc-lbl 'He was sentenced.' 'He was arrested.' 'He was convicted.'")]
 pub(super) struct Order {
     #[command(flatten)]
     model: ModelArguments,

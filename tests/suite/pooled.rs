@@ -72,3 +72,34 @@ fn causes_differ_from_effects_and_a_sentiment_is_not_lost_among_words() {
     assert_eq!(choice("fire.02 :coach hire.01 --asks-for cause"), 0);
     assert_eq!(choice("'win.01 +' 'hire.01 -' 'hire.01 +'"), 1);
 }
+
+#[test]
+fn association_weighs_the_arguments_of_an_event() {
+    let sandbox = Sandbox::new();
+    let lines = [":gun fire.01 die.01 say.01\n", ":coach fire.01 hire.01 say.01\n", "say.01 :word say.01\n"];
+    sandbox.write("stories.seq", lines.concat().repeat(20));
+    sandbox.run("ingest store stories.seq --view arguments");
+    sandbox.run("train store m --model pooled");
+    for (query, wanted) in [(":gun fire.01 _", "die.01"), (":coach fire.01 _", "hire.01")] {
+        let fillers =
+            sandbox.json(&format!("predict store m '{query}' --rank association --top 0"))["predictions"].take();
+        assert_eq!(fillers[0]["token"], wanted);
+        let sum: f64 = fillers.as_array().unwrap().iter().map(|filler| filler["probability"].as_f64().unwrap()).sum();
+        assert!((sum - 1.0).abs() < 1e-9, "{sum}");
+    }
+}
+
+#[test]
+fn a_pruned_snapshot_has_no_unit_below_the_minimum_count() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.seq", "buy.01 sell.01\n".repeat(9) + "xylophone.01(quux) sell.01\n");
+    sandbox.run("ingest store a.seq --view fc");
+    sandbox.run("train store m --min-count 2");
+    sandbox.run("train store v --min-count 2 --model cbow --dim 4 --epochs 1");
+    sandbox.run("snapshot store small.semlm --model m --model v --prune 0,1");
+    sandbox.run("verify small.semlm");
+    let bytes = zstd::decode_all(&std::fs::read(sandbox.path("small.semlm")).unwrap()[..]).unwrap();
+    assert!(!bytes.windows(4).any(|word| word == b"quux"));
+    let [whole, small] = ["store", "small.semlm"].map(|store| sandbox.run(&format!("predict {store} v 'sell.01 _'")));
+    assert_eq!(whole, small);
+}

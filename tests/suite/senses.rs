@@ -241,7 +241,8 @@ fn classifiers_are_stored_with_the_models_that_they_use() {
 #[test]
 fn a_frame_model_tells_senses_apart_by_verbs_that_training_never_saw() {
     let sandbox = sandbox();
-    let verbs = ["smile", "lose", "laugh", "fail"];
+    // They are equally long, since the length of a word is a feature too.
+    let verbs = ["smile", "crash", "laugh", "weary"];
     let chains = verbs
         .iter()
         .zip(["so", "but"].iter().cycle())
@@ -259,8 +260,8 @@ fn a_frame_model_tells_senses_apart_by_verbs_that_training_never_saw() {
         };
         text.lines().map(widen).join("\n")
     };
-    sandbox.write("train.conllu", with_verbs("smile", "lose"));
-    sandbox.write("test.conllu", with_verbs("laugh", "fail"));
+    sandbox.write("train.conllu", with_verbs("smile", "crash"));
+    sandbox.write("test.conllu", with_verbs("laugh", "weary"));
     let implicit = |flags: &str| {
         let trained = sandbox
             .json(&format!("senses train s c train.conllu --dev test.conllu --implicit linear --epochs 50 {flags}"));

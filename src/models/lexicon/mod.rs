@@ -1,8 +1,7 @@
 //! A model's vocabulary, on disk: each token's id and count, and the way back from ids to tokens.
 //!
 //! The first training gives the lowest ids to the most frequent tokens, and an update adds new ids after those. A token
-//! below the minimum count has a count but no id, and
-//! is read as `<unk>`.
+//! below the minimum count has a count but no id, and is read as `<unk>`.
 
 mod edits;
 mod encoded;
@@ -10,6 +9,7 @@ mod holdout;
 mod import;
 mod interner;
 mod postings;
+mod prune;
 mod sources;
 mod tokenised;
 mod update;

@@ -42,10 +42,13 @@ pub(crate) fn prune_models(
     let mut has_pruned = false;
     for (name, generation) in models {
         let Some((family, mut model)) = load_trained(db, name, generation)? else { continue };
-        if scratch.budget().parallel(|| family.prune(&mut model, thresholds, scratch, monitor))? {
+        let is_pruned = scratch.budget().parallel(|| family.prune(&mut model, thresholds, scratch, monitor))?;
+        if is_pruned || generation.training.is_none() {
+            let vocabulary = model.lexicon.without_rare_units(scratch.db())?;
+            model.lexicon.tables.extend(vocabulary);
             *generation = ship_model(Generation { number: generation.number, ..model.generation(None)? });
-            has_pruned = true;
         }
+        has_pruned |= is_pruned;
     }
     if !has_pruned {
         return Err(Error::Unsupported(

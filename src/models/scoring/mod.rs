@@ -61,6 +61,11 @@ pub(crate) trait Scorer: Send + Sync {
         Ok(None)
     }
 
+    /// For a model that only ranks: one whose weights are probabilities of a gap's fillers, if it can estimate those.
+    fn gap_probabilities(&self) -> Option<Box<dyn Scorer>> {
+        None
+    }
+
     /// A model that only ranks says no, and leaves out [`score`](Self::score).
     fn has_probabilities(&self) -> bool {
         true

@@ -90,8 +90,8 @@ pub(crate) fn script(model: &OpenModel, units: &str, options: &ScriptOptions) ->
         let [before, after] = [Side::Before, Side::After].map(|side| model.lifts(&[&[centre.id]], side, &ids));
         let lifts = [before?.swap_remove(0), after?.swap_remove(0)];
         let mut sides = [Vec::new(), Vec::new()];
-        // As in ranking by association, an event counts for its lift and for how often it is then met.
-        let weight = |&(event, _, lift): &(&Known, usize, f64)| event.count as f64 * lift.exp() * lift;
+        // Like a z-score, this passes over both the events that are common everywhere and the rare ones that chance lifts.
+        let weight = |&(event, _, lift): &(&Known, usize, f64)| (event.count as f64 * lift.exp()).sqrt() * lift;
         let candidates = events.iter().enumerate().map(|(index, event)| {
             let side = usize::from(lifts[1][index] >= lifts[0][index]);
             (event, side, lifts[side][index])

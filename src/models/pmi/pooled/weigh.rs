@@ -11,8 +11,11 @@ use crate::storage::Caching;
 use crate::support::error::Result;
 
 const REACH: usize = 64;
+/// A longer context repeats itself, and weighs as much as one of so many units.
+const INDEPENDENT_UNITS: f64 = 6.0;
 const BLOCK_UNITS: usize = 4096;
 
+#[derive(Clone)]
 pub(super) struct PooledModel {
     pub lexicon: Lexicon,
     pub state: PooledState,
@@ -42,8 +45,9 @@ impl PooledModel {
         (((seen + 1.0) / (expected + 1.0)).ln() * STEPS).round() / STEPS
     }
 
-    /// The score of each filler, and the number of units that it is a sum over.
-    fn scores(&self, gap: Gap, fillers: &[u32]) -> Result<(Vec<f64>, usize)> {
+    /// The score of each filler, and the number of units that it is a sum over. Words recur, so a unit has a high PMI
+    /// with itself, which only `with_repeats` counts.
+    fn scores(&self, gap: Gap, fillers: &[u32], with_repeats: bool) -> Result<(Vec<f64>, usize)> {
         let (left, right) = (units_of(gap.left), units_of(gap.right));
         let before = left.iter().rev().take(REACH).map(|&unit| (unit, true));
         let around = before.chain(right.iter().take(REACH).map(|&unit| (unit, false))).collect_vec();
@@ -60,6 +64,7 @@ impl PooledModel {
             let ((unit, is_before), filler, counts) = (around[near as usize], filler as usize, pairs.get(&key)?);
             let first = if is_before { unit } else { fillers[filler] };
             let (in_order, reversed) = match key {
+                [a, b] if a == b && !with_repeats => continue,
                 [a, b] if a == b => (counts[0], counts[0]),
                 [a, _] if a == first => (counts[0], counts[1]),
                 _ => (counts[1], counts[0]),
@@ -70,20 +75,47 @@ impl PooledModel {
     }
 }
 
+/// Hands `sink` what `weights` makes of each gap and each block of the vocabulary.
+fn weigh_blocks(
+    lexicon: &Lexicon,
+    gaps: &[Gap],
+    sink: &mut WeightSink,
+    weights: impl Fn(Gap, &[u32]) -> Result<Vec<f64>>,
+) -> Result<()> {
+    let id_bound = lexicon.state.id_bound;
+    for ((index, &gap), first) in gaps.iter().enumerate().cartesian_product((0..id_bound).step_by(BLOCK_UNITS)) {
+        sink(index, first, &mut weights(gap, &(first..id_bound).take(BLOCK_UNITS).collect_vec())?)?;
+    }
+    Ok(())
+}
+
+/// A filler's count times e to its score, which takes the units around the gap for independent evidence.
+struct NaiveBayes(PooledModel);
+
+impl Scorer for NaiveBayes {
+    fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
+        weigh_blocks(&self.0.lexicon, gaps, sink, |gap, block| {
+            let ((scores, units), counts) =
+                (self.0.scores(gap, block, false)?, self.0.occurrences(block.iter().copied())?);
+            let scale = (INDEPENDENT_UNITS / units as f64).min(1.0);
+            Ok(scores.iter().zip(counts).map(|(score, count)| count * (scale * score).exp()).collect())
+        })
+    }
+}
+
 impl Scorer for PooledModel {
     fn weigh(&self, gaps: &[Gap], sink: &mut WeightSink) -> Result<()> {
-        let id_bound = self.lexicon.state.id_bound;
-        for ((index, &gap), first) in gaps.iter().enumerate().cartesian_product((0..id_bound).step_by(BLOCK_UNITS)) {
-            let block = (first..id_bound).take(BLOCK_UNITS).collect_vec();
-            sink(index, first, &mut self.scores(gap, &block)?.0)?;
-        }
-        Ok(())
+        weigh_blocks(&self.lexicon, gaps, sink, |gap, block| Ok(self.scores(gap, block, true)?.0))
+    }
+
+    fn gap_probabilities(&self) -> Option<Box<dyn Scorer>> {
+        Some(Box::new(NaiveBayes(self.clone())))
     }
 
     fn mean_scores(&self, gap: Gap, wanted: &[u32]) -> Result<Option<Vec<f64>>> {
         let mut means = Vec::with_capacity(wanted.len());
         for block in wanted.chunks(BLOCK_UNITS) {
-            let (scores, units) = self.scores(gap, block)?;
+            let (scores, units) = self.scores(gap, block, true)?;
             means.extend(scores.iter().map(|&score| if score.is_finite() { score / units.max(1) as f64 } else { 0.0 }));
         }
         Ok(Some(means))
