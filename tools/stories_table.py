@@ -8,19 +8,20 @@ import time
 from pathlib import Path
 from typing import Any
 
-SEMLM, STORE, STORIES, NOVELS, GUM = sys.argv[1:]
+SEMLM, STORE, STORIES, GUM, RECALL = sys.argv[1:]
 QUESTIONS = Path(__file__).with_name("story_questions.tsv")
 QUERIES = [
     ["predict", "fc-lbl", "--text", "He was arrested. _", "--rank", "association"],
+    ["predict", "stories", "--text", "The ship struck a rock. _", "--rank", "association"],
     ["choose", "stories", "The police arrested him.", "He baked a cake.", "He went to prison."],
-    ["order", "ec-lbl", "He was sentenced.", "He was arrested.", "He was convicted."],
+    ["order", "stories", "He was sentenced.", "He was arrested.", "He was convicted."],
     ["generate", "ec-lbl", "He was arrested.", "--beam", "5"],
     ["script", "ec-lbl", "arrest"],
 ]
 
 
-def ask(command: str, *arguments: object, lines: str = "") -> list[Any]:
-    words = [SEMLM, command, STORE, *map(str, arguments), "--json", "--quiet"]
+def ask(command: str, *arguments: object, lines: str = "", store: str = STORE) -> list[Any]:
+    words = [SEMLM, command, store, *map(str, arguments), "--json", "--quiet"]
     return [json.loads(line) for line in subprocess.check_output(words, input=lines, text=True).splitlines()]
 
 
@@ -46,15 +47,15 @@ def print_questions(model: str, rank: str) -> None:
     print(f"| different first answers, by {rank} | `{model}` | {len(firsts) / len(rows):.0%} |")
 
 
-def print_recall(title: str, path: str) -> None:
-    """A unigram model's first 30 are the 30 commonest units, so those are asked for and the gaps are counted."""
-    commonest = {entry["token"] for entry in ask("vocab", "fc-lbl")[:30]}
+def print_recall(title: str, store: str, path: str) -> None:
+    """A unigram model's first 30 are the 30 commonest units, so the gaps that hold one of those are counted."""
+    commonest = {entry["token"] for entry in ask("vocab", "fc-lbl", store=store)[:30]}
     with tempfile.TemporaryDirectory() as scratch:
         items = Path(scratch, "items.jsonl")
-        flags = ["--mix", "fc-trigram", "--weight", 0.15, "--gaps", 1000, "--max-gaps", 10_000, "--per-item", items]
-        recall = ask("eval", "fc-lbl", path, *flags)[0]["recall_at_30"]
+        flags = ["--mix", "fc-trigram", "--weight", 0.15, "--gaps", 100, "--max-gaps", 20_000, "--per-item", items]
+        recall = ask("eval", "fc-lbl", path, *flags, store=store)[0]["recall_at_30"]
         targets = [json.loads(line)["target"] for line in items.read_text(encoding="utf-8").splitlines()]
-    scored = ask("score", "fc-lbl", "--per-token", "--no-end", lines="".join(f"{target}\n" for target in targets))
+    scored = ask("score", "fc-lbl", "--per-token", "--no-end", lines="\n".join(targets), store=store)
     unigram = sum(line["tokens"][0]["token"] in commonest for line in scored) / len(targets)
     print(f"| recall@30 over the unigram's, {title} | `fc-lbl` with `fc-trigram` | {recall / unigram - 1:+.1%} |")
 
@@ -70,7 +71,7 @@ print("| measure | model | result |\n|---|---|---|")
 print_choices()
 print_questions("fc-lbl", "probability")
 print_questions("fc-lbl", "association")
-print_questions("ec-lbl", "association")
-print_recall("ten unseen novels", NOVELS)
-print_recall("GUM dev", GUM)
+print_questions("stories", "association")
+print_recall("500 held-out articles", f"{RECALL}/store", f"{RECALL}/held-out.seq")
+print_recall("GUM dev", STORE, GUM)
 print_times()
