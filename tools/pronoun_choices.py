@@ -78,9 +78,8 @@ def main() -> None:
                 right["the likeliest by the model"].append(max(known, key=scores.__getitem__) == entity)
                 right["the nearest"].append(max(known, key=latest.__getitem__) == entity)
     judged = len(right["chance"])
-    print(
-        f"\nOf {pronouns:,} pronouns, {ambiguous:,} have several agreeing candidates, and the model can judge {judged:,}."
-    )
+    print(f"\nOf {pronouns:,} pronouns, {ambiguous:,} have several agreeing candidates.", end=" ")
+    print(f"The model can judge {judged:,}.")
     print("\n| choice | right, with a 95% interval |\n|---|---|")
     for name, outcomes in right.items():
         share = sum(outcomes) / judged
