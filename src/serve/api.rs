@@ -160,6 +160,16 @@ impl<Q: Query> Job<Q> {
     }
 }
 
+/// The failure for an error. In a batch, a fault of an input says which input it is; `before` were answered earlier.
+pub(super) fn in_batch(error: Error, is_batch: bool, before: usize) -> Failure {
+    match error {
+        Error::Input { place, cause } if is_batch => {
+            Failure::bad(format!("input {}: {cause}", before as u64 + place.line.unwrap_or(1)))
+        }
+        other => other.into(),
+    }
+}
+
 /// What `work` makes of the inputs, `size` at a time. A fault in a batch is given the place of its input.
 fn in_parts<T>(
     inputs: &Inputs,
@@ -170,12 +180,7 @@ fn in_parts<T>(
     let (mut results, count) = (Vec::new(), inputs.lines.len());
     for start in (0..count).step_by(size) {
         let part = if is_abandoned() { Err(Error::Interrupted) } else { work(start..count.min(start + size)) };
-        results.extend(part.map_err(|error| match error {
-            Error::Input { place, cause } if inputs.is_batch => {
-                Failure::bad(format!("input {}: {cause}", start as u64 + place.line.unwrap_or(1)))
-            }
-            other => other.into(),
-        })?);
+        results.extend(part.map_err(|error| in_batch(error, inputs.is_batch, start))?);
     }
     Ok(results)
 }

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use super::App;
-use super::api::{MAX_BATCH, MAX_ENGLISH_BYTES, MAX_UNITS, admitted, at_most, read_json};
+use super::api::{MAX_BATCH, MAX_ENGLISH_BYTES, MAX_UNITS, admitted, at_most, in_batch, read_json};
 use super::connections::Client;
 use super::reply::{Failure, Reply};
 use super::requests::Inputs;
@@ -74,15 +74,8 @@ impl Search for Count {
                 .map(|line| Ok(evidence.units_of_text(line, view)?.join(" ")))
                 .collect::<Result<_, Error>>()?;
         }
-        let counts =
-            evidence.count_batch(&lines, &CountOptions { view, conditions, next, by }).map_err(
-                |error| match error {
-                    Error::Input { place, cause } if is_batch => {
-                        Failure::bad(format!("input {}: {cause}", place.line.unwrap_or(1)))
-                    }
-                    other => other.into(),
-                },
-            )?;
+        let counts = evidence.count_batch(&lines, &CountOptions { view, conditions, next, by });
+        let counts = counts.map_err(|error| in_batch(error, is_batch, 0))?;
         if is_batch { Reply::of(&json!({ "results": counts })) } else { Reply::of(&counts[0]) }
     }
 }

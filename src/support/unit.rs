@@ -32,6 +32,10 @@ const PARTICLES: [&str; 27] = [
     "forth", "forward", "in", "into", "off", "on", "out", "over", "round", "through", "to", "together", "up", "upon",
 ];
 
+pub(crate) fn is_sentiment(unit: &str) -> bool {
+    [POSITIVE, NEGATIVE].contains(&unit)
+}
+
 /// Whether a unit of `fc`, `ec` or `events` stands for an event: `rob.01`, `Robbery(not)#ARG1`, `rob#obj`.
 pub(crate) fn is_frame(unit: &str) -> bool {
     let has_sense = || unit.split_once('.').is_some_and(|(lemma, sense)| !lemma.is_empty() && !sense.is_empty());

@@ -27,7 +27,7 @@ pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mu
         mirrored.add([b, a], change)
     })?;
     apply_pairs(job, lexicon, &LEADERS, mirrored, |[b, _], change| marginals.add([b, AS_SECOND as u32], change))?;
-    apply_marginals(job, lexicon, marginals.finish()?)
+    apply_by_place(job, lexicon, &MARGINALS, marginals.finish()?, |[id, place]| ([id], place))
 }
 
 pub(super) enum Counted {
@@ -63,7 +63,7 @@ pub(super) fn count(edit: Edit, window: usize, mut tally: impl FnMut(Counted, i6
     }
 }
 
-pub(super) fn changed(count: u64, change: i64) -> Result<u64> {
+fn changed(count: u64, change: i64) -> Result<u64> {
     count.checked_add_signed(change).ok_or_else(|| Error::Damaged("a removed pair was never counted".into()))
 }
 
@@ -84,21 +84,29 @@ fn apply_pairs(
     table.add(job.db, &mut lexicon.tables, writer.finish()?)
 }
 
-fn apply_marginals(job: &Job, lexicon: &mut Lexicon, changes: Changes) -> Result<()> {
-    let (mut stored, mut writer) = (MARGINALS.cursor(job.db, &lexicon.tables, Caching::Keep), MARGINALS.writer(job.db));
-    let mut open: Option<(u32, Numbers)> = None;
-    let report = |_, _| job.monitor.check();
-    changes.for_each(report, |[id, place], change| {
-        if let Some((done, value)) = open.take_if(|(open, _)| *open != id) {
-            writer.push(&[done], &value)?;
+/// Lays the changed counts over a table whose values have several. `locate` gives a change's key and place in the value.
+pub(super) fn apply_by_place<const IDS: usize>(
+    job: &Job,
+    lexicon: &mut Lexicon,
+    table: &Table<Grams>,
+    changes: Changes,
+    locate: impl Fn([u32; 2]) -> ([u32; IDS], u32),
+) -> Result<()> {
+    let (mut stored, mut writer) = (table.cursor(job.db, &lexicon.tables, Caching::Keep), table.writer(job.db));
+    let mut open: Option<([u32; IDS], Numbers)> = None;
+    let report = |done, total| job.monitor.progress(table.name, done, Some(total), "");
+    changes.for_each(report, |ids, change| {
+        let (key, place) = locate(ids);
+        if let Some((done, value)) = open.take_if(|(open, _)| *open != key) {
+            writer.push(&done, &value)?;
         }
         let (_, value) = match &mut open {
             Some(open) => open,
-            none => none.insert((id, stored.get(&[id])?)),
+            none => none.insert((key, stored.get(&key)?)),
         };
         value[place as usize] = changed(value[place as usize], change)?;
         Ok(())
     })?;
-    open.map_or(Ok(()), |(id, value)| writer.push(&[id], &value))?;
-    MARGINALS.add(job.db, &mut lexicon.tables, writer.finish()?)
+    open.map_or(Ok(()), |(key, value)| writer.push(&key, &value))?;
+    table.add(job.db, &mut lexicon.tables, writer.finish()?)
 }

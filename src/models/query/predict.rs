@@ -11,7 +11,7 @@ use crate::support::budget::{map_parts, threads_here};
 use crate::support::error::{Error, Result};
 use crate::support::named::by_name;
 use crate::support::sort::{ScratchSpace, StringSorter};
-use crate::support::unit::{self, END, GAP, NEGATIVE, POSITIVE, START, UNKNOWN, View, split_units};
+use crate::support::unit::{self, END, GAP, START, UNKNOWN, View, split_units};
 
 /// More fillers than this are ranked by a sort that can spill, and named in batches of this size.
 const MAX_HELD_FILLERS: usize = 4096;
@@ -164,7 +164,7 @@ impl OpenModel {
         let bare = split_units(query).filter(|&unit| unit == GAP || projection.is_joiner(unit)).join(" ");
         // A sentiment goes with all dire or happy events alike, which independent evidence would count on top of the rest.
         let is_evidence =
-            |unit: &&str| estimate.is_none() || self.view() != View::Arguments || ![POSITIVE, NEGATIVE].contains(unit);
+            |unit: &&str| estimate.is_none() || self.view() != View::Arguments || !unit::is_sentiment(unit);
         let query = split_units(query).filter(is_evidence).join(" ");
         self.with_gaps(&[&query, &bare], |gaps| {
             work(&Association::new(scorer, gaps[0], gaps[1], &self.space())?, gaps[0])

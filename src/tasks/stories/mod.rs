@@ -17,7 +17,7 @@ use itertools::Itertools;
 
 use crate::models::query::{OpenModel, Side};
 use crate::support::error::Result;
-use crate::support::unit::{NEGATIVE, POSITIVE, split_units};
+use crate::support::unit::{NEGATIVE, POSITIVE, is_sentiment, split_units};
 use crate::support::view::View;
 
 /// What a sentiment's lift weighs beside that of the words. It was chosen on the dev halves of COPA and Story Cloze.
@@ -30,14 +30,13 @@ fn mean_lifts(model: &OpenModel, contexts: &[&str], side: Side, parts: &[&str]) 
         return means(model, contexts, side, parts);
     }
     // Among the many words, the one sentiment of a sentence would be lost, so it is weighed apart.
-    let is_sentiment = |unit: &&str| [POSITIVE, NEGATIVE].contains(unit);
     let words = |units: &&str| split_units(units).filter(|unit| !is_sentiment(unit)).join(" ");
     let [own, theirs] = [contexts, parts].map(|texts| texts.iter().map(words).collect_vec());
     let [own, theirs] = [&own, &theirs].map(|texts| texts.iter().map(String::as_str).collect_vec());
     let mut lifts = means(model, &own, side, &theirs)?;
 
     let nearest = contexts.iter().map(|units| {
-        let mut sentiments = split_units(units).filter(is_sentiment);
+        let mut sentiments = split_units(units).filter(|unit| is_sentiment(unit));
         if side == Side::After { sentiments.last() } else { sentiments.next() }.unwrap_or_default()
     });
     let moods = means(model, &nearest.collect_vec(), side, &[POSITIVE, NEGATIVE])?;
@@ -45,7 +44,9 @@ fn mean_lifts(model: &OpenModel, contexts: &[&str], side: Side, parts: &[&str]) 
         // Only the difference between the two counts, so that a part gains nothing by having a sentiment or none.
         let leaning = SENTIMENT_WEIGHT * (mood[0] - mood[1]) / 2.0;
         for (lift, part) in lifts.iter_mut().zip(parts) {
-            let signs = split_units(part).filter(is_sentiment).map(|unit| if unit == POSITIVE { 1.0 } else { -1.0 });
+            let signs = split_units(part)
+                .filter(|unit| is_sentiment(unit))
+                .map(|unit| if unit == POSITIVE { 1.0 } else { -1.0 });
             let signs = signs.collect_vec();
             *lift += leaning * signs.iter().sum::<f64>() / signs.len().max(1) as f64;
         }
