@@ -1,6 +1,8 @@
 //! Sorting more data than fits in memory. Each time the buffer fills, it is sorted on all cores and *spilled*: written
 //! to a scratch file. At the end the spills are merged.
 
+mod layout;
+mod packing;
 mod records;
 mod spill;
 mod strings;
@@ -9,7 +11,8 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use records::{Layout, RecordReader, RecordSorter, Records, SortedRecords, bits_for};
+pub(crate) use layout::{Layout, bits_for};
+pub(crate) use records::{RecordReader, RecordSorter, Records, SortedRecords};
 pub(crate) use strings::{SortedStrings, StringSorter, rank_of};
 
 /// Where a sort may spill, and how much memory it may take before it does.

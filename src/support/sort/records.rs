@@ -1,71 +1,12 @@
 //! Sorting records of a few numbers, packed into as few machine words as their sizes allow.
 
+use super::layout::{Layout, MAX_WORDS};
+use super::packing::{pack, unpack};
 use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
 use super::{ScratchSpace, reserve_within, sort_in_parallel};
 use crate::support::budget::prefer_huge_pages;
 use crate::support::error::Result;
-
-const MAX_WORDS: usize = 8;
-
-/// How many bits hold any number up to `largest`.
-pub(crate) fn bits_for(largest: u64) -> u32 {
-    largest.max(1).ilog2() + 1
-}
-
-#[derive(Clone, Copy)]
-struct Field {
-    word: usize,
-    shift: u32,
-    mask: u64,
-}
-
-/// Where each field lies in a record's words. Records sort by their key fields in order; the order of records with
-/// equal keys is arbitrary.
-#[derive(Clone)]
-pub(crate) struct Layout {
-    fields: Vec<Field>,
-    words: usize,
-    key_words: usize,
-}
-
-impl Layout {
-    /// `key` and `rest` give the width in bits of each key field and each other field. A field never straddles two
-    /// words.
-    pub fn new(key: impl IntoIterator<Item = u32>, rest: impl IntoIterator<Item = u32>) -> Self {
-        let mut widths = Vec::from_iter(key);
-        let key_fields = widths.len();
-        widths.extend(rest);
-        let (mut word, mut free) = (0, 64);
-        let place = |bits: u32| {
-            if bits > free {
-                (word, free) = (word + 1, 64);
-            }
-            free -= bits;
-            Field { word, shift: free, mask: u64::MAX >> (64 - bits) }
-        };
-        let fields: Vec<Field> = widths.into_iter().map(place).collect();
-        debug_assert!(word < MAX_WORDS);
-        Self { key_words: fields[key_fields - 1].word + 1, words: word + 1, fields }
-    }
-
-    pub fn record_bytes(&self) -> usize {
-        8 * self.words
-    }
-
-    #[inline(always)]
-    pub fn field(&self, record: &[u64], index: usize) -> u64 {
-        let Field { word, shift, mask } = self.fields[index];
-        record[word] >> shift & mask
-    }
-
-    /// Reads the first fields into `ids`.
-    #[inline(always)]
-    pub fn ids(&self, record: &[u64], ids: &mut [u32]) {
-        for (id, &Field { word, shift, mask }) in ids.iter_mut().zip(&self.fields) {
-            *id = (record[word] >> shift & mask) as u32;
-        }
-    }
-}
+use crate::support::spool::Spool;
 
 /// Records in memory.
 pub(crate) struct Records {
@@ -92,19 +33,7 @@ impl Records {
     /// Adds a record from its leading ids and its other fields.
     #[inline(always)]
     pub fn push(&mut self, ids: &[u32], others: &[u64]) {
-        let (mut index, mut word) = (0, 0);
-        let mut place = |field: &Field, value: u64| {
-            debug_assert!(value <= field.mask);
-            if field.word != index {
-                self.words.push(word);
-                (index, word) = (field.word, 0);
-            }
-            word |= value << field.shift;
-        };
-        let (id_fields, other_fields) = self.layout.fields.split_at(ids.len());
-        id_fields.iter().zip(ids).for_each(|(field, &id)| place(field, id.into()));
-        other_fields.iter().zip(others).for_each(|(field, &value)| place(field, value));
-        self.words.push(word);
+        self.layout.push(&mut self.words, ids, others);
     }
 
     pub fn sort(&mut self) {
@@ -134,38 +63,41 @@ impl Records {
     }
 }
 
-#[derive(Clone, Copy)]
-struct FixedWidth {
-    words: usize,
-    key_words: usize,
-}
-
-impl Framing for FixedWidth {
+impl Framing for Layout {
     type Item = u64;
 
-    fn length(self, _: &[u64]) -> usize {
+    fn length(&self, _: &[u64]) -> usize {
         self.words
     }
 
-    fn key(self, record: &[u64]) -> &[u64] {
+    fn key<'a>(&self, record: &'a [u64]) -> &'a [u64] {
         &record[..self.key_words]
     }
 
-    fn rank(self, key: &[u64]) -> u64 {
+    fn rank(&self, key: &[u64]) -> u64 {
         key[0]
+    }
+
+    fn write(&self, frame: &[u64], spool: &mut Spool, buffer: &mut Vec<u8>) -> Result<()> {
+        pack(self, frame, buffer);
+        spool.write_frame(buffer)
+    }
+
+    fn read(&self, spool: &Spool, at: &mut u64, frame: &mut Vec<u64>, buffer: &mut Vec<u8>) -> Result<()> {
+        spool.read_frame(at, buffer).map(|()| unpack(self, buffer, frame))
     }
 }
 
 pub(crate) struct RecordSorter {
     records: Records,
-    spills: Spills<FixedWidth>,
+    spills: Spills<Layout>,
     space: ScratchSpace,
     pushed: u64,
 }
 
 impl RecordSorter {
     pub fn new(layout: Layout, space: ScratchSpace) -> Self {
-        let spills = Spills::new(FixedWidth { words: layout.words, key_words: layout.key_words }, &space);
+        let spills = Spills::new(layout.clone(), &space);
         Self { records: Records::with_capacity(layout, 0), spills, space, pushed: 0 }
     }
 
@@ -212,7 +144,7 @@ impl RecordSorter {
 /// The result of a sort. The records are either all in memory or all in the scratch file.
 pub(crate) struct SortedRecords {
     records: Records,
-    spills: Spills<FixedWidth>,
+    spills: Spills<Layout>,
     pub len: u64,
 }
 
@@ -225,7 +157,7 @@ impl SortedRecords {
 pub(crate) struct RecordReader<'a> {
     pub layout: &'a Layout,
     unread: &'a [u64],
-    merge: Merge<'a, FixedWidth>,
+    merge: Merge<'a, Layout>,
 }
 
 impl RecordReader<'_> {

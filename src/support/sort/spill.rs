@@ -13,26 +13,36 @@ use crate::support::spool::Spool;
 pub(super) const FRAME_BYTES: usize = 32 << 10;
 
 /// How to split a frame into records, and how to compare them.
-pub(super) trait Framing: Copy {
+pub(super) trait Framing: Clone {
     type Item: Pod + Ord;
     /// The length of the record at the start of `items`.
-    fn length(self, items: &[Self::Item]) -> usize;
+    fn length(&self, items: &[Self::Item]) -> usize;
     /// What a record is ordered by.
-    fn key(self, record: &[Self::Item]) -> &[Self::Item];
+    fn key<'a>(&self, record: &'a [Self::Item]) -> &'a [Self::Item];
     /// The start of the key as a number, for fast comparison. Keys with different ranks are in the order of their
     /// ranks; keys with equal ranks must be compared in full.
-    fn rank(self, key: &[Self::Item]) -> u64;
+    fn rank(&self, key: &[Self::Item]) -> u64;
+
+    /// Writes a frame for [`read`](Self::read). Both may use `buffer` as they like.
+    fn write(&self, frame: &[Self::Item], spool: &mut Spool, _buffer: &mut Vec<u8>) -> Result<()> {
+        spool.write_frame(frame)
+    }
+
+    fn read(&self, spool: &Spool, at: &mut u64, frame: &mut Vec<Self::Item>, _buffer: &mut Vec<u8>) -> Result<()> {
+        spool.read_frame(at, frame)
+    }
 }
 
 pub(super) struct Spills<F> {
     framing: F,
     spool: Spool,
     stretches: Vec<Range<u64>>,
+    buffer: Vec<u8>,
 }
 
 impl<F: Framing> Spills<F> {
     pub fn new(framing: F, space: &ScratchSpace) -> Self {
-        Self { framing, spool: Spool::new(&space.folder), stretches: Vec::new() }
+        Self { framing, spool: Spool::new(&space.folder), stretches: Vec::new(), buffer: Vec::new() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -51,7 +61,7 @@ impl<F: Framing> Spills<F> {
     fn extend(&mut self, frame: &mut Vec<F::Item>, records: &[F::Item]) -> Result<()> {
         frame.extend_from_slice(records);
         if size_of_val(frame.as_slice()) >= FRAME_BYTES {
-            self.spool.write_frame(frame)?;
+            self.framing.write(frame, &mut self.spool, &mut self.buffer)?;
             frame.clear();
         }
         Ok(())
@@ -59,7 +69,7 @@ impl<F: Framing> Spills<F> {
 
     fn end_stretch(&mut self, start: u64, frame: &[F::Item]) -> Result<()> {
         if !frame.is_empty() {
-            self.spool.write_frame(frame)?;
+            self.framing.write(frame, &mut self.spool, &mut self.buffer)?;
         }
         self.stretches.push(start..self.spool.end());
         Ok(())
@@ -69,9 +79,9 @@ impl<F: Framing> Spills<F> {
     pub fn fitted(mut self, space: &ScratchSpace) -> Result<Self> {
         let most = (space.bytes / (2 * FRAME_BYTES)).max(8);
         while self.stretches.len() > most {
-            let mut fewer = Self::new(self.framing, space);
+            let mut fewer = Self::new(self.framing.clone(), space);
             for group in self.stretches.chunks(most) {
-                let mut merge = Merge::new(self.framing, &self.spool, group)?;
+                let mut merge = Merge::new(self.framing.clone(), &self.spool, group)?;
                 let (start, mut frame) = (fewer.spool.end(), Vec::new());
                 while let Some(record) = merge.peek() {
                     fewer.extend(&mut frame, record)?;
@@ -85,7 +95,7 @@ impl<F: Framing> Spills<F> {
     }
 
     pub fn merge(&self) -> Result<Merge<'_, F>> {
-        Merge::new(self.framing, &self.spool, &self.stretches)
+        Merge::new(self.framing.clone(), &self.spool, &self.stretches)
     }
 }
 
@@ -102,12 +112,13 @@ pub(super) struct Merge<'a, F: Framing> {
     /// For each stretch that has records left, the rank of its next record and the stretch's index. It is a binary heap
     /// with the least first.
     heap: Vec<(u64, usize)>,
+    buffer: Vec<u8>,
 }
 
 impl<'a, F: Framing> Merge<'a, F> {
     fn new(framing: F, spool: &'a Spool, stretches: &[Range<u64>]) -> Result<Self> {
         let heads = stretches.iter().map(|stretch| Head { frame: Vec::new(), record: 0..0, unread: stretch.clone() });
-        let mut merge = Self { framing, spool, heads: heads.collect(), heap: Vec::new() };
+        let mut merge = Self { framing, spool, heads: heads.collect(), heap: Vec::new(), buffer: Vec::new() };
         for index in 0..stretches.len() {
             let rank = merge.advance_head(index)?;
             merge.heap.extend(rank.map(|rank| (rank, index)));
@@ -146,7 +157,7 @@ impl<'a, F: Framing> Merge<'a, F> {
             if head.unread.is_empty() {
                 return Ok(None);
             }
-            self.spool.read_frame(&mut head.unread.start, &mut head.frame)?;
+            self.framing.read(self.spool, &mut head.unread.start, &mut head.frame, &mut self.buffer)?;
             start = 0;
         }
         head.record = start..start + self.framing.length(&head.frame[start..]);

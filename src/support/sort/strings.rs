@@ -17,15 +17,15 @@ impl LengthFirst {
 impl Framing for LengthFirst {
     type Item = u8;
 
-    fn length(self, items: &[u8]) -> usize {
+    fn length(&self, items: &[u8]) -> usize {
         4 + items.first_chunk().map_or(0, |&length| u32::from_ne_bytes(length) as usize)
     }
 
-    fn key(self, record: &[u8]) -> &[u8] {
+    fn key<'a>(&self, record: &'a [u8]) -> &'a [u8] {
         &record[4..]
     }
 
-    fn rank(self, key: &[u8]) -> u64 {
+    fn rank(&self, key: &[u8]) -> u64 {
         rank_of(key)
     }
 }

@@ -42,3 +42,20 @@ fn strings_come_out_in_order_whatever_the_room() {
         assert!(found == expected, "in {bytes} bytes");
     }
 }
+
+#[test]
+fn fields_of_any_width_survive_straddling_and_spilling() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(3));
+    for widths in [[23, 23, 23, 23, 23, 1], [64, 1, 63, 64, 30, 34], [33, 33, 33, 33, 33, 27], [1, 2, 3, 4, 5, 6]] {
+        let layout = Layout::new(widths, []);
+        assert_eq!(layout.record_bytes() as u32, widths.iter().sum::<u32>().div_ceil(64) * 8);
+        let mut sorter = RecordSorter::new(layout, ScratchSpace::new(folder.path(), 0));
+        let mut draw = |bits: u32| rng.u64(..) >> (64 - bits) >> rng.u32(..bits);
+        let mut records = Vec::from_iter((0..20_000).map(|_| widths.map(&mut draw)));
+        records.iter().for_each(|record| sorter.push(&[], record).unwrap());
+        records.sort_unstable();
+        let sorted = sorter.finish().unwrap();
+        let mut reader = sorted.reader().unwrap();
+        assert_eq!(Vec::from_iter(std::iter::from_fn(|| reader.next().unwrap())), records);
+    }
+}
