@@ -16,7 +16,6 @@ use std::path::Path;
 use rocksdb::WriteBatch;
 
 use super::keys::{self, Family};
-use super::open::no_store;
 use super::writer::Writer;
 use crate::support::error::{Error, Result};
 
@@ -48,4 +47,8 @@ pub(super) fn require_known(path: &Path, found: u32) -> Result<()> {
             path.display()
         ))),
     }
+}
+
+pub(super) fn no_store(path: &Path) -> Error {
+    Error::NotFound(format!("there is no store at {0}; `semlm ingest {0} PATH` creates one", path.display()))
 }

@@ -28,11 +28,11 @@
 //! | to | call |
 //! |---|---|
 //! | change the corpus | [`Store::ingest`], [`Store::follow`], [`Store::remove`], [`Store::merge`] |
-//! | make a model | [`Store::train`], [`Store::import`] |
+//! | make a model | [`Store::train`], [`Store::import`], [`Store::rollback`] |
 //! | query it | [`Model::score_batch`], [`Model::predict`], [`Model::similar`], [`Model::evaluate`] |
 //! | ask about stories | [`Model::choose`], [`Model::order`], [`Model::generate`], [`Model::script`] |
 //! | search the corpus | [`Store::count`], [`Store::find`], [`Store::evidence`] |
-//! | ship it | [`Store::snapshot`], [`Store::restore`], [`Model::export`] |
+//! | ship it | [`Store::snapshot`], [`Store::apply`], [`Store::restore`], [`Model::export`] |
 //! | turn English into events, without a store | [`extract()`], [`annotate()`] |
 //! | classify | [`Store::train_senses`], [`Store::train_resolver`] |
 //! | bound, watch or stop the work | [`Budget`], [`Monitor`] |
@@ -87,8 +87,8 @@ mod tasks;
 
 pub use api::language::{AnnotateOptions, AnnotatedDocument, ExtractOptions, annotate, annotate_with, extract};
 pub use api::{
-    Compacted, DocumentInfo, Evidence, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo, SnapshotOptions,
-    Store, StoreInfo, Verified, ViewInfo,
+    ApplyOptions, Compacted, DocumentInfo, Evidence, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo,
+    SnapshotOptions, Store, StoreInfo, Verified, ViewInfo,
 };
 pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
@@ -97,7 +97,7 @@ pub use english::{InputOptions, ParserKind};
 pub use ingest::{IngestBatch, Ingested};
 pub use models::family::ModelKind;
 pub use models::interchange::ModelFormat;
-pub use models::lifecycle::{ImportOptions, ModelInfo, TrainOptions};
+pub use models::lifecycle::{ImportOptions, KeptGeneration, ModelInfo, RolledBack, TrainOptions};
 pub use models::query::{
     ExportOptions, GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions,
     TokenScore,

@@ -137,12 +137,14 @@ class Store:
         fresh: bool = False,
         periods: bool = True,
         where: Where = (),
+        keep_generations: int | None = None,
     ) -> "Model":
         """Creates a model, or brings it up to date, and returns it.
 
         `model` is `ngram` (the default), `pmi`, `pooled`, `skipgram`, `cbow` or `lbl`. An option that is left out takes
         the stored model's value, or the default of `semlm train`. Options that differ from the stored model's need
-        `fresh`. With `where`, it learns only from the documents whose metadata meets those conditions.
+        `fresh`. With `where`, it learns only from the documents whose metadata meets those conditions. With
+        `keep_generations`, it keeps so many earlier generations from now on, for `model("name@3")` and `rollback`.
         """
         units = {"no_framenet": not framenet, "frame_map": frame_map, "no_connectives": not connectives}
         vocabulary = {"view": view, "min_count": min_count, "lowercase": lowercase, "holdout": holdout}
@@ -150,7 +152,7 @@ class Store:
         if str(model).lower() == "index":
             raise UsageError("an index is no language model; make or update one with Store.index")
         more = {"fresh": fresh, "no_periods": not periods, "conditions": listed(where)}
-        self._native.train(name, {**units, **vocabulary, **shape, **more})
+        self._native.train(name, {**units, **vocabulary, **shape, **more, "keep_generations": keep_generations})
         return self.model(name)
 
     def index(self, name: str = "index", *, view: str | None = None) -> dict[str, Any]:
@@ -184,6 +186,10 @@ class Store:
 
         return Model(self, name, mix=mix, weight=weight)
 
+    def rollback(self, name: str, *, to: int | None = None) -> dict[str, Any]:
+        """Returns a model to a kept generation, by default the one before, and says how it stands to the corpus."""
+        return self._native.rollback(name, to)
+
     def drop(self, name: str) -> None:
         """Deletes a model. Readers that have it open can go on using it."""
         self._native.drop(name)
@@ -204,14 +210,22 @@ class Store:
         prune: Iterable[int] = (),
         quantize: int | None = None,
         force: bool = False,
+        since: StrPath | None = None,
+        compress: bool = False,
     ) -> dict[str, Any]:
         """Writes one checksummed file: the whole store, or only `models` without the corpus.
 
         `prune` has a count for each order, and drops the n-grams that occurred at most that often: `[0, 1, 1]` drops
-        the bigrams and trigrams that occurred once. `quantize=8` stores each number of a vector in one byte.
+        the bigrams and trigrams that occurred once. `quantize=8` stores each number of a vector in one byte. With
+        `since`, the file is a patch that holds only what that earlier snapshot lacks. `compress` makes the file smaller
+        and its queries slower.
         """
         given = {"models": listed(models), "prune": list(prune), "quantize": quantize, "force": force}
-        return self._native.snapshot(file, given)
+        return self._native.snapshot(file, {**given, "since": since, "compress": compress})
+
+    def apply(self, patch: StrPath, new: StrPath, *, force: bool = False) -> dict[str, Any]:
+        """Writes the snapshot `new`: this snapshot with a patch applied. `force` replaces a file, even this one."""
+        return self._native.apply(patch, new, force)
 
     def restore(self, file: StrPath, *, force: bool = False) -> dict[str, Any]:
         """Checks a snapshot and makes this store of it. `force` replaces a store that is there."""

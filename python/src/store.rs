@@ -6,7 +6,8 @@ use std::time::SystemTime;
 use pyo3::prelude::*;
 use pyo3::types::PyIterator;
 use semlm::{
-    Budget, ImportOptions, IngestOptions, ModelKind, Monitor, RestoreOptions, Result, SnapshotOptions, TrainOptions,
+    ApplyOptions, Budget, ImportOptions, IngestOptions, ModelKind, Monitor, RestoreOptions, Result, SnapshotOptions,
+    TrainOptions,
 };
 
 use crate::convert::{Json, Options, collect, exception, json, set};
@@ -109,7 +110,7 @@ impl Store {
         let mut options = TrainOptions::default();
         (options.view, options.kind) = (given.named("view")?, given.named("model")?);
         set!(options, given: order, min_count, no_framenet, frame_map, no_connectives, lowercase);
-        set!(options, given: dim, window, epochs, seed, holdout, fresh, no_periods, conditions);
+        set!(options, given: dim, window, epochs, seed, holdout, fresh, no_periods, conditions, keep_generations);
         call(py, &self.writer, |store| store.train(name, &options))
     }
 
@@ -155,8 +156,18 @@ impl Store {
 
     fn snapshot<'py>(&self, py: Python<'py>, file: PathBuf, given: Options<'py>) -> Json<'py> {
         let mut options = SnapshotOptions::default();
-        set!(options, given: models, prune, quantize, force);
+        set!(options, given: models, prune, quantize, force, since, compress);
         call(py, &self.reader, |store| store.snapshot(file, &options))
+    }
+
+    fn apply<'py>(&self, py: Python<'py>, patch: PathBuf, new: PathBuf, force: bool) -> Json<'py> {
+        let mut options = ApplyOptions::default();
+        options.force = force;
+        call(py, &self.reader, |store| store.apply(patch, new, &options))
+    }
+
+    fn rollback<'py>(&self, py: Python<'py>, name: &str, generation: Option<u64>) -> Json<'py> {
+        call(py, &self.writer, |store| store.rollback(name, generation))
     }
 
     fn restore<'py>(&self, py: Python<'py>, file: PathBuf, force: bool) -> Json<'py> {

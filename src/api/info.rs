@@ -63,8 +63,9 @@ impl StoreInfo {
         let views = corpus.views.iter().map(|(&view, of)| {
             (view, ViewInfo { sequences: of.sequences, tokens: of.tokens, units: corpus.styled(view).style })
         });
-        let describe =
-            |(name, generation): (String, _)| Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?));
+        let describe = |(name, generation): (String, _)| {
+            Ok((name.clone(), ModelInfo::new(&name, &generation, &corpus)?.with_history(db)?))
+        };
         let models = db.generations()?.into_iter().map(describe).collect::<Result<_>>()?;
         Ok(Self {
             schema: db.schema()?,
@@ -81,7 +82,7 @@ impl StoreInfo {
 impl Store {
     /// What the store holds, as last published.
     pub fn info(&self) -> Result<StoreInfo> {
-        if Db::is_unfinished(&self.path)? {
+        if self.is_unfinished()? {
             let (schema, documents, annotators, texts, meta, views, models) = Default::default();
             return Ok(StoreInfo { schema, documents, annotators, texts, meta, views, models });
         }

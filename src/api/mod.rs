@@ -7,6 +7,7 @@ mod info;
 mod ingest;
 pub(crate) mod language;
 mod model;
+mod patch;
 mod queries;
 #[cfg(feature = "report")]
 mod report;
@@ -15,14 +16,17 @@ mod snapshot;
 mod stories;
 mod train;
 mod upkeep;
+mod verify;
 
 pub use documents::DocumentInfo;
 pub use evidence::Evidence;
 pub use info::{StoreInfo, ViewInfo};
 pub use ingest::IngestOptions;
 pub use model::Model;
-pub use snapshot::{RestoreOptions, SnapshotInfo, SnapshotOptions};
-pub use upkeep::{Compacted, Migrated, Verified};
+pub use patch::{ApplyOptions, SnapshotInfo};
+pub use snapshot::{RestoreOptions, SnapshotOptions};
+pub use upkeep::{Compacted, Migrated};
+pub use verify::Verified;
 
 use std::path::{Path, PathBuf};
 
@@ -63,8 +67,8 @@ pub struct Store {
 impl Store {
     /// The store at `path`, which must exist.
     ///
-    /// It may be a snapshot file, which can only be read. The first read unpacks it into the folder that the
-    /// environment variable `SEMLM_CACHE` names, or else into `semlm` in the user's cache.
+    /// It may be a snapshot file, which can only be read, and is read where it lies. Only one of format 1 is first
+    /// converted, into the folder that the environment variable `SEMLM_CACHE` names or else the user's cache.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let store = Self::create(path)?;
         if store.is_snapshot() { SnapshotFile::open(&store.path).map(drop) } else { Db::require(&store.path) }?;
@@ -125,6 +129,11 @@ impl Store {
         self.path.is_file()
     }
 
+    /// Whether the store's creation is under way or was killed.
+    fn is_unfinished(&self) -> Result<bool> {
+        Db::is_unfinished(&self.path)
+    }
+
     /// Changes whenever something is published, or another store or snapshot takes this one's place.
     pub(crate) fn published_stamp(&self) -> Option<u64> {
         if self.is_snapshot() { self.path.metadata().ok() } else { Db::manifest(&self.path) }.as_ref().map(stamp)
@@ -160,7 +169,7 @@ impl Store {
     fn reader(&self, scope: Scope) -> Result<Db> {
         let cache_bytes = shares::READER_CACHE.of(self.query_budget());
         if self.is_snapshot() {
-            SnapshotFile::open(&self.path)?.reader(scope, cache_bytes, self.query_budget(), &self.monitor)
+            SnapshotFile::open(&self.path)?.reader(cache_bytes, None, &self.monitor)
         } else {
             Db::open(&self.path, scope, cache_bytes)
         }

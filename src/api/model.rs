@@ -56,7 +56,8 @@ struct Origin {
 }
 
 impl Store {
-    /// Opens the newest generation of a language model.
+    /// Opens the current generation of a language model. A name such as `trigram@3` opens one that the model has
+    /// [kept](crate::TrainOptions::keep_generations).
     pub fn model(&self, name: &str) -> Result<Model> {
         Ok(Model::new(self, OpenModel::newest(self, name)?, None))
     }

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
-use super::Store;
-use crate::models::family::{ModelKind, Record, ScratchStore, Thresholds, require_model};
+use super::{SnapshotInfo, Store};
+use crate::models::family::{ModelKind, Record, ScratchStore, Thresholds, require_generation};
 use crate::models::lifecycle::{prune_models, quantise_models, ship_model, warn_of_removed};
-use crate::storage::{Db, Generation, Packer, Run, Scope, SnapshotFile};
-use crate::support::error::{AtPath, Error, Result};
+use crate::storage::{Contents, Db, Generation, Run, Scope, SnapshotFile, split_generation};
+use crate::support::error::{Error, Result};
 use crate::support::partial::Partial;
+use crate::support::shares;
 
 /// What goes into a snapshot.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +25,10 @@ pub struct SnapshotOptions {
     pub quantize: Option<u8>,
     /// Whether an existing file is replaced.
     pub force: bool,
+    /// An earlier snapshot. The file is then a patch, with only what that one lacks; see [`Store::apply`].
+    pub since: Option<PathBuf>,
+    /// Compresses the models' pages too. The file is then about a quarter smaller, and slower to query.
+    pub compress: bool,
 }
 
 /// How to restore a snapshot.
@@ -34,18 +37,6 @@ pub struct SnapshotOptions {
 pub struct RestoreOptions {
     /// Whether a store that is there already is replaced. That takes one step: each reader sees the old or the new.
     pub force: bool,
-}
-
-/// What a snapshot holds.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct SnapshotInfo {
-    /// The size of the file.
-    pub bytes: u64,
-    /// How many documents it has; none if it holds only models.
-    pub documents: u64,
-    /// The names of its models.
-    pub models: Vec<String>,
 }
 
 impl Store {
@@ -70,6 +61,7 @@ impl Store {
         }
         let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
         let mut models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
+        let old = options.since.as_deref().map(|old| self.base_of_patch(old, file)).transpose()?;
         let partial = Partial::new_file(file, options.force)?;
         if has_corpus {
             warn_of_removed(&db, &models, &self.monitor)?;
@@ -84,33 +76,50 @@ impl Store {
         let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, ScratchStore::db);
         let quantised = options.quantize.map(|_| quantise_models(&db, &mut models)).transpose()?;
         let quantised = BTreeMap::from_iter(quantised.into_iter().flatten());
-        let mut packer = Packer::new(partial.handle(), file, has_corpus.then_some(&db), &models, &self.monitor)?;
-        models.values().flat_map(Generation::runs).try_for_each(|run| {
-            packer.add_run(db_of(run), run, |value| match quantised.get(&run.id) {
-                Some(quantise) => quantise(value).into(),
-                None => value.into(),
-            })
-        })?;
-        packer.finish()?;
-        let bytes = partial.handle().metadata().at(file)?.len();
-        partial.finish()?;
-        let documents = if has_corpus { db.corpus()?.documents } else { 0 };
-        Ok(SnapshotInfo { bytes, documents, models: models.into_keys().collect() })
+        let mut contents = Contents::new(has_corpus.then_some(&db), &models)?;
+        for run in models.values().flat_map(Generation::runs) {
+            let quantise = quantised.get(&run.id);
+            contents.add_run(db_of(run), run, move |value| {
+                quantise.map_or(value.into(), |quantise| quantise(value).into())
+            });
+        }
+        let manifest = match &old {
+            Some(old) => contents.write_patch(old, partial.handle(), file, options.compress, &self.monitor),
+            None => contents.write(partial.handle(), file, options.compress, &self.monitor),
+        };
+        SnapshotInfo::of_finished(manifest?, partial)
+    }
+
+    fn base_of_patch(&self, old: &Path, patch: &Path) -> Result<Db> {
+        let snapshot = SnapshotFile::open(old)?;
+        if old.canonicalize().ok() == patch.canonicalize().ok() {
+            return Err(Error::Usage(format!(
+                "the patch would replace {}, which it needs; name another file",
+                old.display()
+            )));
+        }
+        snapshot.reader(shares::PATCH_BASE_CACHE.of(self.query_budget()), None, &self.monitor)
     }
 
     /// Checks a snapshot and makes this store of it. A failure leaves nothing behind.
     pub fn restore(&self, file: impl AsRef<Path>, options: &RestoreOptions) -> Result<SnapshotInfo> {
         let snapshot = SnapshotFile::open(file.as_ref())?;
-        let manifest = snapshot.restore(&self.path, options.force, self.writing_budget(), &self.monitor)?;
-        Ok(SnapshotInfo { bytes: snapshot.bytes(), documents: manifest.documents, models: manifest.models })
+        let bytes = snapshot.bytes();
+        Ok(SnapshotInfo::new(snapshot.restore(&self.path, options.force, self.writing_budget(), &self.monitor)?, bytes))
     }
 }
 
 fn shipped_models(db: &Db, names: &[String]) -> Result<BTreeMap<String, Generation>> {
     let (mut wanted, mut models) = (names.to_vec(), BTreeMap::new());
     while let Some(name) = wanted.pop() {
-        if let Entry::Vacant(place) = models.entry(name) {
-            let generation = require_model(db, place.key())?;
+        let generation = require_generation(db, &name)?;
+        // A kept generation is shipped under its model's own name.
+        let own_name = split_generation(&name).filter(|_| !matches!(db.generation(&name), Ok(Some(_))));
+        let own_name = own_name.map_or(name.as_str(), |(model, _)| model).to_owned();
+        if models.get(&own_name).is_some_and(|other: &Generation| other.number != generation.number) {
+            return Err(Error::Usage(format!("a snapshot holds one generation of {own_name}; name only one")));
+        }
+        if let Entry::Vacant(place) = models.entry(own_name) {
             match Record::of(&generation)? {
                 Record::Classifier { uses, .. } => wanted.extend(uses),
                 Record::Language(record) if record.kind == ModelKind::Index => {

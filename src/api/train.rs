@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Store;
 use crate::models::interchange::ModelFormat;
-use crate::models::lifecycle::{self, ImportOptions, ModelInfo, TrainOptions};
+use crate::models::lifecycle::{self, ImportOptions, ModelInfo, RolledBack, TrainOptions};
 use crate::storage::Writer;
 use crate::support::error::Result;
 
@@ -36,6 +36,17 @@ impl Store {
         options: &ImportOptions,
     ) -> Result<ModelInfo> {
         lifecycle::import(self, || self.creating_writer(), name, (file.as_ref(), format), options)
+    }
+
+    /// Makes a generation that the model has [kept](TrainOptions::keep_generations) its current one again: the one with
+    /// this number, or else the one before the current. The generation that it leaves is kept in turn.
+    ///
+    /// The corpus does not change, so the model's next update reads again all that was added since. An updated count
+    /// model then gives the answers of one trained at once, as always.
+    pub fn rollback(&self, name: &str, generation: Option<u64>) -> Result<RolledBack> {
+        let writer = self.freeing_writer()?;
+        let rolled_back = lifecycle::roll_back(&writer, name, generation)?;
+        writer.close().map(|()| rolled_back)
     }
 
     /// Deletes a model and frees its disk space. Readers that have it open can use it until they close it.

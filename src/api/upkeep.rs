@@ -1,21 +1,11 @@
-//! Checking a store, returning its space and upgrading it.
+//! Returning a store's space, and upgrading it.
 
 use serde::Serialize;
 
 use super::Store;
-use crate::models::lifecycle::{fold_model, purge_model, verify_model};
-use crate::storage::{Db, SCHEMA_VERSION, Scope, SnapshotFile, Writer};
-use crate::support::error::{Error, Result};
-
-/// What [`Store::verify`] checked and found undamaged.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Verified {
-    /// How many documents.
-    pub documents: u64,
-    /// The names of the models.
-    pub models: Vec<String>,
-}
+use crate::models::lifecycle::{fold_model, purge_model, warn_of_kept_removals};
+use crate::storage::{Db, SCHEMA_VERSION, Writer};
+use crate::support::error::Result;
 
 /// The size of a store's files before and after [`Store::compact`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -38,31 +28,6 @@ pub struct Migrated {
 }
 
 impl Store {
-    /// Checks every checksum and invariant of the store as last published. Damage is an [`Error::Damaged`] that names
-    /// it.
-    pub fn verify(&self) -> Result<Verified> {
-        if self.is_snapshot() {
-            SnapshotFile::open(&self.path)?.check()?;
-        } else if Db::is_unfinished(&self.path)? {
-            return Ok(Verified::default());
-        }
-        let db = self.reader(Scope::Everything)?;
-        db.verify_records(&self.monitor)?;
-        db.verify_corpus(&self.monitor)?;
-        let models = db.generations()?;
-        for (done, (name, generation)) in (0..).zip(&models) {
-            self.monitor.progress("checking models", done, Some(models.len() as u64), name)?;
-            let check = || {
-                db.verify_runs(generation, &self.monitor).and_then(|()| verify_model(&db, generation, &self.monitor))
-            };
-            self.query_budget().parallel(check).map_err(|error| match error {
-                Error::Damaged(what) => Error::Damaged(format!("model {name}: {what}")),
-                error => error,
-            })?;
-        }
-        Ok(Verified { documents: db.corpus()?.documents, models: models.into_keys().collect() })
-    }
-
     /// Frees the disk space of all that was removed or replaced, and merges each model's files, which speeds up
     /// queries.
     pub fn compact(&self) -> Result<Compacted> {
@@ -80,6 +45,7 @@ impl Store {
                 self.monitor
                     .warn(format!("the disk has no room to fold the tables of {name}; compact again when it has"));
             }
+            warn_of_kept_removals(writer.db(), &name, &self.monitor)?;
         }
         writer.compact_records()?;
         writer.close()?;

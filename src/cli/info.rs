@@ -11,7 +11,7 @@ use super::Context;
 use super::search::printable;
 use super::terminal::counted;
 use crate::support::svg::shortened;
-use crate::{FieldInfo, ModelInfo, ModelKind, Result, Store, StoreInfo, UnitStyle};
+use crate::{FieldInfo, KeptGeneration, ModelInfo, ModelKind, Result, Store, StoreInfo, UnitStyle};
 
 #[derive(Args)]
 #[command(after_help = "Example:\n  semlm info news.store")]
@@ -68,7 +68,15 @@ impl Arguments {
         info.meta.iter().try_for_each(|(name, field)| {
             terminal.line(printable(&format!("field {name}: {}", describe_field(field))))
         })?;
-        info.models.values().try_for_each(|model| terminal.line(format_args!("model {}", describe(model))))?;
+        for model in info.models.values() {
+            terminal.line(format_args!("model {}", describe(model)))?;
+            for KeptGeneration { generation, replaced, vocabulary, own_bytes } in &model.kept {
+                let (name, units, bytes) = (&model.name, HumanCount(*vocabulary), HumanBytes(*own_bytes));
+                terminal.line(format_args!(
+                    "  kept {name}@{generation}: {units} units, {bytes} of its own, replaced {replaced}"
+                ))?;
+            }
+        }
         terminal.line(format_args!("try: {}", next_step(&store, &self.store, &info)?))
     }
 }
@@ -100,6 +108,7 @@ pub(super) fn describe(model: &ModelInfo) -> String {
         (!model.uses.is_empty()).then(|| format!("using {}", model.uses.join(" and "))),
         Some(HumanBytes(model.bytes).to_string()),
         Some(format!("generation {}", model.generation)),
+        model.keep_generations.map(|limit| format!("keeps {limit} earlier")),
         (model.view.is_some() && !model.updatable).then(|| "takes no updates".into()),
         model.needs_fresh.then(|| "learned from removed documents: needs train --fresh".into()),
         (model.stale && !model.needs_fresh).then(|| "behind the corpus: train it again".into()),

@@ -5,6 +5,7 @@
 
 mod annotate;
 mod annotator;
+mod apply;
 mod batches;
 mod choose;
 mod compare;
@@ -24,6 +25,7 @@ mod process;
 mod projection;
 mod query;
 mod report;
+mod rollback;
 mod score;
 mod search;
 mod senses;
@@ -35,6 +37,7 @@ mod terminal;
 mod train;
 mod upkeep;
 mod values;
+mod verify;
 
 use std::ffi::OsString;
 use std::io::ErrorKind;
@@ -128,6 +131,8 @@ enum Command {
     Export(interchange::Export),
     /// Make a model of another tool's file
     Import(interchange::Import),
+    /// Return a model to a generation that it has kept
+    Rollback(rollback::Arguments),
     /// Delete a model
     Drop(train::DropArguments),
     /// Print a model's features for someone else's classifier
@@ -140,10 +145,12 @@ enum Command {
     Info(info::Arguments),
     /// Write a store, or some of its models, to one file
     Snapshot(upkeep::Snapshot),
+    /// Make the next snapshot of an earlier one and a patch
+    Apply(apply::Arguments),
     /// Check a snapshot and make a store of it
     Restore(upkeep::Restore),
     /// Check every checksum and invariant of a store or snapshot
-    Verify(upkeep::Verify),
+    Verify(verify::Arguments),
     /// Copy what is still whole out of a damaged store
     Salvage(upkeep::Salvage),
     /// Return a store's unused space
@@ -172,6 +179,8 @@ impl Command {
             Self::Remove(arguments) => arguments.run(context),
             Self::Merge(arguments) => arguments.run(context),
             Self::Snapshot(arguments) => arguments.run(context),
+            Self::Apply(arguments) => arguments.run(context),
+            Self::Rollback(arguments) => arguments.run(context),
             Self::Restore(arguments) => arguments.run(context),
             Self::Verify(arguments) => arguments.run(context),
             Self::Salvage(arguments) => arguments.run(context),

@@ -65,6 +65,9 @@ pub(super) struct Arguments {
     /// Train anew: with the model's own options, or with those given
     #[arg(long)]
     fresh: bool,
+    /// From now on keep so many earlier generations, for queries such as NAME@3 and for `rollback`
+    #[arg(long, value_name = "N", help_heading = "Earlier generations")]
+    keep_generations: Option<usize>,
 }
 
 impl Arguments {
@@ -86,6 +89,7 @@ impl Arguments {
             seed: self.seed,
             holdout: self.holdout,
             fresh: self.fresh,
+            keep_generations: self.keep_generations,
         };
         let info = context.store_to_write(&self.store)?.train(&self.name, &options)?;
         context.terminal.emit(&info, || describe(&info))

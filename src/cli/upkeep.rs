@@ -1,4 +1,4 @@
-//! The commands that look after a store: `snapshot`, `restore`, `verify`, `salvage`, `compact` and `migrate`.
+//! The commands that look after a store: `snapshot`, `restore`, `salvage`, `compact` and `migrate`.
 
 use std::path::PathBuf;
 
@@ -6,12 +6,14 @@ use clap::Args;
 use indicatif::HumanBytes;
 
 use super::Context;
+use super::apply::contents;
 use super::terminal::counted;
-use crate::{Compacted, Migrated, RestoreOptions, Result, Salvaged, SnapshotInfo, SnapshotOptions};
+use crate::{Compacted, Migrated, RestoreOptions, Result, Salvaged, SnapshotOptions};
 
 #[derive(Args)]
 #[command(after_help = "Examples:\n  semlm snapshot news.store backup.semlm\n  \
-    semlm snapshot news.store trigram.semlm --model trigram")]
+    semlm snapshot news.store trigram.semlm --model trigram\n  \
+    semlm snapshot news.store tuesday.patch --model trigram --since monday.semlm")]
 pub(super) struct Snapshot {
     /// The store, or a snapshot
     store: PathBuf,
@@ -29,20 +31,24 @@ pub(super) struct Snapshot {
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
+    /// Write a patch: only what this earlier snapshot lacks
+    #[arg(long, value_name = "OLD")]
+    since: Option<PathBuf>,
+    /// Compress the models too: a smaller file, and slower queries
+    #[arg(long)]
+    compress: bool,
 }
 
 impl Snapshot {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { store, file, models, prune, quantize, force } = self;
-        let info =
-            context.store_to_read(&store)?.snapshot(&file, &SnapshotOptions { models, prune, quantize, force })?;
-        let plain = || format!("wrote {} to {}, {}", contents(&info), file.display(), HumanBytes(info.bytes));
+        let Self { store, file, models, prune, quantize, force, since, compress } = self;
+        let info = context
+            .store_to_read(&store)?
+            .snapshot(&file, &SnapshotOptions { models, prune, quantize, force, since, compress })?;
+        let what = if info.base.is_some() { "a patch for " } else { "" };
+        let plain = || format!("wrote {what}{} to {}, {}", contents(&info), file.display(), HumanBytes(info.bytes));
         context.terminal.emit(&info, plain)
     }
-}
-
-fn contents(info: &SnapshotInfo) -> String {
-    format!("{} and {}", counted(info.documents, "document"), counted(info.models.len() as u64, "model"))
 }
 
 #[derive(Args)]
@@ -61,23 +67,6 @@ impl Restore {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let info = context.store_to_write(&self.store)?.restore(&self.file, &RestoreOptions { force: self.force })?;
         context.terminal.emit(&info, || format!("restored {} to {}", contents(&info), self.store.display()))
-    }
-}
-
-#[derive(Args)]
-#[command(after_help = "Example:\n  semlm verify news.store")]
-pub(super) struct Verify {
-    /// The store, or a snapshot
-    store: PathBuf,
-}
-
-impl Verify {
-    pub fn run(self, context: &mut Context) -> Result<()> {
-        let sound = context.store_to_read(&self.store)?.verify()?;
-        let plain = || {
-            format!("ok: {} and {}", counted(sound.documents, "document"), counted(sound.models.len() as u64, "model"))
-        };
-        context.terminal.emit(&sound, plain)
     }
 }
 

@@ -10,7 +10,7 @@ use super::sequences::withdraw_open_line;
 use super::{COMMIT_INTERVAL, Ingested};
 use crate::storage::{Change, Db, Extent, Feed, Mark, Origin, Scope, SnapshotFile, StoredDocument, Writer};
 use crate::support::budget::Budget;
-use crate::support::error::{AtPath, Result};
+use crate::support::error::Result;
 use crate::support::monitor::Monitor;
 use crate::support::shares;
 
@@ -34,14 +34,15 @@ pub(crate) fn merge(
 }
 
 fn merge_one(merger: &mut Merger, other: &Path, budget: Budget, monitor: &Monitor) -> Result<()> {
-    let staging = merger.writer.db().staging();
-    // Shards are merged once, so they stay out of the user's cache.
-    let scratch = other.is_file().then(|| tempfile::tempdir_in(&staging).at(&staging)).transpose()?;
-    if let Some(scratch) = &scratch {
-        SnapshotFile::open(other)?.unpack(scratch.path(), budget, monitor)?;
-    }
-    let folder = scratch.as_ref().map_or(other, |scratch| scratch.path());
-    let source = Db::open_as(folder, other, Scope::Everything, shares::SOURCE_STORE_CACHE.of(budget))?;
+    let (staging, cache_bytes) = (merger.writer.db().staging(), shares::SOURCE_STORE_CACHE.of(budget));
+    let source = if other.is_file() {
+        // A damaged shard must add nothing. Shards are merged once, so one of format 1 stays out of the user's cache.
+        let snapshot = SnapshotFile::open(other)?;
+        snapshot.check()?;
+        snapshot.reader(cache_bytes, Some(&staging), monitor)?
+    } else {
+        Db::open(other, Scope::Everything, cache_bytes)?
+    };
     let name = other.display();
     let (theirs, ours) = (source.corpus()?, merger.writer.db().corpus()?);
     for view in theirs.filled_views() {

@@ -7,9 +7,9 @@ use itertools::Itertools;
 use crate::api::{Evidence, Model, Store, StoreInfo};
 use crate::english::Annotator;
 use crate::models::StoreAccess;
-use crate::models::family::ModelKind;
+use crate::models::family::{ModelKind, require_generation};
 use crate::models::lifecycle::ModelInfo;
-use crate::storage::{Db, Scope};
+use crate::storage::{Db, Scope, split_generation};
 use crate::support::budget::{Budget, MIB, locked};
 use crate::support::error::{Error, Result};
 use crate::support::shares;
@@ -91,7 +91,8 @@ impl OpenState {
         let stamp = store.published_stamp();
         let (db, budget) = (store.reader(Scope::Models)?, store.query_budget());
         let info = StoreInfo::of(store, &db)?;
-        let most_open = (budget.memory() / BYTES_PER_OPEN_MODEL).max(2).min(info.models.len());
+        let generations = info.models.values().map(|model| 1 + model.kept.len()).sum();
+        let most_open = (budget.memory() / BYTES_PER_OPEN_MODEL).max(2).min(generations);
         // A model keeps a quarter of its budget, and a query may take half.
         let model_budget = budget.with_memory(budget.memory() / most_open.max(budget.threads())).with_threads(1);
         Ok(Self {
@@ -116,7 +117,11 @@ impl OpenState {
             let view = model.view.filter(|_| model.kind != ModelKind::Index)?;
             Some(view.styled(model.units.unwrap_or_default()))
         };
-        self.info.models.get(name).and_then(view).ok_or_else(|| {
+        let kept = match split_generation(name) {
+            Some(_) => Some(ModelInfo::new(name, &require_generation(&self.db, name)?, &self.db.corpus()?)?),
+            None => None,
+        };
+        kept.as_ref().or(self.info.models.get(name)).and_then(view).ok_or_else(|| {
             let names = self.info.models.values().filter_map(|model| view(model).and(Some(&model.name))).join(", ");
             let way_out = if names.is_empty() { "`semlm train` creates one".into() } else { format!("use {names}") };
             Error::NotFound(format!("no language model is called {name:?}; {way_out}"))

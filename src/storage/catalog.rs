@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use rocksdb::PrefixRange;
 use serde::{Deserialize, Serialize};
 
 use super::db::{Caching, Db, decode};
@@ -116,6 +115,9 @@ pub(crate) struct Generation {
     /// The conditions on the documents that it learns from, copied from its own record.
     #[serde(deserialize_with = "super::added_fields::or_default")]
     pub conditions: Vec<String>,
+    /// Whether it is the unfinished work of a training, which is not worth keeping once another replaces it.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub is_checkpoint: bool,
 }
 
 /// How far a model has followed the corpus.
@@ -154,7 +156,9 @@ impl Db {
 
     pub fn generations(&self) -> Result<BTreeMap<String, Generation>> {
         let mut generations = BTreeMap::new();
-        let mut scan = self.scan(Family::Catalog, PrefixRange(keys::MODEL_PREFIX), Caching::Keep)?;
+        // No name has this byte, since it is UTF-8.
+        let all = keys::MODEL_PREFIX.to_vec()..[keys::MODEL_PREFIX, &[0xff]].concat();
+        let mut scan = self.scan(Family::Catalog, all, Caching::Keep)?;
         scan.seek(keys::MODEL_PREFIX);
         while let Some((key, value)) = scan.item()? {
             generations.insert(String::from_utf8_lossy(&key[keys::MODEL_PREFIX.len()..]).into_owned(), decode(value)?);

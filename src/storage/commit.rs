@@ -125,7 +125,7 @@ impl Writer {
     /// Makes all that has been written durable, and visible to readers that open from now on.
     pub fn commit(&self) -> Result<()> {
         self.store_dead()?;
-        let rocks = self.db.rocks();
+        let rocks = self.db.rocks()?;
         if rocks.latest_sequence_number() != self.committed_writes.load(Ordering::Relaxed) {
             self.number_and_copy_catalog()?;
             self.flush()?;
@@ -161,6 +161,6 @@ impl Writer {
     /// Writes the record families' memtables to synced tables, all in one atomic step.
     pub(super) fn flush(&self) -> Result<()> {
         let families = Family::RECORDS.iter().map(|&family| self.db.family(family)).collect::<Result<Vec<_>>>()?;
-        Ok(self.db.rocks().flush_cfs_opt(&families, &FlushOptions::default())?)
+        Ok(self.db.rocks()?.flush_cfs_opt(&families, &FlushOptions::default())?)
     }
 }

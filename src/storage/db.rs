@@ -1,34 +1,51 @@
-//! An open store, and reading its records.
+//! An open store or snapshot, and reading its records.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
-use rocksdb::{ColumnFamily, DB, DBRawIterator, Options, ReadOptions};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::key_filter::KeyFilter;
 use super::keys::Family;
-use super::options::RocksOptions;
+use super::migrations;
+#[cfg(store)]
+use super::rocks::{Counters, Rocks, RocksScan};
+use super::snapshot::{SectionCursor, SectionName, Snapshot};
 use crate::support::error::{Error, Result};
+
+/// The folder in a store for files that are being written.
+pub(super) const STAGING: &str = "staging";
 
 /// A record larger than this is damage, not data.
 const MAX_RECORD_BYTES: usize = 1 << 30;
 
-/// A reader's fixed view of a store, or the writer's live one. Clones share it.
+/// A reader's fixed view of a store or snapshot, or the writer's live one of a store. Clones share it.
 #[derive(Clone)]
 pub(crate) struct Db(pub(super) Arc<Shared>);
 
 pub(super) struct Shared {
-    pub rocks: DB,
+    pub backend: Backend,
     pub path: PathBuf,
-    pub run_options: Options,
-    pub next_run: AtomicU64,
-    /// The writer's count of the units that are removed from the corpus but still on disk.
-    pub dead: AtomicU64,
-    pub key_filter: Mutex<KeyFilter>,
+    #[cfg(store)]
+    pub counters: Counters,
+}
+
+pub(super) enum Backend {
+    #[cfg(store)]
+    Rocks(Rocks),
+    Snapshot(Snapshot),
+}
+
+/// How much of a store a reader opens. Opening a family opens all of its files, so a query leaves out the corpus. A
+/// snapshot is one file, and takes no notice of this.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope<'a> {
+    Catalog,
+    /// The catalog and these models, at a cost that does not depend on what else the store holds.
+    Named(&'a [&'a str]),
+    Models,
+    Everything,
 }
 
 /// Whether what is read should stay in the cache. A long pass would only push out what others need again.
@@ -46,32 +63,40 @@ impl Caching {
 }
 
 impl Db {
-    pub(super) fn new(rocks: DB, path: &Path, options: &RocksOptions) -> Self {
-        let run_options = options.family(Family::Counts);
-        Self(Arc::new(Shared {
-            rocks,
+    /// Messages call it `path`.
+    pub(super) fn of_snapshot(snapshot: Snapshot, path: &Path) -> Result<Self> {
+        let db = Self(Arc::new(Shared {
+            backend: Backend::Snapshot(snapshot),
             path: path.to_owned(),
-            run_options,
-            next_run: 0.into(),
-            dead: 0.into(),
-            key_filter: Mutex::default(),
-        }))
+            #[cfg(store)]
+            counters: Counters::default(),
+        }));
+        migrations::require_known(path, db.schema()?).map(|()| db)
     }
 
     pub fn path(&self) -> &Path {
         &self.0.path
     }
 
-    pub(super) fn rocks(&self) -> &DB {
-        &self.0.rocks
+    /// Where the writer keeps unfinished and scratch files: on the store's own disk, and emptied at each opening.
+    pub fn staging(&self) -> PathBuf {
+        self.path().join(STAGING)
     }
 
-    pub(super) fn family(&self, family: Family) -> Result<&ColumnFamily> {
-        self.rocks().cf_handle(family.name()).ok_or_else(|| self.damaged(format!("no {} family", family.name())))
+    pub(super) fn snapshot(&self) -> Result<&Snapshot> {
+        match &self.0.backend {
+            #[cfg(store)]
+            Backend::Rocks(_) => Err(Error::Unsupported(format!("{} is no snapshot", self.path().display()))),
+            Backend::Snapshot(snapshot) => Ok(snapshot),
+        }
     }
 
     pub(super) fn bytes(&self, family: Family, key: &[u8]) -> Result<Option<Vec<u8>>> {
-        Ok(self.rocks().get_cf(self.family(family)?, key)?)
+        match &self.0.backend {
+            #[cfg(store)]
+            Backend::Rocks(rocks) => Ok(rocks.db.get_cf(self.family(family)?, key)?),
+            Backend::Snapshot(snapshot) => snapshot.get(SectionName::Records(family), key),
+        }
     }
 
     pub(super) fn record<T: DeserializeOwned>(&self, family: Family, key: &[u8]) -> Result<Option<T>> {
@@ -79,20 +104,25 @@ impl Db {
     }
 
     /// An unpositioned iterator over a range of keys.
-    pub(super) fn scan(&self, family: Family, keys: impl rocksdb::IterateBounds, caching: Caching) -> Result<Scan<'_>> {
-        let mut options = ReadOptions::default();
-        options.set_iterate_range(keys);
-        options.fill_cache(caching == Caching::Keep);
-        Ok(Scan(self.rocks().raw_iterator_cf_opt(self.family(family)?, options)))
+    pub(super) fn scan(&self, family: Family, keys: Range<Vec<u8>>, caching: Caching) -> Result<Scan<'_>> {
+        Ok(match &self.0.backend {
+            #[cfg(store)]
+            Backend::Rocks(_) => Scan::Rocks(self.scan_rocks(family, keys, caching)?),
+            Backend::Snapshot(snapshot) => {
+                Scan::Snapshot(snapshot.cursor(SectionName::Records(family), caching)?.within(keys))
+            }
+        })
     }
 
     /// An unpositioned iterator that reads every block of a family, also those that a deletion of a range hides.
     pub(super) fn scan_all(&self, family: Family) -> Result<Scan<'_>> {
-        let mut options = ReadOptions::default();
-        options.fill_cache(false);
-        #[expect(deprecated, reason = "the crate has no call that verifies checksums")]
-        options.set_ignore_range_deletions(true);
-        Ok(Scan(self.rocks().raw_iterator_cf_opt(self.family(family)?, options)))
+        Ok(match &self.0.backend {
+            #[cfg(store)]
+            Backend::Rocks(_) => Scan::Rocks(self.scan_all_blocks(family)?),
+            Backend::Snapshot(snapshot) => {
+                Scan::Snapshot(snapshot.cursor(SectionName::Records(family), Caching::Skip)?)
+            }
+        })
     }
 
     /// Passes once over a range of records.
@@ -116,22 +146,36 @@ impl Db {
     }
 }
 
-/// A RocksDB iterator that reports its errors. The raw one just seems to end.
-pub(super) struct Scan<'a>(DBRawIterator<'a>);
+/// An iterator over records. A failure to move shows in the next [`item`](Self::item).
+pub(super) enum Scan<'a> {
+    #[cfg(store)]
+    Rocks(RocksScan<'a>),
+    Snapshot(SectionCursor<'a>),
+}
 
 impl Scan<'_> {
     pub fn seek(&mut self, key: &[u8]) {
-        self.0.seek(key);
+        match self {
+            #[cfg(store)]
+            Self::Rocks(scan) => scan.seek(key),
+            Self::Snapshot(cursor) => cursor.seek(key),
+        }
     }
 
     pub fn advance(&mut self) {
-        self.0.next();
+        match self {
+            #[cfg(store)]
+            Self::Rocks(scan) => scan.next(),
+            Self::Snapshot(cursor) => cursor.advance(),
+        }
     }
 
     pub fn item(&self) -> Result<Option<(&[u8], &[u8])>> {
-        match self.0.item() {
-            None => Ok(self.0.status().map(|()| None)?),
-            item => Ok(item),
+        match self {
+            // After an error, RocksDB's iterator just seems to end.
+            #[cfg(store)]
+            Self::Rocks(scan) => scan.item().map_or_else(|| Ok(scan.status().map(|()| None)?), |item| Ok(Some(item))),
+            Self::Snapshot(cursor) => cursor.item(),
         }
     }
 }

@@ -150,7 +150,8 @@ impl Iterator for Ids<'_> {
 
 impl Db {
     pub(super) fn ids(&self, keys: Range<Vec<u8>>) -> Result<Ids<'_>> {
-        if !locked(&self.0.key_filter).may_hold(&keys) {
+        #[cfg(store)]
+        if !locked(&self.0.counters.key_filter).may_hold(&keys) {
             return Ok(Ids(None));
         }
         let start = keys.start.clone();
@@ -295,7 +296,7 @@ impl Change<'_> {
         let family = db.family(Family::Documents)?;
         self.batch.put_cf(family, key, value);
         for key in index {
-            locked(&db.0.key_filter).insert(&key);
+            locked(&db.0.counters.key_filter).insert(&key);
             self.batch.put_cf(family, key, []);
         }
         Ok(())

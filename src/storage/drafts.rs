@@ -34,7 +34,7 @@ impl Writer {
     pub fn save_draft(&self, model: &str, draft: &Generation) -> Result<()> {
         let (catalog, mut batch) = (self.db.family(Family::Catalog)?, WriteBatch::default());
         batch.put_cf(catalog, key(model), encode(draft)?);
-        batch.put_cf(catalog, keys::NEXT_RUN, encode(&self.db.0.next_run.load(Ordering::Relaxed))?);
+        batch.put_cf(catalog, keys::NEXT_RUN, encode(&self.db.0.counters.next_run.load(Ordering::Relaxed))?);
         self.change_models(batch)
     }
 

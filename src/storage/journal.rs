@@ -1,5 +1,5 @@
 //! The corpus as a journal: each view's sequences are numbered as they are added, and kept as blocks of text.
-//! A block that is removed is kept aside until every model that counted it has subtracted it.
+//! A block that is removed is kept aside until every generation that counted it has subtracted it or is gone.
 
 use std::ops::Range;
 
@@ -41,8 +41,11 @@ impl Extent {
 }
 
 /// The cursors of the models that subtract what is removed from this view.
-fn unlearning_cursors(generations: &[Generation], view: View) -> impl Iterator<Item = Position> {
-    let trainings = generations.iter().filter_map(|generation| generation.training);
+pub(super) fn unlearning_cursors<'a>(
+    generations: impl IntoIterator<Item = &'a Generation>,
+    view: View,
+) -> impl Iterator<Item = Position> {
+    let trainings = generations.into_iter().filter_map(|generation| generation.training);
     trainings.filter(move |training| training.view == view && training.unlearns).map(|training| training.cursor)
 }
 
@@ -79,7 +82,7 @@ impl Writer {
     }
 
     pub(super) fn forget_passed_removals(&self) -> Result<()> {
-        let generations = Vec::from_iter(self.db.generations()?.into_values());
+        let generations = self.db.live_generations()?;
         for (view, journal) in self.db.corpus()?.views {
             let passed = unlearning_cursors(&generations, view).map(|cursor| cursor.removed).min();
             self.delete_blocks(BlockList::Removed, view, 0..passed.unwrap_or(journal.head.removed))?;
@@ -125,7 +128,7 @@ impl<'a> Change<'a> {
 
     fn generations(&mut self) -> Result<&[Generation]> {
         if self.generations.is_none() {
-            self.generations = Some(self.db().generations()?.into_values().collect());
+            self.generations = Some(self.db().live_generations()?);
         }
         Ok(self.generations.as_deref().unwrap_or_default())
     }

@@ -59,7 +59,7 @@ impl KeyFilter {
 impl Db {
     fn build_key_filter(&self, keys: u64, max_bytes: usize) -> Result<KeyFilter> {
         // The old one goes first, so that there are never two in memory.
-        *locked(&self.0.key_filter) = KeyFilter::default();
+        *locked(&self.0.counters.key_filter) = KeyFilter::default();
         let words = (2 * keys / KEYS_PER_WORD).min((max_bytes / size_of::<u64>()) as u64);
         let mut filter = KeyFilter { words: vec![0; words as usize], ..KeyFilter::default() };
         for section in SECTIONS {
@@ -76,7 +76,7 @@ impl Writer {
     /// Builds the filter, in at most `max_bytes`, once enough has been written for that to pay. Call it between changes.
     pub fn speed_up_lookups(&mut self, max_bytes: usize) -> Result<()> {
         let (written, rebuilt_after) = {
-            let filter = locked(&self.db.0.key_filter);
+            let filter = locked(&self.db.0.counters.key_filter);
             (filter.written, filter.rebuilt_after)
         };
         if written < rebuilt_after.max(MIN_KEYS / KEYS_PER_SEEK) {
@@ -86,7 +86,7 @@ impl Writer {
         let keys = MIN_KEYS.max(4 * self.db.corpus()?.documents);
         if written >= keys / KEYS_PER_SEEK {
             let filter = self.db.build_key_filter(keys, max_bytes)?;
-            *locked(&self.db.0.key_filter) = filter;
+            *locked(&self.db.0.counters.key_filter) = filter;
         }
         Ok(())
     }
@@ -111,6 +111,6 @@ mod tests {
         let db = writer.db();
         assert!((0..3000).all(|number| db.find_document(&number.to_string(), 0).unwrap().is_some()));
         let range = |number: u64| Section::DocumentsByName.range(&keys::name(&number.to_string()));
-        assert!((3000..6000).filter(|&number| locked(&db.0.key_filter).may_hold(&range(number))).count() < 30);
+        assert!((3000..6000).filter(|&number| locked(&db.0.counters.key_filter).may_hold(&range(number))).count() < 30);
     }
 }

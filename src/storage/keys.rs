@@ -56,6 +56,14 @@ pub(super) fn model(name: &str) -> Vec<u8> {
     [MODEL_PREFIX, name.as_bytes()].concat()
 }
 
+pub(super) fn history(name: &str) -> Vec<u8> {
+    [b"history/", name.as_bytes()].concat()
+}
+
+pub(super) fn kept(name: &str, generation: u64) -> Vec<u8> {
+    [b"kept/", name.as_bytes(), b":", &generation.to_be_bytes()].concat()
+}
+
 /// The parts of the `documents` family. A key is the section's byte, what it is found by, and a number.
 #[derive(Clone, Copy)]
 pub(super) enum Section {
@@ -162,9 +170,6 @@ pub(super) fn part_of(key: &[u8]) -> Option<u32> {
         part => part.try_into().ok().map(u32::from_be_bytes),
     }
 }
-
-/// The length of what [`run_record`] puts before a record's own key.
-pub(super) const RUN_PREFIX: usize = 9;
 
 /// A run's records are adjacent, and end with its marker.
 pub(super) fn run_record(run: u64, key: &[u8]) -> Vec<u8> {

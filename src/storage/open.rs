@@ -6,7 +6,9 @@
 //!   short. So it sees what a crash at that moment would have left. A new MANIFEST is whole before CURRENT names it.
 //! - The write-ahead log, which would be read later and so be ahead of the MANIFEST, is always empty.
 //! - It opens every table that it lists, checks each one's unique id, and then never uses a file's name again. Tables
-//!   do not change, so all that a writer can do is delete a file first, which fails the opening.
+//!   do not change, so all that a writer can do is delete a file first, which fails the opening. For
+//!   [`Scope::Named`], RocksDB opens a table when it is first read and then keeps it open, so our opening reads a key
+//!   from each table that will be needed.
 //! - It writes and deletes nothing, even on closing.
 //!
 //! That rests on `paranoid_checks`, and on two defaults that the crate cannot set: `open_files_async` and, for ingested
@@ -14,19 +16,20 @@
 //!
 //! The secondary mode is meant for this, but passes over a missing or damaged table and silently shows an older state.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{Metadata, ReadDir};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use rocksdb::DB;
+use rocksdb::{DB, LiveFile};
 
+use super::catalog::Generation;
 use super::commit::{self, COMMITTED};
 use super::damage::naming_table;
-use super::db::Db;
+use super::db::{Db, Scope};
 use super::keys::{self, Family};
-use super::migrations;
+use super::migrations::{self, no_store};
 use super::options::RocksOptions;
 use crate::support::error::{Error, Result};
 
@@ -39,19 +42,11 @@ pub(super) const LOST_AND_FOUND: &str = "lost+found";
 /// Opening fails if the writer deletes a table at that moment, and is then tried again. A try takes milliseconds.
 const MAX_TRIES: u32 = 200;
 
-/// Which families a reader opens. Opening one opens all of its files, so a query leaves out the corpus.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Scope {
-    Catalog,
-    Models,
-    Everything,
-}
-
-impl Scope {
+impl Scope<'_> {
     fn includes(self, family: Family) -> bool {
         match self {
             Self::Catalog => family == Family::Catalog,
-            Self::Models => family == Family::Catalog || Family::RUNS.contains(&family),
+            Self::Named(_) | Self::Models => family == Family::Catalog || Family::RUNS.contains(&family),
             Self::Everything => true,
         }
     }
@@ -98,21 +93,16 @@ impl Db {
 
     /// The store as last published. The result never shows later changes; open the store again for those.
     pub fn open(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
-        Self::open_as(path, path, scope, cache_bytes)
-    }
-
-    /// As [`open`](Self::open), for a store that messages should call `shown`.
-    pub fn open_as(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Self> {
         let opened = retrying(path, || {
             let acknowledged = commit::acknowledged(path)?;
-            let db = open_reader(path, shown, scope, cache_bytes)?;
-            migrations::require_known(shown, db.schema()?)?;
+            let db = open_reader(path, scope, cache_bytes)?;
+            migrations::require_known(path, db.schema()?)?;
             db.require_commits(acknowledged)?;
             db.check_whole(scope)?;
             Ok(db)
         });
         // A newer version may have other families. Its number is then a better message than the failure to open these.
-        opened.or_else(|error| migrations::require_known(shown, stored_schema(path)?).and(Err(error)))
+        opened.or_else(|error| migrations::require_known(path, stored_schema(path)?).and(Err(error)))
     }
 
     /// Fails if the families were not all opened at one published state.
@@ -123,13 +113,39 @@ impl Db {
                 return Err(self.damaged(format!("files of the {} family are missing", family.name())));
             }
         }
-        if scope == Scope::Catalog {
-            return Ok(());
-        }
-        let ends: HashSet<_> = self.rocks().live_files()?.into_iter().filter_map(|file| file.end_key).collect();
-        for (name, generation) in self.generations()? {
+        let (models, tables) = match scope {
+            Scope::Catalog => return Ok(()),
+            Scope::Named(names) => {
+                let found =
+                    names.iter().filter_map(|&name| self.named_generation(name).transpose().map(|it| (name, it)));
+                let models =
+                    found.map(|(name, generation)| Ok((name.to_owned(), generation?))).collect::<Result<_>>()?;
+                let tables = self.rocks()?.live_files()?;
+                self.hold_open(&tables, &models)?;
+                (models, tables)
+            }
+            _ => (self.generations()?, self.rocks()?.live_files()?),
+        };
+        let ends: HashSet<_> = tables.into_iter().filter_map(|table| table.end_key).collect();
+        for (name, generation) in models {
             if let Some(run) = generation.runs().find(|run| !ends.contains(&keys::run_end(run.id))) {
                 return Err(self.damaged(format!("run {} of model {name} is missing", run.id)));
+            }
+        }
+        Ok(())
+    }
+
+    /// Opens the tables of the catalog and of these models, before the writer can delete them.
+    fn hold_open(&self, tables: &[LiveFile], models: &BTreeMap<String, Generation>) -> Result<()> {
+        let runs: HashMap<_, _> = models.values().flat_map(Generation::runs).map(|run| (run.id, run.family)).collect();
+        for (table, last_key) in tables.iter().filter_map(|table| Some((table, table.end_key.as_ref()?))) {
+            if table.column_family_name == Family::Catalog.name() {
+                // Unlike a lookup, a scan opens every table that may have the key.
+                let mut scan = self.scan_all(Family::Catalog)?;
+                scan.seek(last_key);
+                scan.item()?;
+            } else if let Some(&family) = keys::run_of(last_key).and_then(|run| runs.get(&run)) {
+                self.rocks()?.get_pinned_cf(self.family(family)?, last_key)?;
             }
         }
         Ok(())
@@ -146,7 +162,7 @@ pub(super) fn stored_schema(path: &Path) -> Result<u32> {
         let is_begun = tables(path).next().is_some() || path.join("CURRENT").exists();
         let families = if is_begun { DB::list_cf(&RocksOptions::new(0, 0).database(), path)? } else { Vec::new() };
         if families.iter().any(|name| name == Family::Catalog.name()) {
-            let db = open_reader(path, path, Scope::Catalog, 0)?;
+            let db = open_reader(path, Scope::Catalog, 0)?;
             match db.schema()? {
                 0 => {}
                 newer if newer > migrations::SCHEMA_VERSION => return Ok(newer),
@@ -167,17 +183,14 @@ pub(super) fn tables(path: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     files.filter(|file| file.extension().is_some_and(|extension| extension == "sst"))
 }
 
-pub(super) fn no_store(path: &Path) -> Error {
-    Error::NotFound(format!("there is no store at {0}; `semlm ingest {0} PATH` creates one", path.display()))
-}
-
-fn open_reader(path: &Path, shown: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
+fn open_reader(path: &Path, scope: Scope, cache_bytes: usize) -> Result<Db> {
     // Otherwise RocksDB would create the folder, even to read it.
     Db::require(path)?;
     let options = RocksOptions::new(cache_bytes, 0);
     let families = options.descriptors(Family::all().filter(|&family| scope.includes(family)));
-    let rocks = DB::open_cf_descriptors_read_only(&options.database(), path, families, false)?;
-    Ok(Db::new(rocks, shown, &options))
+    let database = if matches!(scope, Scope::Named(_)) { options.lazy_database() } else { options.database() };
+    let rocks = DB::open_cf_descriptors_read_only(&database, path, families, false)?;
+    Ok(Db::new(rocks, path, &options))
 }
 
 /// Repeats `attempt` for as long as its failure may be due to a writer that changed the store meanwhile.

@@ -56,6 +56,15 @@ impl RocksOptions {
         options
     }
 
+    /// For a reader that opens a table only when it first needs it.
+    pub fn lazy_database(&self) -> Options {
+        let mut options = self.database();
+        // RocksDB lowers this to the process's limit, and closes no table before that is reached.
+        options.set_max_open_files(i32::MAX);
+        options.set_table_cache_num_shard_bits(0);
+        options
+    }
+
     fn table(&self) -> BlockBasedOptions {
         let mut table = BlockBasedOptions::default();
         table.set_format_version(TABLE_FORMAT);

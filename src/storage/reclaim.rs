@@ -24,7 +24,7 @@ const LIVE_PER_DEAD: u64 = 4;
 impl Db {
     /// Notes that about this many more units lie dead on disk.
     pub(super) fn add_dead(&self, units: u64) {
-        self.0.dead.fetch_add(units, Ordering::Relaxed);
+        self.0.counters.dead.fetch_add(units, Ordering::Relaxed);
     }
 
     pub(super) fn stored_dead(&self) -> Result<u64> {
@@ -34,7 +34,7 @@ impl Db {
     fn record_tables(&self) -> Result<impl Iterator<Item = LiveFile> + use<>> {
         let is_records =
             |file: &LiveFile| Family::RECORDS.iter().any(|family| family.name() == file.column_family_name);
-        Ok(self.rocks().live_files()?.into_iter().filter(is_records))
+        Ok(self.rocks()?.live_files()?.into_iter().filter(is_records))
     }
 
     /// The size of the tables of the corpus and the catalog.
@@ -51,7 +51,7 @@ impl Db {
 
 impl Writer {
     pub(super) fn store_dead(&self) -> Result<()> {
-        let dead = self.db.0.dead.load(Ordering::Relaxed);
+        let dead = self.db.0.counters.dead.load(Ordering::Relaxed);
         if dead == self.db.stored_dead()? {
             return Ok(());
         }
@@ -62,13 +62,13 @@ impl Writer {
 
     /// Compacts the corpus if enough of it is dead, and the disk has room for the copy.
     pub fn reclaim(&self) -> Result<()> {
-        let (corpus, dead) = (self.db.corpus()?, self.db.0.dead.load(Ordering::Relaxed));
+        let (corpus, dead) = (self.db.corpus()?, self.db.0.counters.dead.load(Ordering::Relaxed));
         let live = corpus.documents * RECORD_WEIGHT + corpus.views.values().map(|view| view.tokens).sum::<u64>();
         if dead * LIVE_PER_DEAD <= live {
             return Ok(());
         }
         // Removed sequences stay for as long as a count model has yet to subtract them.
-        let mut trainings = self.db.generations()?.into_values().filter_map(|generation| generation.training);
+        let mut trainings = self.db.live_generations()?.into_iter().filter_map(|generation| generation.training);
         let keeps_removed = trainings.any(|it| it.unlearns && it.cursor.removed != corpus.view(it.view).head.removed);
         let kept_share = if keeps_removed { 1.0 } else { live as f64 / (live + dead) as f64 };
         if self.has_room((self.db.record_bytes()? as f64 * kept_share) as u64)? {
@@ -95,14 +95,14 @@ impl Writer {
         let mut options = CompactOptions::default();
         options.set_bottommost_level_compaction(BottommostLevelCompaction::ForceOptimized);
         for family in Family::RECORDS {
-            self.db.rocks().compact_range_cf_opt(self.db.family(family)?, None::<&[u8]>, None::<&[u8]>, &options);
+            self.db.rocks()?.compact_range_cf_opt(self.db.family(family)?, None::<&[u8]>, None::<&[u8]>, &options);
         }
         // The C interface drops a compaction's status, but a finished one leaves nothing on level 0.
         if self.db.record_tables()?.any(|file| file.level == 0) {
             self.db.verify_records(&Monitor::default())?;
             return Err(Error::DiskFull(format!("{} could not be compacted", self.db.path().display())));
         }
-        self.db.0.dead.store(0, Ordering::Relaxed);
+        self.db.0.counters.dead.store(0, Ordering::Relaxed);
         self.commit()?;
         self.resize_reserve()
     }

@@ -12,6 +12,7 @@ use super::journal::Change;
 use super::keys::{self, Family};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
+use crate::support::zstd;
 
 /// A text is compressed in chunks of so many characters, so that an offset says which chunk to read.
 const CHUNK_CHARACTERS: u64 = 1 << 17;
@@ -38,7 +39,7 @@ impl TextSummary {
 }
 
 fn compress(bytes: &[u8]) -> Result<Vec<u8>> {
-    zstd::bulk::compress(bytes, LEVEL).map_err(|cause| Error::Storage(cause.to_string()))
+    zstd::compress(bytes, LEVEL).map_err(|cause| Error::Storage(cause.to_string()))
 }
 
 /// A text that is ready to be stored.
@@ -225,7 +226,7 @@ impl Db {
 
     fn unpacked(&self, document: &StoredDocument, key: &[u8]) -> Result<Option<Vec<u8>>> {
         let packed = self.bytes(Family::Sequences, key)?;
-        packed.map(|packed| zstd::decode_all(packed.as_slice()).map_err(|_| self.no_text(document))).transpose()
+        packed.map(|packed| zstd::decompress_all(&packed).map_err(|_| self.no_text(document))).transpose()
     }
 
     fn text_chunk(&self, document: &StoredDocument, chunk: u32) -> Result<String> {

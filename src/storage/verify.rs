@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::catalog::{Corpus, Generation};
-use super::db::{Caching, Db};
+use super::db::Db;
 use super::keys::{self, Family, Section};
-use super::run::{Run, RunCursor};
+use super::run::Run;
 use super::{Extent, StoredDocument};
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
@@ -115,14 +115,13 @@ impl Db {
 
     /// Reads every page of a run, and checks that none is missing.
     pub(super) fn verify_run(&self, run: &Run, monitor: &Monitor) -> Result<()> {
-        let (mut cursor, mut records) = (RunCursor::new(self, run, Caching::Skip)?, 0);
-        cursor.seek(&[]);
-        while cursor.record()?.is_some() {
+        let mut records = 0;
+        self.for_each_in_run(run, |_, _| {
             records += 1;
-            cursor.advance();
-            monitor.check()?;
-        }
-        let is_whole = records == run.records && self.bytes(run.family, &keys::run_end(run.id))?.is_some();
+            monitor.check()
+        })?;
+        let has_end = self.snapshot().is_ok() || self.bytes(run.family, &keys::run_end(run.id))?.is_some();
+        let is_whole = records == run.records && has_end;
         self.ensure(is_whole, || format!("run {} is not as it was written", run.id))
     }
 }

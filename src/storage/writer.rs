@@ -1,16 +1,14 @@
-//! The one writer of a store: it publishes generations, and deletes what none lists.
+//! The one writer of a store: opening it, creating and upgrading a store, and closing it.
 
-use std::collections::{BTreeSet, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use rocksdb::{DB, WaitForCompactOptions, WriteBatch};
 
-use super::catalog::Generation;
 use super::commit::CommitFile;
 use super::damage::naming_table;
-use super::db::{Db, encode};
+use super::db::{Db, STAGING};
 use super::fork::require_threads;
 use super::keys::{self, Family};
 use super::lock::Lock;
@@ -22,9 +20,6 @@ use crate::support::budget::{Budget, MIB};
 use crate::support::error::{AtPath, Result};
 use crate::support::partial;
 use crate::support::shares;
-
-/// The folder in a store for files that are being written.
-const STAGING: &str = "staging";
 
 /// Holds the store's lock. Takes up to a quarter of the budget that it is opened with.
 pub(crate) struct Writer {
@@ -125,8 +120,7 @@ impl Writer {
         writer.settle().map(|()| schema)
     }
 
-    /// A store in an empty folder that has no records yet, not even its schema version. It gets no reserve, since it may
-    /// be only a cached copy.
+    /// A store in an empty folder that has no records yet, not even its schema version. It gets no reserve yet.
     pub(super) fn blank(path: &Path, budget: Budget) -> Result<Self> {
         File::create(path.join(MARKER)).at(path)?;
         Self::start(path, &options(budget), Lock::take(path)?, None)
@@ -168,8 +162,12 @@ impl Writer {
     }
 
     fn load_counters(&self) -> Result<()> {
-        self.db.0.next_run.store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
-        self.db.0.dead.store(self.db.stored_dead()?, Ordering::Relaxed);
+        self.db
+            .0
+            .counters
+            .next_run
+            .store(self.db.record(Family::Catalog, keys::NEXT_RUN)?.unwrap_or(0), Ordering::Relaxed);
+        self.db.0.counters.dead.store(self.db.stored_dead()?, Ordering::Relaxed);
         Ok(())
     }
 
@@ -188,56 +186,9 @@ impl Writer {
         &self.db
     }
 
-    /// Makes `generation` the model's next one, durably, and returns it with its number. Runs that no published
-    /// generation lists are deleted, so publish every run that is to be kept.
-    pub fn publish(&self, model: &str, mut generation: Generation) -> Result<Generation> {
-        generation.number = self.db.generation(model)?.map_or(0, |last| last.number) + 1;
-        let catalog = self.db.family(Family::Catalog)?;
-        let mut batch = WriteBatch::default();
-        batch.put_cf(catalog, keys::model(model), encode(&generation)?);
-        batch.put_cf(catalog, keys::NEXT_RUN, encode(&self.db.0.next_run.load(Ordering::Relaxed))?);
-        self.change_models(batch)?;
-        Ok(generation)
-    }
-
-    pub fn drop_model(&self, model: &str) -> Result<()> {
-        let mut batch = WriteBatch::default();
-        batch.delete_cf(self.db.family(Family::Catalog)?, keys::model(model));
-        self.change_models(batch)
-    }
-
-    pub(super) fn change_models(&self, batch: WriteBatch) -> Result<()> {
-        self.write(batch)?;
-        self.forget_passed_removals()?;
-        self.commit()?;
-        self.delete_unlisted_runs()
-    }
-
     /// RocksDB may flush after any batch, so each must leave the store consistent.
     pub(super) fn write(&self, batch: WriteBatch) -> Result<()> {
-        Ok(self.db.rocks().write_without_wal(batch)?)
-    }
-
-    /// Deletes the files of runs that were replaced, or never published.
-    pub fn delete_unlisted_runs(&self) -> Result<()> {
-        let (published, drafts) = (self.db.generations()?, self.db.drafts()?);
-        let listed: HashSet<u64> =
-            published.values().chain(&drafts).flat_map(Generation::runs).map(|run| run.id).collect();
-        let files = self.db.rocks().live_files()?;
-        for family in Family::RUNS {
-            let of_family = files.iter().filter(|file| file.column_family_name == family.name());
-            let stored: BTreeSet<u64> = of_family.filter_map(|file| keys::run_of(file.start_key.as_ref()?)).collect();
-            // Each deletion syncs the MANIFEST, so neighbouring runs are deleted together. RocksDB leaves out files on
-            // level 0, but no run is there: runs never overlap, so each is ingested into the last level.
-            let stored = Vec::from_iter(stored);
-            for unlisted in stored.split(|run| listed.contains(run)) {
-                if let (Some(&first), Some(&last)) = (unlisted.first(), unlisted.last()) {
-                    let (from, to) = (keys::run_record(first, &[]), keys::run_end(last));
-                    self.db.rocks().delete_file_in_range_cf(self.db.family(family)?, from, to)?;
-                }
-            }
-        }
-        Ok(())
+        Ok(self.db.rocks()?.write_without_wal(batch)?)
     }
 
     /// Commits, and waits for compactions. Closing would cancel them, so a store that only short commands write to
@@ -256,14 +207,7 @@ impl Writer {
 
     /// Closes once the compactions that are due have finished.
     pub(super) fn settle(self) -> Result<()> {
-        Ok(self.db.rocks().wait_for_compact(&WaitForCompactOptions::default())?)
-    }
-}
-
-impl Db {
-    /// Where the writer keeps unfinished and scratch files: on the store's own disk, and emptied at each opening.
-    pub fn staging(&self) -> PathBuf {
-        self.path().join(STAGING)
+        Ok(self.db.rocks()?.wait_for_compact(&WaitForCompactOptions::default())?)
     }
 }
 

@@ -1,7 +1,7 @@
 //! How much memory and how many threads an operation may use.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rayon::prelude::*;
 
@@ -38,10 +38,14 @@ impl Budget {
     }
 
     fn within_machine(wanted: usize) -> Self {
-        let mut system = sysinfo::System::new();
-        system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
-        let allowed = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-        let threads = std::thread::available_parallelism().map_or(1, usize::from);
+        // Asking reads a dozen files, which takes longer than a small query.
+        static MACHINE: LazyLock<(u64, usize)> = LazyLock::new(|| {
+            let mut system = sysinfo::System::new();
+            system.refresh_memory_specifics(sysinfo::MemoryRefreshKind::nothing().with_ram());
+            let allowed = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+            (allowed, std::thread::available_parallelism().map_or(1, usize::from))
+        });
+        let (allowed, threads) = *MACHINE;
         Self { memory: wanted, threads }.with_memory((wanted as u64).min(allowed / 2) as usize)
     }
 

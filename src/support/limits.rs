@@ -21,3 +21,6 @@ pub(crate) const MAX_VECTORS: u64 = 1_000_000_000;
 /// The most units of context on each side.
 pub(crate) const MAX_WINDOW: usize = 1000;
 pub(crate) const MAX_EPOCHS: usize = 100_000;
+
+/// The most earlier generations that a model keeps.
+pub(crate) const MAX_KEPT_GENERATIONS: usize = 1000;

@@ -16,3 +16,4 @@ pub(crate) mod stamp;
 pub(crate) mod svg;
 pub(crate) mod unit;
 pub(crate) mod view;
+pub(crate) mod zstd;

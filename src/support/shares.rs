@@ -96,6 +96,9 @@ pub(crate) const MIXTURE_TABLES: Share = share(1, 4);
 /// The budget of its queries, of which they take [`QUERY`].
 pub(crate) const MIXTURE_QUERIES: Share = share(1, 2);
 
+/// The cache of the earlier snapshot while a patch is written. Its pages are read in order, so few are needed again.
+pub(crate) const PATCH_BASE_CACHE: Share = share(1, 32);
+
 // Pruning, beside the reader's cache.
 
 /// The budget of the scratch store's writer, which takes a quarter of it.

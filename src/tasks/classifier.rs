@@ -5,10 +5,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::models::StoreAccess;
-use crate::models::family::{ModelKind, Record, check_name, require_model};
+use crate::models::family::{ModelKind, Record, check_name, require_generation};
 use crate::models::lifecycle::ModelInfo;
 use crate::models::query::OpenModel;
-use crate::storage::{Caching, Family, Generation, RunCursor, RunWriter, Scope, Tables, decode, encode};
+use crate::storage::{Family, Generation, RunWriter, Scope, Tables, decode, encode};
 use crate::support::error::{Error, Result};
 
 /// The table that holds a classifier's bytes, in numbered pieces.
@@ -99,19 +99,17 @@ pub(super) fn load_classifier<C: Classifier>(store: &dyn StoreAccess, name: &str
 }
 
 fn classifier_bytes(store: &dyn StoreAccess, name: &str, kind: ModelKind) -> Result<Vec<u8>> {
-    let db = store.reader(Scope::Models)?;
-    let generation = require_model(&db, name)?;
+    let db = store.reader(Scope::Named(&[name]))?;
+    let generation = require_generation(&db, name)?;
     if !matches!(Record::of(&generation)?, Record::Classifier { kind: stored, .. } if stored == kind) {
         return Err(Error::Unsupported(format!("{name} is not a {kind} model; `semlm {kind} train` makes one")));
     }
     let mut bytes = Vec::new();
     for run in generation.runs() {
-        let mut pieces = RunCursor::new(&db, run, Caching::Skip)?;
-        pieces.seek(&[]);
-        while let Some((_, piece)) = pieces.record()? {
+        db.for_each_in_run(run, |_, piece| {
             bytes.extend_from_slice(piece);
-            pieces.advance();
-        }
+            Ok(())
+        })?;
     }
     Ok(bytes)
 }

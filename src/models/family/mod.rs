@@ -13,7 +13,9 @@ mod settings;
 pub(crate) use files::{Export, Import, Imported, no_vectors};
 pub use kind::ModelKind;
 pub(crate) use pruning::{ScratchStore, Thresholds};
-pub(crate) use record::{LanguageRecord, Record, StoredModel, check_name, require_model};
+pub(crate) use record::{
+    LanguageRecord, Record, StoredModel, check_name, no_generation, require_generation, require_model,
+};
 pub(crate) use session::{TrainingSession, nothing_to_train_on};
 pub(crate) use settings::{
     DIM, EPOCHS, HOLDOUT, HOLDOUT_BY_LINE, ModelSettings, NO_PERIODS, ORDER, SEED, SHARED_SETTINGS, Setting, Value,

@@ -1,11 +1,12 @@
 //! A model's record: the small part of it that each generation holds beside the list of its tables.
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::{DIM, EPOCHS, HOLDOUT, ModelKind, ModelSettings, ORDER, SEED, Value, WINDOW};
 use crate::models::lexicon::{Lexicon, LexiconState};
-use crate::storage::{Db, Generation, Tables, Training, decode, encode};
+use crate::storage::{Db, Generation, Tables, Training, decode, encode, split_generation};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
 
@@ -141,7 +142,7 @@ impl StoredModel {
         let Self { kind, version, settings, lexicon: Lexicon { tables, state: lexicon, .. }, state, .. } = self.clone();
         let conditions = settings.conditions();
         let record = Record::Language(LanguageRecord { kind, version, settings, lexicon, state }.into());
-        Ok(Generation { number: 0, training, tables, state: record.encode()?, conditions })
+        Ok(Generation { number: 0, training, tables, state: record.encode()?, conditions, is_checkpoint: false })
     }
 }
 
@@ -157,6 +158,25 @@ pub(crate) fn require_model(db: &Db, name: &str) -> Result<Generation> {
         format!("it has {}", names.join(", "))
     };
     Err(Error::NotFound(format!("{store} has no model called {name:?}; {way_out}")))
+}
+
+/// As [`require_model`], for a query, which may also name a kept generation as `MODEL@NUMBER`.
+pub(crate) fn require_generation(db: &Db, name: &str) -> Result<Generation> {
+    match (db.named_generation(name)?, split_generation(name)) {
+        (Some(generation), _) => Ok(generation),
+        (None, Some((model, number))) if db.generation(model)?.is_some() => Err(no_generation(db, model, number)?),
+        (None, _) => require_model(db, name),
+    }
+}
+
+/// The error for a generation that a model does not have, which lists those that it has.
+pub(crate) fn no_generation(db: &Db, model: &str, number: u64) -> Result<Error> {
+    let (current, kept) = (require_model(db, model)?.number, db.history(model)?.kept);
+    let others = match kept.iter().map(|kept| kept.number).sorted().join(", ") {
+        numbers if numbers.is_empty() => "keeps no other; `train --keep-generations N` keeps them from then on".into(),
+        numbers => format!("keeps {numbers}"),
+    };
+    Ok(Error::NotFound(format!("{model} has no generation {number}; it is at {current} and {others}")))
 }
 
 /// Refuses a name that could not be typed in a command, or after the colon of `STORE:NAME`.

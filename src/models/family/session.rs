@@ -31,14 +31,23 @@ pub(crate) struct TrainingSession<'a> {
 impl TrainingSession<'_> {
     /// Makes the model as it now is the generation that queries see.
     pub fn publish(&self) -> Result<()> {
-        self.writer.publish(&self.model.name, self.generation()?)?;
+        self.publish_as(self.generation()?)
+    }
+
+    fn publish_as(&self, generation: Generation) -> Result<()> {
+        self.writer.publish(&self.model.name, generation)?;
         self.writer.drop_draft(&self.model.name)
     }
 
     /// Saves unfinished work, from which the same command resumes after a kill. A replacement is saved as a draft, which
     /// queries do not see.
     pub fn checkpoint(&self) -> Result<()> {
-        if self.is_replacement { self.writer.save_draft(&self.model.name, &self.generation()?) } else { self.publish() }
+        let generation = Generation { is_checkpoint: true, ..self.generation()? };
+        if self.is_replacement {
+            self.writer.save_draft(&self.model.name, &generation)
+        } else {
+            self.publish_as(generation)
+        }
     }
 
     /// Ends a training that has found no sequence to learn from, by publishing a model that knows nothing.

@@ -1,10 +1,11 @@
 //! The description of a stored model.
 
+use itertools::Itertools;
 use serde::Serialize;
 
-use crate::models::family::{DIM, Description, EPOCHS, ModelKind, ORDER, Record, SEED, WINDOW};
+use crate::models::family::{DIM, Description, EPOCHS, ModelKind, ORDER, Record, SEED, WINDOW, require_model};
 use crate::models::registry;
-use crate::storage::{Corpus, Generation};
+use crate::storage::{Corpus, Db, Generation};
 use crate::support::error::Result;
 use crate::support::view::{UnitStyle, View};
 
@@ -18,7 +19,8 @@ pub struct ModelInfo {
     pub kind: ModelKind,
     /// The view that it models; `None` for a classifier.
     pub view: Option<View>,
-    /// Its version: 1 when it is created, and one more each time that a change to it is published.
+    /// Its version: 1 when it is created, and a higher one each time that a change to it is published. A rollback
+    /// returns to an earlier number.
     pub generation: u64,
     /// How many units it knows, without `<unk>`, `<s>` and `</s>`.
     pub vocabulary: u64,
@@ -76,9 +78,49 @@ pub struct ModelInfo {
     /// The models that a classifier takes features from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub uses: Vec<String>,
+    /// How many earlier generations it keeps, if any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub keep_generations: Option<usize>,
+    /// Its other generations, by number. An open [`Model`](crate::Model) is one generation, and lists none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub kept: Vec<KeptGeneration>,
+}
+
+/// A generation that a model keeps beside its current one.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct KeptGeneration {
+    /// Its number. A query names it as `MODEL@NUMBER`.
+    pub generation: u64,
+    /// When another took its place, in RFC 3339.
+    pub replaced: String,
+    /// How many units it knows.
+    pub vocabulary: u64,
+    /// The bytes on disk that it does not share with the current generation.
+    pub own_bytes: u64,
 }
 
 impl ModelInfo {
+    /// Adds the generations that the model keeps in `db`.
+    pub(crate) fn with_history(mut self, db: &Db) -> Result<Self> {
+        self.keep_generations = Some(db.history(&self.name)?.limit as usize).filter(|&limit| limit > 0);
+        if self.keep_generations.is_none() {
+            return Ok(self);
+        }
+        let (current, corpus) = (require_model(db, &self.name)?, db.corpus()?);
+        for (kept, generation) in db.kept_generations(&self.name)? {
+            let own_runs = generation.runs().filter(|&run| !current.runs().contains(run));
+            self.kept.push(KeptGeneration {
+                generation: kept.number,
+                replaced: jiff::Timestamp::from_second(kept.replaced / 1000).unwrap_or_default().to_string(),
+                vocabulary: Self::new(&self.name, &generation, &corpus)?.vocabulary,
+                own_bytes: own_runs.map(|run| run.bytes).sum(),
+            });
+        }
+        self.kept.sort_by_key(|kept| kept.generation);
+        Ok(self)
+    }
+
     pub(crate) fn new(name: &str, generation: &Generation, corpus: &Corpus) -> Result<Self> {
         let training = generation.training.map(|training| (training, corpus.view(training.view).head));
         let shared = |kind| Self {
@@ -107,6 +149,8 @@ impl ModelInfo {
             conditions: generation.conditions.clone(),
             lowercase: None,
             uses: Vec::new(),
+            keep_generations: None,
+            kept: Vec::new(),
         };
         let record = match Record::of(generation)? {
             Record::Classifier { kind, uses } => return Ok(Self { uses, ..shared(kind) }),

@@ -12,7 +12,7 @@ use crate::models::projection::{FrameNames, Projection};
 use crate::models::registry;
 use crate::storage::MAX_GRAM;
 use crate::support::error::{Error, Result};
-use crate::support::limits::{MAX_DIMENSIONS, MAX_EPOCHS, MAX_WINDOW};
+use crate::support::limits::{MAX_DIMENSIONS, MAX_EPOCHS, MAX_KEPT_GENERATIONS, MAX_WINDOW};
 use crate::support::metadata::Selection;
 use crate::support::named::alternatives;
 use crate::support::view::{UnitStyle, View};
@@ -64,6 +64,9 @@ pub struct TrainOptions {
     /// Trains the model anew instead of updating it. If no other option is set, it keeps all its settings. Otherwise it
     /// keeps its view and kind unless those are set, and every other unset option takes its default.
     pub fresh: bool,
+    /// How many earlier generations the model keeps from now on, up to 1,000; at first none. A query names one as
+    /// `MODEL@NUMBER`, and [`Store::rollback`](crate::Store::rollback) returns to one.
+    pub keep_generations: Option<usize>,
 }
 
 fn within(flag: &str, value: Option<usize>, range: RangeInclusive<usize>) -> Result<()> {
@@ -111,6 +114,7 @@ impl TrainOptions {
         within("dim", self.dim, 1..=MAX_DIMENSIONS)?;
         within("window", self.window, 1..=MAX_WINDOW)?;
         within("epochs", self.epochs, 1..=MAX_EPOCHS)?;
+        within("keep-generations", self.keep_generations, 0..=MAX_KEPT_GENERATIONS)?;
         let wrong = if self.holdout.is_some_and(|share| !(0.0..1.0).contains(&share)) {
             "--holdout must be at least 0 and below 1"
         } else if self.no_framenet && self.frame_map.is_some() {

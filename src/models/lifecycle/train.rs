@@ -23,8 +23,13 @@ pub(crate) fn train(store: &dyn StoreAccess, name: &str, options: &TrainOptions)
     check_name(name)?;
     options.check()?;
     let writer = store.writer()?;
-    let start = Start::choose(writer.db(), name, options)?;
+    let start = Start::choose(writer.db(), name, &TrainOptions { keep_generations: None, ..options.clone() })?;
+    let keep = || options.keep_generations.map_or(Ok(()), |limit| writer.keep_generations(name, limit as u64));
+    // Before, so that the generation that this training replaces is kept too; and after, for a new model.
+    writer.db().generation(name)?.map_or(Ok(()), |_| keep())?;
     let info = run(&writer, start, store.writing_budget(), store.monitor())?;
+    keep()?;
+    let info = info.with_history(writer.db())?;
     if writer.db().draft(name)?.is_some() {
         store.monitor().warn(format!("a --fresh training of {name} was interrupted; repeat that command to finish it"));
     }
@@ -35,7 +40,7 @@ pub(crate) fn train(store: &dyn StoreAccess, name: &str, options: &TrainOptions)
 /// Brings a stored model up to date, for a caller that holds the writer.
 pub(crate) fn update_model(writer: &Writer, name: &str, budget: Budget, monitor: &Monitor) -> Result<ModelInfo> {
     require_model(writer.db(), name)?;
-    run(writer, Start::choose(writer.db(), name, &TrainOptions::default())?, budget, monitor)
+    run(writer, Start::choose(writer.db(), name, &TrainOptions::default())?, budget, monitor)?.with_history(writer.db())
 }
 
 /// Trains a model anew if it still holds removed sequences. Returns whether it did.

@@ -34,7 +34,7 @@ pub(crate) fn fold_model(writer: &Writer, name: &str, generation: Generation) ->
     lexicon.fold()?;
     family.fold(&mut lexicon)?;
     if lexicon.tables != generation.tables {
-        writer.publish(name, Generation { tables: lexicon.tables, ..generation })?;
+        writer.republish(name, Generation { tables: lexicon.tables, ..generation })?;
     }
     Ok(())
 }

@@ -19,7 +19,7 @@ impl HasScorer for OpenModel {
 impl OpenModel {
     /// Two models that are to be mixed. They come from one state of the store, and share its query budget.
     pub fn newest_pair(store: &dyn StoreAccess, [first, second]: [&str; 2]) -> Result<[Self; 2]> {
-        let (db, budget) = (store.reader(Scope::Models)?, store.query_budget());
+        let (db, budget) = (store.reader(Scope::Named(&[first, second]))?, store.query_budget());
         let open = |name| Self::open(&db, name, shares::MIXED_MODEL.budget_from(budget), store.monitor());
         Ok([open(first)?, open(second)?])
     }

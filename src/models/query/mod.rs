@@ -21,7 +21,7 @@ pub use predict::{PredictOptions, Prediction, Rank};
 pub use score::{Score, ScoreOptions, TokenScore};
 pub use vectors::Neighbour;
 
-use crate::models::family::{Record, StoredModel, require_model};
+use crate::models::family::{Record, StoredModel, require_generation};
 use crate::models::lexicon::Lexicon;
 use crate::models::lifecycle::ModelInfo;
 use crate::models::scoring::{Gap, Mixture, Scorer, Vocabulary, WeightSink};
@@ -72,12 +72,12 @@ impl Scorer for Empty {
 impl OpenModel {
     /// The newest generation of a model.
     pub fn newest(store: &dyn StoreAccess, name: &str) -> Result<Self> {
-        Self::open(&store.reader(Scope::Models)?, name, store.query_budget(), store.monitor())
+        Self::open(&store.reader(Scope::Named(&[name]))?, name, store.query_budget(), store.monitor())
     }
 
     /// A model of a store that is open already. The budget also covers that store's cache.
     pub fn open(db: &Db, name: &str, budget: Budget, monitor: &Monitor) -> Result<Self> {
-        let generation = require_model(db, name)?;
+        let generation = require_generation(db, name)?;
         let record = Record::of(&generation)?.into_language(name)?;
         let (family, stored) = registry::load(db, name, &generation.tables, record)?;
         let info = ModelInfo::new(name, &generation, &db.corpus()?)?;

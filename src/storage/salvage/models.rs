@@ -3,9 +3,10 @@
 use super::Copier;
 use super::remains::{Catalog, unless_damaged};
 use crate::storage::catalog::{Generation, Training};
-use crate::storage::db::{Caching, decode, encode};
+use crate::storage::db::{decode, encode};
+use crate::storage::history::History;
 use crate::storage::keys::{self, BlockList, Family};
-use crate::storage::run::{Run, RunCursor, RunWriter};
+use crate::storage::{Run, RunWriter};
 use crate::support::error::Result;
 use crate::support::unit::View;
 
@@ -34,6 +35,9 @@ impl Copier<'_> {
                 self.report.not_updatable.push(name.clone());
             }
             self.put(Family::Catalog, key, &encode(&generation)?)?;
+            if let Some(history) = catalog.records.get(&keys::history(&name)).and_then(|bytes| decode(bytes).ok()) {
+                self.put(Family::Catalog, &keys::history(&name), &encode(&History { kept: Vec::new(), ..history })?)?;
+            }
             self.report.models.push(name);
         }
         self.put(Family::Catalog, keys::NEXT_RUN, &encode(&next_run)?)
@@ -52,15 +56,7 @@ impl Copier<'_> {
 
     fn copy_run(&self, run: Run) -> Result<Run> {
         let (db, source) = self.remains.locate(run)?;
-        let mut cursor = RunCursor::new(db, &source, Caching::Skip)?;
-        let mut copy = RunWriter::with_id(self.writer.db(), run.family, run.id);
-        cursor.seek(&[]);
-        while let Some((key, value)) = cursor.record()? {
-            copy.put(key, value)?;
-            cursor.advance();
-            self.monitor.check()?;
-        }
-        Ok(copy.finish()?.unwrap_or(run))
+        Ok(RunWriter::with_id(self.writer.db(), run.family, run.id).copy(db, &source, self.monitor)?.unwrap_or(run))
     }
 
     /// Copies the removed blocks that a model has yet to subtract, and returns whether they were all there.

@@ -120,7 +120,7 @@ impl Remains {
             (Some(records), Some(last)) if last > 0 => commit_number(&records) >= last,
             // With no numbers to compare, a table that it does not list is the only sign of a lost end.
             _ => {
-                let listed: HashSet<_> = db.rocks().live_files()?.into_iter().map(|file| file.name).collect();
+                let listed: HashSet<_> = db.rocks()?.live_files()?.into_iter().map(|file| file.name).collect();
                 tables(&self.folder)
                     .all(|table| listed.contains(&format!("/{}", table.file_name().unwrap_or_default().display())))
             }
@@ -142,7 +142,7 @@ impl Remains {
             // The repair has moved the links to damaged tables into `lost`, and those to runs too. Ingesting a run
             // copies it. What is not a run is refused.
             for table in tables(&links.join("lost")) {
-                let ingested = db.rocks().ingest_external_file_cf(db.family(ALL_RUNS)?, vec![table]);
+                let ingested = db.rocks()?.ingest_external_file_cf(db.family(ALL_RUNS)?, vec![table]);
                 unless_damaged(ingested.map_err(Error::from))?;
             }
         }

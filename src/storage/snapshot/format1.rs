@@ -1,104 +1,105 @@
-//! Checking a snapshot, and making a store of it.
+//! Converting a snapshot of format 1, which is one compressed stream and so cannot be read in place.
 
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek};
-use std::os::unix::fs::FileExt;
-use std::path::{Path, PathBuf};
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 
-use rocksdb::WriteBatch;
+use serde::Deserialize;
 
-use super::{FORMAT, MAGIC, Manifest, TRAILER_BYTES, TRAILER_START, tag};
-use crate::storage::{Db, Family, Hashing, RunWriter, SCHEMA_VERSION, Scope, Writer};
-use crate::support::budget::{Budget, MIB};
+use super::file::MAGIC;
+use super::section::{SectionName, SectionWriter};
+use super::writer::SnapshotWriter;
+use super::{Manifest, Sink, SnapshotFile};
+use crate::storage::Family;
+use crate::storage::keys::{self, BlockList};
+use crate::support::budget::MIB;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::monitor::Monitor;
+use crate::support::zstd;
 
-const MAX_MANIFEST_BYTES: u64 = 16 * MIB as u64;
+const MAX_HEAD_BYTES: u64 = 16 * MIB as u64;
 /// Above any record that a store holds.
 const MAX_FIELD_BYTES: u32 = 256 * MIB as u32;
-const BATCH_BYTES: usize = 256 << 10;
 
-/// A file that ends as a snapshot does.
-pub(crate) struct SnapshotFile {
-    pub(super) path: PathBuf,
-    pub(super) file: File,
-    /// The checksum that its trailer states for the `length` bytes before it.
-    pub(super) checksum: u128,
-    length: u64,
+/// What starts each entry.
+mod tag {
+    pub const END: u8 = 0;
+    /// A family's name. The records that follow are in it.
+    pub const FAMILY: u8 = 1;
+    /// A family's name and a run's id. The records that follow are that run.
+    pub const RUN: u8 = 2;
+    /// A key and a value.
+    pub const RECORD: u8 = 3;
 }
 
+#[derive(Deserialize)]
+struct Head {
+    schema: u32,
+    documents: u64,
+    models: Vec<String>,
+}
+
+const CATALOG: SectionName = SectionName::Records(Family::Catalog);
+const SEQUENCES: SectionName = SectionName::Records(Family::Sequences);
+
 impl SnapshotFile {
-    /// Reads the trailer alone.
-    pub fn open(path: &Path) -> Result<Self> {
-        if !path.metadata().at(path)?.is_file() {
-            return Err(Error::input(path.display(), None, "this is not a file, so it cannot be a snapshot"));
+    /// Writes its records to `file` in today's format. Errors call that file `path`. [`check`](Self::check) it first.
+    pub(super) fn convert(&self, file: &File, path: &Path, monitor: &Monitor) -> Result<()> {
+        let mut writer = SnapshotWriter::new(file, path, monitor)?;
+        // These two come out of order. The catalog is small, but of the sequences only the live blocks can be taken
+        // now, and the rest in a second pass.
+        let (mut catalog, mut sequences) = (BTreeMap::new(), None);
+        let is_live = |key: &[u8]| key.first() == Some(&(BlockList::Live as u8));
+        let (head, mut entries) = self.entries()?;
+        while let Some(name) = entries.section()? {
+            match name {
+                CATALOG => entries.for_each_record(&mut |key, value| {
+                    catalog.insert(key.to_vec(), value.to_vec());
+                    Ok(())
+                })?,
+                SEQUENCES => {
+                    let section = sequences.insert(SectionWriter::new(true));
+                    entries.copy(section, &mut writer, is_live)?;
+                }
+                _ => {
+                    let mut section = SectionWriter::new(matches!(name, SectionName::Records(_)));
+                    entries.copy(&mut section, &mut writer, |_| true)?;
+                    writer.add_written(name, section)?;
+                }
+            }
         }
-        let file = File::open(path).at(path)?;
-        let length = file.metadata().at(path)?.len().saturating_sub(TRAILER_BYTES);
-        let mut trailer = [[0; 16]; 2];
-        let has_trailer =
-            file.read_exact_at(trailer.as_flattened_mut(), length).is_ok() && trailer[0] == *TRAILER_START;
-        let snapshot = Self { path: path.into(), file, checksum: u128::from_be_bytes(trailer[1]), length };
-        if has_trailer {
-            return Ok(snapshot);
+        drop(entries);
+        if let Some(mut section) = sequences {
+            let (_, mut entries) = self.entries()?;
+            while entries.section()?.ok_or_else(|| self.malformed())? != SEQUENCES {
+                entries.for_each_record(&mut |_, _| Ok(()))?;
+            }
+            entries.copy(&mut section, &mut writer, |key| !is_live(key))?;
+            writer.add_written(SEQUENCES, section)?;
         }
-        let mut start = [0; MAGIC.len()];
-        let read = zstd::Decoder::new(&snapshot.file).and_then(|mut frames| frames.read_exact(&mut start));
-        Err(if read.is_ok() && start == MAGIC {
-            snapshot.damaged("is cut short, or its end is damaged")
-        } else {
-            let cause = "this is not a store or a snapshot, or it is cut short; `semlm snapshot` writes snapshots";
-            Error::input(path.display(), None, cause)
-        })
-    }
-
-    /// The size of the file.
-    pub fn bytes(&self) -> u64 {
-        self.length + TRAILER_BYTES
-    }
-
-    fn damaged(&self, what: &str) -> Error {
-        Error::Damaged(format!("the snapshot {} {what}", self.path.display()))
-    }
-
-    fn content(&self) -> Result<impl BufRead> {
-        (&self.file).rewind().at(&self.path)?;
-        Ok(BufReader::with_capacity(128 << 10, (&self.file).take(self.length)))
-    }
-
-    /// Checks every byte against the trailer.
-    pub fn check(&self) -> Result<()> {
-        let mut hasher = Hashing::new(io::sink());
-        io::copy(&mut self.content()?, &mut hasher).at(&self.path)?;
-        if hasher.sum.digest128() == self.checksum { Ok(()) } else { Err(self.damaged("fails its checksum")) }
-    }
-
-    /// Checks it, and makes a store of its own schema version in `folder`, which must be empty.
-    pub fn unpack(&self, folder: &Path, budget: Budget, monitor: &Monitor) -> Result<Manifest> {
-        self.check()?;
-        let frames = zstd::Decoder::with_buffer(self.content()?).at(&self.path)?;
-        let mut entries = Entries {
-            snapshot: self,
-            reader: BufReader::new(frames),
-            tag: tag::END,
-            key: Vec::new(),
-            value: Vec::new(),
-        };
-        let manifest = entries.manifest()?;
-        let writer = Writer::blank(folder, budget)?;
-        let mut groups = 0;
-        entries.advance()?;
-        while entries.tag != tag::END {
-            entries.copy_group(&writer, monitor)?;
-            groups += 1;
-            monitor.progress("unpacking tables", groups, None, "")?;
-        }
-        if writer.db().schema()? != manifest.schema {
+        if catalog.get(keys::SCHEMA).is_none_or(|schema| *schema != head.schema.to_be_bytes()) {
             return Err(self.damaged("has another schema version than its manifest says"));
         }
-        writer.commit()?;
-        writer.settle()?;
-        Db::open(folder, Scope::Everything, 0).map(|_| manifest)
+        writer.add(CATALOG, true, &|sink| catalog.iter().try_for_each(|(key, value)| sink(key, value)))?;
+        let id = writer.digests.id();
+        writer.finish(&Manifest { id, documents: head.documents, models: head.models, base: None })
+    }
+
+    fn malformed(&self) -> Error {
+        self.damaged("holds malformed entries")
+    }
+
+    fn entries(&self) -> Result<(Head, Entries<'_, impl BufRead>)> {
+        let mut reader = BufReader::new(zstd::frames(self.content()?).at(&self.path)?);
+        let mut lines = (&mut reader).take(MAX_HEAD_BYTES).split(b'\n').map_while(Result::ok);
+        let has_magic = lines.next().is_some_and(|line| line == MAGIC.trim_ascii_end());
+        let json = lines.next().filter(|_| has_magic).and_then(|line| serde_json::from_slice(&line).ok());
+        let json = json.ok_or_else(|| self.malformed())?;
+        self.require_known(&json)?;
+        let mut entries = Entries { snapshot: self, reader, tag: tag::END, key: Vec::new(), value: Vec::new() };
+        entries.advance()?;
+        Ok((serde_json::from_value(json).map_err(|_| self.malformed())?, entries))
     }
 }
 
@@ -112,23 +113,6 @@ struct Entries<'a, R> {
 }
 
 impl<R: BufRead> Entries<'_, R> {
-    fn malformed(&self) -> Error {
-        self.snapshot.damaged("holds malformed entries")
-    }
-
-    fn manifest(&mut self) -> Result<Manifest> {
-        let mut lines = (&mut self.reader).take(MAX_MANIFEST_BYTES).split(b'\n').map_while(Result::ok);
-        let has_magic = lines.next().is_some_and(|line| line == MAGIC.trim_ascii_end());
-        let json = lines.next().filter(|_| has_magic).and_then(|line| serde_json::from_slice(&line).ok());
-        let json: serde_json::Value = json.ok_or_else(|| self.malformed())?;
-        let is_newer = |key: &str, known: u32| json[key].as_u64().is_some_and(|version| version > known.into());
-        if is_newer("format", FORMAT) || is_newer("schema", SCHEMA_VERSION) {
-            let (path, release) = (self.snapshot.path.display(), &json["release"]);
-            return Err(Error::Version(format!("{path} is from a newer release, {release}; upgrade semlm")));
-        }
-        serde_json::from_value(json).map_err(|_| self.malformed())
-    }
-
     /// Reads an entry, and returns its tag.
     fn advance(&mut self) -> Result<u8> {
         let mut read = || {
@@ -145,36 +129,33 @@ impl<R: BufRead> Entries<'_, R> {
             }
             Some(tag[0])
         };
-        self.tag = read().ok_or_else(|| self.malformed())?;
+        self.tag = read().ok_or_else(|| self.snapshot.malformed())?;
         Ok(self.tag)
     }
 
-    /// Copies the records that follow the current entry, and stops on the entry after them.
-    fn copy_group(&mut self, writer: &Writer, monitor: &Monitor) -> Result<()> {
-        let named = |families: &[Family]| families.iter().copied().find(|family| family.name().as_bytes() == self.key);
-        let id = self.value[..].try_into().map(u64::from_be_bytes);
-        match (self.tag, named(&Family::RECORDS), named(&Family::RUNS), id) {
-            (tag::FAMILY, Some(family), ..) => {
-                let (family, mut batch) = (writer.db().family(family)?, WriteBatch::default());
-                while self.advance()? == tag::RECORD {
-                    batch.put_cf(family, &self.key, &self.value);
-                    if batch.size_in_bytes() > BATCH_BYTES {
-                        writer.write(std::mem::take(&mut batch))?;
-                        monitor.check()?;
-                    }
-                }
-                writer.write(batch)?;
-            }
-            (tag::RUN, _, Some(family), Ok(id)) => {
-                let mut run = RunWriter::with_id(writer.db(), family, id);
-                while self.advance()? == tag::RECORD {
-                    run.put(&self.key, &self.value)?;
-                    monitor.check()?;
-                }
-                run.finish()?;
-            }
-            _ => return Err(self.malformed()),
+    /// The section that the current entry begins, or `None` at the end.
+    fn section(&self) -> Result<Option<SectionName>> {
+        let name = match self.tag {
+            tag::END => return Ok(None),
+            tag::FAMILY => Family::RECORDS
+                .into_iter()
+                .find(|family| family.name().as_bytes() == self.key)
+                .map(SectionName::Records),
+            tag::RUN => self.value[..].try_into().ok().map(|id| SectionName::Run(u64::from_be_bytes(id))),
+            _ => None,
+        };
+        name.map(Some).ok_or_else(|| self.snapshot.malformed())
+    }
+
+    /// Visits the records that follow the current entry, and stops on the entry after them.
+    fn for_each_record(&mut self, each: &mut Sink) -> Result<()> {
+        while self.advance()? == tag::RECORD {
+            each(&self.key, &self.value)?;
         }
         Ok(())
+    }
+
+    fn copy(&mut self, to: &mut SectionWriter, of: &mut SnapshotWriter, takes: impl Fn(&[u8]) -> bool) -> Result<()> {
+        self.for_each_record(&mut |key, value| if takes(key) { to.put(&mut of.output, key, value) } else { Ok(()) })
     }
 }

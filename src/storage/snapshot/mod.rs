@@ -1,44 +1,73 @@
-//! Snapshots: a store's records as one zstd file. `schema/README.md` gives the bytes.
+//! Snapshots: a store's records as one file that is queried where it lies, and patches from one snapshot to the next.
+//! `schema/README.md` gives the bytes.
+//!
+//! A file is a set of *sections*, one for each family of records and each run. A section is a tree of pages in which
+//! each page is reached through a link that holds its checksum, so whatever is read has been checked, and opening reads
+//! only the file's two ends.
 //!
 //! A snapshot holds keys and values, never file names, so nothing in it decides where anything is written.
 
+mod apply;
 mod cache;
+mod cursor;
+mod file;
+mod format1;
+#[cfg(store)]
 mod pack;
+mod page;
+#[cfg(store)]
+mod patch;
+mod reader;
+mod recipe;
+#[cfg(store)]
 mod restore;
-mod unpack;
+mod section;
+mod writer;
+
+use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use pack::Packer;
-pub(crate) use unpack::SnapshotFile;
+pub(crate) use apply::apply;
+pub(super) use cursor::SectionCursor;
+pub(crate) use file::SnapshotFile;
+#[cfg(store)]
+pub(crate) use pack::Contents;
+pub(super) use reader::Snapshot;
+pub(super) use section::SectionName;
 
-/// Starts the first frame, and the manifest follows it.
-const MAGIC: &[u8] = b"semlm snapshot\n";
-/// The version of this container. The records inside have the manifest's schema version.
-const FORMAT: u32 = 1;
-/// A skippable zstd frame of 24 bytes, which ends with the checksum of all that is before the frame.
-const TRAILER_START: &[u8; 16] = b"\x5e\x2a\x4d\x18\x18\0\0\0semlmsum";
-const TRAILER_BYTES: u64 = 32;
+use crate::support::error::Result;
 
-/// What starts each entry of the second frame.
-mod tag {
-    pub const END: u8 = 0;
-    /// A family's name. The records that follow are in it.
-    pub const FAMILY: u8 = 1;
-    /// A family's name and a run's id. The records that follow are that run.
-    pub const RUN: u8 = 2;
-    /// A key and a value.
-    pub const RECORD: u8 = 3;
-}
+/// Takes the keys and values of a section, in order.
+pub(crate) type Sink<'a> = dyn FnMut(&[u8], &[u8]) -> Result<()> + 'a;
+/// Hands the records of a section to a sink, as often as it is called.
+pub(crate) type Records<'a> = dyn Fn(&mut Sink) -> Result<()> + 'a;
 
-/// What a snapshot says of itself, as a line of JSON.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// What a snapshot holds, or what the one holds that a patch leads to.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {
-    pub format: u32,
-    pub schema: u32,
-    pub release: String,
-    /// Whether it holds the corpus, or models alone.
-    pub corpus: bool,
+    /// A hash of all its records. Two snapshots of one state have the same, however they were made.
+    pub id: u128,
     pub documents: u64,
     pub models: Vec<String>,
+    /// For a patch, the snapshot that it applies to.
+    pub base: Option<Base>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Base {
+    pub id: u128,
+    /// The name that its file had, for messages.
+    pub name: String,
+}
+
+impl fmt::Display for Base {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} (id {})", self.name, id_text(self.id))
+    }
+}
+
+/// An id as users see it.
+pub(crate) fn id_text(id: u128) -> String {
+    format!("{:016x}", id >> 64)
 }

@@ -1,127 +1,104 @@
-//! Writing a snapshot, as a stream.
+//! What goes into a snapshot, and writing all of it.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::ops::Range;
 use std::path::Path;
 
-use super::{FORMAT, MAGIC, Manifest, TRAILER_START, tag};
+use super::section::SectionName;
+use super::writer::SnapshotWriter;
+use super::{Manifest, Records, Sink};
+use crate::storage::history::History;
+use crate::storage::journal::unlearning_cursors;
 use crate::storage::keys::{self, BlockList, Family};
-use crate::storage::{Caching, Corpus, Db, Generation, Hashing, Run, RunCursor, SCHEMA_VERSION, encode};
-use crate::support::error::{AtPath, Result};
+use crate::storage::{Corpus, Db, Generation, Run, SCHEMA_VERSION, encode};
+use crate::support::error::Result;
 use crate::support::monitor::Monitor;
 
-const LEVEL: i32 = 3;
-const BYTES_PER_REPORT: u64 = 1 << 20;
-
-type Summed<'a> = Hashing<&'a File>;
-
-fn frame(output: Summed<'_>) -> io::Result<zstd::Encoder<'static, Summed<'_>>> {
-    let mut encoder = zstd::Encoder::new(output, LEVEL)?;
-    encoder.include_checksum(true)?;
-    Ok(encoder)
+/// The sections of a snapshot that is yet to be written. It must be given every run that its models list.
+pub(crate) struct Contents<'a> {
+    pub(super) models: &'a BTreeMap<String, Generation>,
+    pub(super) sections: Vec<(SectionName, Box<Records<'a>>)>,
+    documents: u64,
 }
 
-/// Writes a snapshot. It must be given every run that its models list.
-pub(crate) struct Packer<'a> {
-    output: BufWriter<zstd::Encoder<'static, Summed<'a>>>,
-    path: &'a Path,
-    monitor: &'a Monitor,
-    bytes: u64,
-}
-
-impl<'a> Packer<'a> {
-    /// Starts a snapshot of these models, with the corpus of `corpus` if that is given. Errors call the file `path`.
-    pub fn new(
-        file: &'a File,
-        path: &'a Path,
-        corpus: Option<&Db>,
-        models: &BTreeMap<String, Generation>,
-        monitor: &'a Monitor,
-    ) -> Result<Self> {
+impl<'a> Contents<'a> {
+    /// These models, with the corpus of `corpus` if that is given.
+    pub fn new(corpus: Option<&'a Db>, models: &'a BTreeMap<String, Generation>) -> Result<Self> {
         let state = corpus.map(Db::corpus).transpose()?.unwrap_or_default();
-        let manifest = Manifest {
-            format: FORMAT,
-            schema: SCHEMA_VERSION,
-            release: env!("CARGO_PKG_VERSION").into(),
-            corpus: corpus.is_some(),
-            documents: state.documents,
-            models: models.keys().cloned().collect(),
-        };
-        let start = || {
-            let mut head = frame(Hashing::new(file))?;
-            head.write_all(MAGIC)?;
-            serde_json::to_writer(&mut head, &manifest)?;
-            head.write_all(b"\n")?;
-            frame(head.finish()?)
-        };
-        let mut packer = Self { output: BufWriter::new(start().at(path)?), path, monitor, bytes: 0 };
-        packer.add_catalog(&state, models)?;
-        corpus.map_or(Ok(()), |db| packer.add_corpus(db, &state))?;
-        Ok(packer)
-    }
-
-    fn add_catalog(&mut self, corpus: &Corpus, models: &BTreeMap<String, Generation>) -> Result<()> {
-        let next_run = models.values().flat_map(Generation::runs).map(|run| run.id + 1).max().unwrap_or(0);
-        self.entry(tag::FAMILY, &[Family::Catalog.name().as_bytes()])?;
-        self.entry(tag::RECORD, &[keys::SCHEMA, &SCHEMA_VERSION.to_be_bytes()])?;
-        self.entry(tag::RECORD, &[keys::CORPUS, &encode(corpus)?])?;
-        self.entry(tag::RECORD, &[keys::NEXT_RUN, &encode(&next_run)?])?;
-        models.iter().try_for_each(|(name, model)| self.entry(tag::RECORD, &[&keys::model(name), &encode(model)?]))
-    }
-
-    fn add_corpus(&mut self, db: &Db, corpus: &Corpus) -> Result<()> {
-        self.entry(tag::FAMILY, &[Family::Documents.name().as_bytes()])?;
-        self.add_records(db, Family::Documents, Vec::new()..keys::CATALOG_COPY.to_vec())?;
-        self.entry(tag::RECORD, &[keys::REVISION, &encode(&corpus.revision)?])?;
-        self.entry(tag::FAMILY, &[Family::Sequences.name().as_bytes()])?;
-        // Blocks beyond a head belong to a change that is not finished.
-        for (&view, journal) in &corpus.views {
-            for (list, head) in [(BlockList::Live, journal.head.added), (BlockList::Removed, journal.head.removed)] {
-                self.add_records(db, Family::Sequences, keys::block(list, view, 0)..keys::block(list, view, head))?;
-            }
+        let mut contents = Self { models, sections: Vec::new(), documents: state.documents };
+        let catalog = catalog(corpus, &state, models)?;
+        let records = move |sink: &mut Sink| catalog.iter().try_for_each(|(key, value)| sink(key, value));
+        contents.sections.push((SectionName::Records(Family::Catalog), Box::new(records)));
+        if let Some(db) = corpus {
+            let documents = Vec::new()..keys::CATALOG_COPY.to_vec();
+            contents.add_family(db, Family::Documents, vec![documents], state.revision);
+            contents.add_family(db, Family::Sequences, sequence_keys(&state, models), state.revision);
         }
-        self.add_records(db, Family::Sequences, keys::texts())?;
-        self.entry(tag::RECORD, &[keys::REVISION, &encode(&corpus.revision)?])
+        Ok(contents)
     }
 
-    fn add_records(&mut self, db: &Db, family: Family, keys: std::ops::Range<Vec<u8>>) -> Result<()> {
-        db.for_each_record(family, keys, |key, value| self.entry(tag::RECORD, &[key, value]))
+    fn add_family(&mut self, db: &'a Db, family: Family, ranges: Vec<Range<Vec<u8>>>, revision: u64) {
+        let records = move |sink: &mut Sink| {
+            ranges.iter().try_for_each(|keys| db.for_each_record(family, keys.clone(), &mut *sink))?;
+            sink(keys::REVISION, &encode(&revision)?)
+        };
+        self.sections.push((SectionName::Records(family), Box::new(records)));
     }
 
     /// Adds a run that is in `db`, with what `rewrite` makes of each value.
-    pub fn add_run(&mut self, db: &Db, run: &Run, rewrite: impl Fn(&[u8]) -> Cow<[u8]>) -> Result<()> {
-        self.entry(tag::RUN, &[run.family.name().as_bytes(), &run.id.to_be_bytes()])?;
-        let mut cursor = RunCursor::new(db, run, Caching::Skip)?;
-        cursor.seek(&[]);
-        while let Some((key, value)) = cursor.record()? {
-            self.entry(tag::RECORD, &[key, &rewrite(value)])?;
-            cursor.advance();
-        }
-        Ok(())
+    pub fn add_run(&mut self, db: &'a Db, run: &'a Run, rewrite: impl Fn(&[u8]) -> Cow<[u8]> + 'a) {
+        let records = move |sink: &mut Sink| db.for_each_in_run(run, |key, value| sink(key, &rewrite(value)));
+        self.sections.push((SectionName::Run(run.id), Box::new(records)));
     }
 
-    fn entry(&mut self, tag: u8, fields: &[&[u8]]) -> Result<()> {
-        let before = self.bytes;
-        self.output.write_all(&[tag]).at(self.path)?;
-        for field in fields {
-            let length = (field.len() as u32).to_be_bytes();
-            self.output.write_all(&length).and_then(|()| self.output.write_all(field)).at(self.path)?;
-            self.bytes += field.len() as u64;
-        }
-        if before / BYTES_PER_REPORT == self.bytes / BYTES_PER_REPORT {
-            return Ok(());
-        }
-        self.monitor.progress("packing MiB", self.bytes / BYTES_PER_REPORT, None, "")
+    pub(super) fn manifest(&self, id: u128) -> Manifest {
+        Manifest { id, documents: self.documents, models: self.models.keys().cloned().collect(), base: None }
     }
 
-    pub fn finish(mut self) -> Result<()> {
-        self.entry(tag::END, &[])?;
-        let end = || {
-            let Hashing { output: mut file, sum } = self.output.into_inner()?.finish()?;
-            file.write_all(&[*TRAILER_START, sum.digest128().to_be_bytes()].concat())
-        };
-        end().at(self.path)
+    /// Writes the snapshot. Errors call the file `path`.
+    pub fn write(&self, file: &File, path: &Path, compresses: bool, monitor: &Monitor) -> Result<Manifest> {
+        let mut writer = SnapshotWriter::new(file, path, monitor)?;
+        for (name, records) in &self.sections {
+            writer.add(*name, compresses, records)?;
+        }
+        let manifest = self.manifest(writer.digests.id());
+        writer.finish(&manifest).map(|()| manifest)
     }
+}
+
+fn catalog(
+    db: Option<&Db>,
+    corpus: &Corpus,
+    models: &BTreeMap<String, Generation>,
+) -> Result<BTreeMap<Vec<u8>, Vec<u8>>> {
+    let next_run = models.values().flat_map(Generation::runs).map(|run| run.id + 1).max().unwrap_or(0);
+    let mut catalog = BTreeMap::from([
+        (keys::SCHEMA.to_vec(), SCHEMA_VERSION.to_be_bytes().to_vec()),
+        (keys::CORPUS.to_vec(), encode(corpus)?),
+        (keys::NEXT_RUN.to_vec(), encode(&next_run)?),
+    ]);
+    for (name, generation) in models {
+        catalog.insert(keys::model(name), encode(generation)?);
+        // Earlier generations stay behind, but a restored store goes on keeping as many.
+        if let Some(history) = db.map(|db| db.history(name)).transpose()?.filter(|history| history.limit > 0) {
+            catalog.insert(keys::history(name), encode(&History { kept: Vec::new(), ..history })?);
+        }
+    }
+    Ok(catalog)
+}
+
+/// The keys of the family `sequences` that these models need, in order.
+fn sequence_keys(corpus: &Corpus, models: &BTreeMap<String, Generation>) -> Vec<Range<Vec<u8>>> {
+    let mut ranges = vec![keys::texts()];
+    for (&view, journal) in &corpus.views {
+        // Blocks beyond a head belong to a change that is not finished.
+        let (added, removed) = (journal.head.added, journal.head.removed);
+        let passed = unlearning_cursors(models.values(), view).map(|cursor| cursor.removed).min().unwrap_or(removed);
+        ranges.push(keys::block(BlockList::Live, view, 0)..keys::block(BlockList::Live, view, added));
+        ranges.push(keys::block(BlockList::Removed, view, passed)..keys::block(BlockList::Removed, view, removed));
+    }
+    ranges.sort_by(|a, b| a.start.cmp(&b.start));
+    ranges
 }

@@ -2,27 +2,56 @@
 
 use std::path::Path;
 
-use super::{Manifest, SnapshotFile};
+use rocksdb::WriteBatch;
+
+use super::{Manifest, SectionName, SnapshotFile};
 use crate::storage::lock::Lock;
-use crate::storage::{Db, Writer};
+use crate::storage::{Db, Family, Generation, RunWriter, Scope, Writer};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::partial::Partial;
+use crate::support::shares;
+
+const BATCH_BYTES: usize = 256 << 10;
 
 impl SnapshotFile {
     /// A failure leaves `store` as it was. Only with `force` may there be a store already.
-    pub fn restore(&self, store: &Path, force: bool, budget: Budget, monitor: &Monitor) -> Result<Manifest> {
+    pub fn restore(self, store: &Path, force: bool, budget: Budget, monitor: &Monitor) -> Result<Manifest> {
         replaces_store(store, force)?;
         // A link to the store must go on leading to it.
         let partial = Partial::folder(&store.canonicalize().unwrap_or_else(|_| store.to_owned()))?;
         // Asked again, because another restore may have finished while this one waited for the partial folder.
         let lock = replaces_store(store, force)?.then(|| Lock::take(store)).transpose()?;
-        let manifest = self.unpack(partial.path(), budget, monitor)?;
+        self.check()?;
+        let source = self.reader(shares::SOURCE_STORE_CACHE.of(budget), Some(partial.path()), monitor)?;
+        copy(&source, Writer::blank(partial.path(), budget)?, monitor)?;
+        Db::open(partial.path(), Scope::Everything, 0)?;
         Writer::prepare_for_use(partial.path(), budget)?;
         if lock.is_some() { partial.exchange() } else { partial.finish() }?;
-        Ok(manifest)
+        source.snapshot()?.manifest()
     }
+}
+
+/// Fills a blank store with a snapshot's records and runs, in the snapshot's own schema version.
+fn copy(source: &Db, writer: Writer, monitor: &Monitor) -> Result<()> {
+    for family in Family::RECORDS {
+        let (handle, mut batch) = (writer.db().family(family)?, WriteBatch::default());
+        source.snapshot()?.for_each(SectionName::Records(family), &mut |key, value| {
+            batch.put_cf(handle, key, value);
+            if batch.size_in_bytes() > BATCH_BYTES {
+                writer.write(std::mem::take(&mut batch))?;
+            }
+            monitor.check()
+        })?;
+        writer.write(batch)?;
+    }
+    for (done, run) in (0..).zip(source.generations()?.values().flat_map(Generation::runs)) {
+        monitor.progress("unpacking tables", done, None, "")?;
+        RunWriter::with_id(writer.db(), run.family, run.id).copy(source, run, monitor)?;
+    }
+    writer.commit()?;
+    writer.settle()
 }
 
 /// Fails if what is at `store` may not be replaced.

@@ -6,6 +6,7 @@
 
 mod cursor;
 mod gram_page;
+mod refolding;
 mod restarts;
 #[cfg(test)]
 mod tests;
@@ -16,12 +17,13 @@ use std::marker::PhantomData;
 
 pub(crate) use cursor::{Cursor, compare_keys};
 pub(crate) use gram_page::{GramPage, GramPageBuilder, Grams, MAX_GRAM};
+pub(crate) use refolding::Refolding;
 pub(crate) use text_page::Texts;
 
 use super::catalog::Tables;
 use super::db::{Caching, Db};
 use super::keys::Family;
-use super::run::{Run, RunWriter};
+use super::{Run, RunWriter};
 use crate::support::error::{Error, Result};
 
 /// A page is closed by the entry that takes it past this size.
