@@ -11,20 +11,18 @@ mod tests;
 mod v001_create;
 mod v002_additions;
 
-use std::path::Path;
-
 use rocksdb::WriteBatch;
 
 use super::keys::{self, Family};
+use super::version::SCHEMA_VERSION;
 use super::writer::Writer;
-use crate::support::error::{Error, Result};
+use crate::support::error::Result;
 
 pub(super) type Step = fn(&Writer) -> Result<()>;
 
 pub(super) const STEPS: &[Step] = &[v001_create::run, v002_additions::run];
 
-/// The version that this release writes. It reads this one and all before it.
-pub(crate) const SCHEMA_VERSION: u32 = STEPS.len() as u32;
+const _: () = assert!(STEPS.len() == SCHEMA_VERSION as usize, "each version needs a step");
 
 /// Runs those of `steps` that the store has not had.
 pub(super) fn run(writer: &Writer, steps: &[Step]) -> Result<()> {
@@ -35,20 +33,4 @@ pub(super) fn run(writer: &Writer, steps: &[Step]) -> Result<()> {
         writer.write(batch)?;
     }
     writer.flush()
-}
-
-/// Fails if `found`, a store's version, means that it was never finished or is from a newer release.
-pub(super) fn require_known(path: &Path, found: u32) -> Result<()> {
-    match found {
-        0 => Err(no_store(path)),
-        1..=SCHEMA_VERSION => Ok(()),
-        _ => Err(Error::Version(format!(
-            "{} has schema version {found}, from a newer release; this one reads up to {SCHEMA_VERSION}, so upgrade semlm",
-            path.display()
-        ))),
-    }
-}
-
-pub(super) fn no_store(path: &Path) -> Error {
-    Error::NotFound(format!("there is no store at {0}; `semlm ingest {0} PATH` creates one", path.display()))
 }

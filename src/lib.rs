@@ -66,7 +66,8 @@
 //! What is documented here keeps working in later releases. Options, results and enums may gain fields and variants,
 //! and the wording of messages may change.
 
-#![deny(missing_docs, unnameable_types)]
+#![deny(missing_docs)]
+#![cfg_attr(store, deny(unnameable_types))]
 // Lower layers keep the few items that only the command and the server use. The full build reports what nothing uses.
 #![cfg_attr(not(feature = "serve"), allow(dead_code, unused_imports))]
 
@@ -77,6 +78,7 @@ mod api;
 pub mod cli;
 mod corpus;
 mod english;
+#[cfg(store)]
 mod ingest;
 mod models;
 #[cfg(feature = "serve")]
@@ -85,41 +87,59 @@ mod storage;
 mod support;
 mod tasks;
 
+#[cfg(store)]
 pub use api::language::{AnnotateOptions, AnnotatedDocument, ExtractOptions, annotate, annotate_with, extract};
-pub use api::{
-    ApplyOptions, Compacted, DocumentInfo, Evidence, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo,
-    SnapshotOptions, Store, StoreInfo, Verified, ViewInfo,
-};
+pub use api::{ApplyOptions, DocumentInfo, Evidence, Model, SnapshotInfo, Store, StoreInfo, Verified, ViewInfo};
+#[cfg(store)]
+pub use api::{Compacted, IngestOptions, Migrated, RestoreOptions, SnapshotOptions};
+#[cfg(store)]
 pub use corpus::InputFormat;
+#[cfg(store)]
 pub use corpus::relations::RelationFormat;
+#[cfg(store)]
 pub use english::resolver::{CorefMeasures, CorefScores, Resolver};
 pub use english::{InputOptions, ParserKind};
+#[cfg(store)]
 pub use ingest::{IngestBatch, Ingested};
 pub use models::family::ModelKind;
+#[cfg(store)]
 pub use models::interchange::ModelFormat;
-pub use models::lifecycle::{ImportOptions, KeptGeneration, ModelInfo, RolledBack, TrainOptions};
+#[cfg(store)]
+pub use models::lifecycle::{ImportOptions, RolledBack, TrainOptions};
+pub use models::lifecycle::{KeptGeneration, ModelInfo};
+#[cfg(store)]
+pub use models::query::ExportOptions;
 pub use models::query::{
-    ExportOptions, GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions,
-    TokenScore,
+    GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions, TokenScore,
 };
+#[cfg(store)]
 pub use storage::Salvaged;
 pub use support::budget::Budget;
 pub use support::error::{Error, Place, Result};
+#[cfg(store)]
 pub use support::learn::Powers;
 pub use support::monitor::{Monitor, MonitorEvent};
 pub use support::view::{UnitStyle, View};
+#[cfg(store)]
 pub use tasks::coref::{CorefFeatures, CorefScoreOptions, MentionFeatures, ResolverOptions, score_coref};
+#[cfg(store)]
 pub use tasks::eval::{ClozeScores, EvalOptions, EvalTask, Evaluation};
 pub use tasks::evidence::{
-    CompareOptions, Comparison, Contrast, Count, CountOptions, FieldInfo, FindOptions, Group, Hit, NextUnit, Overlap,
-    OverlapOptions, SelectionSize, ShownDocument, Why,
+    CompareOptions, Comparison, Contrast, Count, CountOptions, FieldInfo, FindOptions, Group, Hit, NextUnit,
+    SelectionSize, ShownDocument, Why,
 };
+#[cfg(store)]
+pub use tasks::evidence::{Overlap, OverlapOptions};
+#[cfg(store)]
 pub use tasks::extraction::ExtractedSequence;
+#[cfg(store)]
 pub use tasks::features::FeatureOptions;
 #[cfg(feature = "report")]
 pub use tasks::report::{Estimate, Finding, Report, ReportOptions};
+#[cfg(store)]
 pub use tasks::senses::{
     CurvePoint, DiscourseFeatures, FrameFeatures, ImplicitMethod, LabelledRelation, RelationOptions, SenseClassifier,
     SenseEvaluation, SenseOptions, SenseScore, SenseScores, SenseTraining,
 };
+#[cfg(store)]
 pub use tasks::stories::{Accuracy, AsksFor, Choice, Order, Question, Script, ScriptEvent, ScriptLink, ScriptOptions};

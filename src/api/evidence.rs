@@ -19,9 +19,10 @@ use crate::support::named::alternatives;
 use crate::support::shares;
 use crate::support::unit::View;
 use crate::tasks::evidence::{
-    self, CompareOptions, Comparison, Count, CountOptions, FindOptions, Hit, Overlap, OverlapOptions, Search,
-    ShownDocument, Why,
+    self, CompareOptions, Comparison, Count, CountOptions, FindOptions, Hit, Search, ShownDocument, Why,
 };
+#[cfg(store)]
+use crate::tasks::evidence::{Overlap, OverlapOptions};
 
 /// A store's corpus, open for searching.
 ///
@@ -129,6 +130,7 @@ impl Evidence {
 
     /// Hands `each`, for every test document at `paths`, its longest match in the corpus and the share of its n-grams
     /// that are there.
+    #[cfg(store)]
     pub fn overlap(
         &self,
         paths: &[impl AsRef<Path>],
@@ -139,6 +141,7 @@ impl Evidence {
     }
 
     /// As [`overlap`](Self::overlap), for documents of prose, each given as its name and its text.
+    #[cfg(store)]
     pub fn overlap_texts(
         &self,
         texts: &[(String, String)],

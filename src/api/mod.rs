@@ -1,30 +1,41 @@
 //! The public API: a [`Store`], and what can be done with it.
 
+#[cfg(store)]
 mod classifiers;
 mod documents;
 mod evidence;
 mod info;
+#[cfg(store)]
 mod ingest;
+#[cfg(store)]
 pub(crate) mod language;
 mod model;
 mod patch;
 mod queries;
 #[cfg(feature = "report")]
 mod report;
+#[cfg(store)]
 mod salvage;
+#[cfg(store)]
 mod snapshot;
+#[cfg(store)]
 mod stories;
+#[cfg(store)]
 mod train;
+#[cfg(store)]
 mod upkeep;
 mod verify;
 
 pub use documents::DocumentInfo;
 pub use evidence::Evidence;
 pub use info::{StoreInfo, ViewInfo};
+#[cfg(store)]
 pub use ingest::IngestOptions;
 pub use model::Model;
 pub use patch::{ApplyOptions, SnapshotInfo};
+#[cfg(store)]
 pub use snapshot::{RestoreOptions, SnapshotOptions};
+#[cfg(store)]
 pub use upkeep::{Compacted, Migrated};
 pub use verify::Verified;
 
@@ -151,16 +162,19 @@ impl Store {
     }
 
     /// The writer of a store that exists.
+    #[cfg(store)]
     fn writer(&self) -> Result<Writer> {
         Writer::open(self.writable_path()?, self.writing_budget())
     }
 
     /// The writer for work that frees space, which may use the store's reserve if the disk is full.
+    #[cfg(store)]
     fn freeing_writer(&self) -> Result<Writer> {
         Writer::open_to_free_space(self.writable_path()?, self.writing_budget())
     }
 
     /// The writer of a store that may be new. A new one is deleted again unless the writer commits.
+    #[cfg(store)]
     fn creating_writer(&self) -> Result<Writer> {
         Writer::create(self.writable_path()?, self.writing_budget())
     }
@@ -181,6 +195,7 @@ impl StoreAccess for Store {
         Self::reader(self, scope)
     }
 
+    #[cfg(store)]
     fn writer(&self) -> Result<Writer> {
         Self::writer(self)
     }

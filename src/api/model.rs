@@ -9,13 +9,17 @@ use super::Store;
 use crate::english::{Annotator, InputOptions};
 use crate::models::interchange::ModelFormat;
 use crate::models::lifecycle::ModelInfo;
-use crate::models::query::{ExportOptions, OpenModel};
+#[cfg(store)]
+use crate::models::query::ExportOptions;
+use crate::models::query::OpenModel;
 use crate::storage::Db;
 use crate::support::budget::Budget;
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
 use crate::support::unit::View;
+#[cfg(store)]
 use crate::tasks::eval::{self, EvalOptions, Evaluation};
+#[cfg(store)]
 use crate::tasks::extraction::{ExtractedSequence, extract_known};
 
 /// A language model that is open for queries. It is read from disk through a bounded cache.
@@ -146,6 +150,7 @@ impl Model {
 
     /// As [`extract`](crate::extract()), but gives the sequences as this model sees them: in its view, with units
     /// mapped to its tokens, and with `<unk>` for those that it does not know.
+    #[cfg(store)]
     pub fn extract(
         &self,
         paths: &[impl AsRef<Path>],
@@ -160,17 +165,20 @@ impl Model {
     ///
     /// With [`items`](EvalOptions::items), `paths` may be empty: perplexity is then that of the items' sequences.
     /// The monitor is warned of test documents that are in the store, since the model may have learned from them.
+    #[cfg(store)]
     pub fn evaluate(&self, paths: &[impl AsRef<Path>], options: &EvalOptions) -> Result<Evaluation> {
         eval::evaluate(&self.open, &self.origin.store, paths, options)
     }
 
     /// Writes the model to a file, which appears only when it is whole. A name that ends in `.gz`, `.zst`, `.bz2` or
     /// `.xz` is compressed.
+    #[cfg(store)]
     pub fn export(&self, file: impl AsRef<Path>, format: ModelFormat, options: &ExportOptions) -> Result<()> {
         self.open.export(file, format, options)
     }
 
     /// Writes the model to a stream. Errors call the stream `label`.
+    #[cfg(store)]
     pub fn export_to(
         &self,
         output: impl Write + Send,

@@ -1,12 +1,14 @@
 //! Settings of the whole process, which only the command may change.
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+#[cfg(store)]
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use crate::support::error::AtPath;
 use crate::{Monitor, Result};
 
 /// The first signal asks for a clean stop. A second ends the process at once, which loses only the batch at hand.
+#[cfg(store)]
 pub(super) fn stop_on_signals(monitor: &Monitor) -> Result<()> {
     [SIGINT, SIGTERM].into_iter().try_for_each(|signal| {
         signal_hook::flag::register_conditional_default(signal, monitor.stop_flag())

@@ -11,8 +11,11 @@ use bzip2::bufread::BzDecoder;
 use bzip2::write::BzEncoder;
 use flate2::bufread::GzDecoder;
 use flate2::write::GzEncoder;
+#[cfg(store)]
 use liblzma::bufread::XzDecoder;
+#[cfg(store)]
 use liblzma::write::XzEncoder;
+#[cfg(store)]
 use zstd::zstd_safe::{self, DCtx, DParameter, InBuffer, OutBuffer};
 
 use crate::support::budget::MIB;
@@ -62,12 +65,16 @@ impl Compression {
             Self::Plain => return Ok(Box::new(file)),
             Self::Gzip => (Box::new(Members(Some(GzDecoder::new(buffered(file))))), "gzip -dc"),
             Self::Bzip2 => (Box::new(Members(Some(BzDecoder::new(buffered(file))))), "bzip2 -dc"),
+            #[cfg(store)]
             Self::Zstd => (Box::new(ZstdFrames::new(buffered(file), window_bytes)?), "zstd -dc --long=31"),
+            #[cfg(store)]
             Self::Xz => {
                 let stream =
                     liblzma::stream::Stream::new_stream_decoder(window_bytes as u64, liblzma::stream::CONCATENATED)?;
                 (Box::new(XzDecoder::new_stream(buffered(file), stream)), "xz -dc")
             }
+            #[cfg(not(store))]
+            Self::Zstd | Self::Xz => return Err(needs_c_library()),
         };
         Ok(Box::new(Explained { decoder, command, window_bytes }))
     }
@@ -79,14 +86,32 @@ impl Compression {
             Self::Plain => Box::new(file),
             Self::Gzip => Box::new(GzEncoder::new(file, flate2::Compression::default())),
             Self::Bzip2 => Box::new(BzEncoder::new(file, bzip2::Compression::best())),
+            #[cfg(store)]
             Self::Xz => Box::new(XzEncoder::new(file, XZ_LEVEL)),
+            #[cfg(store)]
             Self::Zstd => {
                 let mut encoder = zstd::Encoder::new(file, zstd::DEFAULT_COMPRESSION_LEVEL)?;
                 encoder.include_checksum(true)?;
                 Box::new(encoder)
             }
+            #[cfg(not(store))]
+            Self::Zstd | Self::Xz => return Err(needs_c_library()),
         })
     }
+}
+
+#[cfg(not(store))]
+fn needs_c_library() -> io::Error {
+    io::Error::new(ErrorKind::Unsupported, "this build has no zstd or xz for files of text; decompress it into a pipe")
+}
+
+/// Whether a decoder refused to take the memory that its file asks for.
+fn is_over_limit(error: &io::Error) -> bool {
+    #[cfg(store)]
+    if error.get_ref().and_then(|cause| cause.downcast_ref()) == Some(&liblzma::stream::Error::MemLimit) {
+        return true;
+    }
+    error.kind() == ErrorKind::OutOfMemory
 }
 
 /// Adds the way out to a decoder's errors.
@@ -107,10 +132,9 @@ impl Read for Explained {
                 return error;
             }
             let (command, allowed) = (self.command, self.window_bytes / MIB);
-            let xz_error = error.get_ref().and_then(|cause| cause.downcast_ref::<liblzma::stream::Error>());
             let message = match error.kind() {
                 ErrorKind::UnexpectedEof => "the compressed data is cut short; fetch the file again".into(),
-                kind if kind == ErrorKind::OutOfMemory || xz_error == Some(&liblzma::stream::Error::MemLimit) => {
+                _ if is_over_limit(&error) => {
                     format!(
                         "decompressing it takes more than the {allowed} MiB that the budget allows for that; give a \
                          larger --memory, or decompress it first with `{command}`"
@@ -178,6 +202,7 @@ impl<M: Member> Read for Members<M> {
 ///
 /// `zstd --long` in a pipe declares its whole window, however little data follows. A window takes memory only as output
 /// fills it, so a frame is refused when its output passes the limit, and not for what its header declares.
+#[cfg(store)]
 struct ZstdFrames {
     input: BufReader<File>,
     context: DCtx<'static>,
@@ -186,6 +211,7 @@ struct ZstdFrames {
     frame_bytes: Option<usize>,
 }
 
+#[cfg(store)]
 impl ZstdFrames {
     fn new(input: BufReader<File>, window_bytes: usize) -> io::Result<Self> {
         let mut context = DCtx::try_create().ok_or(ErrorKind::OutOfMemory)?;
@@ -194,6 +220,7 @@ impl ZstdFrames {
     }
 }
 
+#[cfg(store)]
 impl Read for ZstdFrames {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         loop {
@@ -222,6 +249,7 @@ impl Read for ZstdFrames {
     }
 }
 
+#[cfg(store)]
 fn zstd_error(code: zstd_safe::ErrorCode) -> io::Error {
     io::Error::new(ErrorKind::InvalidData, zstd_safe::get_error_name(code))
 }
@@ -249,12 +277,14 @@ impl CompressedWriter for BzEncoder<File> {
     }
 }
 
+#[cfg(store)]
 impl CompressedWriter for XzEncoder<File> {
     fn end(&mut self) -> io::Result<()> {
         self.try_finish()
     }
 }
 
+#[cfg(store)]
 impl CompressedWriter for zstd::Encoder<'static, File> {
     fn end(&mut self) -> io::Result<()> {
         self.do_finish()

@@ -10,7 +10,7 @@ use super::views::{self, Gapped, Sequence};
 use super::{connectives, pipeline, roles};
 use crate::corpus;
 use crate::corpus::document::Document;
-use crate::support::assets::require_english;
+use crate::support::assets::no_english;
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
@@ -71,7 +71,10 @@ impl Annotator {
 
     /// Gives the document trees, and those of `layers` that it lacks.
     pub fn annotate(&self, document: &mut Document, layers: Layers) -> Result<Syntax> {
-        require_english("annotating English, as every view but `tokens` does,")?;
+        // A constant condition, so that a build without the assets leaves out the rest.
+        if !cfg!(feature = "english") {
+            return Err(no_english("annotating English, as every view but `tokens` does,"));
+        }
         if !document.parsed {
             parser::parse(&*self.parser, document)?;
         }

@@ -13,6 +13,7 @@ pub(crate) trait StoreAccess {
     fn reader(&self, scope: Scope) -> Result<Db>;
 
     /// Takes the store's lock.
+    #[cfg(store)]
     fn writer(&self) -> Result<Writer>;
 
     /// Fails if the store is a snapshot, which can only be read.

@@ -8,10 +8,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::keys::Family;
-use super::migrations;
 #[cfg(store)]
 use super::rocks::{Counters, Rocks, RocksScan};
 use super::snapshot::{SectionCursor, SectionName, Snapshot};
+use super::version;
 use crate::support::error::{Error, Result};
 
 /// The folder in a store for files that are being written.
@@ -71,7 +71,7 @@ impl Db {
             #[cfg(store)]
             counters: Counters::default(),
         }));
-        migrations::require_known(path, db.schema()?).map(|()| db)
+        version::require_known(path, db.schema()?).map(|()| db)
     }
 
     pub fn path(&self) -> &Path {

@@ -9,10 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::catalog::Corpus;
 use super::db::{Caching, Db, Scan, decode, encode};
+use super::extents::Extent;
 use super::feeds::Mark;
-use super::journal::{Change, Extent};
+#[cfg(store)]
+use super::journal::Change;
 use super::keys::{self, Family, Section};
 use super::texts::TextSummary;
+#[cfg(store)]
 use super::writer::Writer;
 use crate::support::budget::locked;
 use crate::support::error::Result;
@@ -240,6 +243,7 @@ impl Db {
     }
 }
 
+#[cfg(store)]
 impl Writer {
     /// A number for a feed that a later change will add.
     pub fn reserve_id(&mut self) -> Result<u64> {
@@ -249,6 +253,7 @@ impl Writer {
     }
 }
 
+#[cfg(store)]
 impl Change<'_> {
     /// A number for a new document or feed.
     pub fn new_id(&mut self) -> u64 {

@@ -2,12 +2,28 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::block::Block;
 use super::db::Db;
 use super::documents::StoredDocument;
 use crate::support::error::Result;
 use crate::support::sort::{Layout, RecordSorter, ScratchSpace};
 use crate::support::unit::View;
+
+/// The sequences that one document gave a view: whole blocks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Extent {
+    pub view: View,
+    pub sequences: Range<u64>,
+}
+
+impl Extent {
+    /// How many sequences it has.
+    pub fn len(&self) -> u64 {
+        self.sequences.end.saturating_sub(self.sequences.start)
+    }
+}
 
 /// A stretch of a view's journal.
 #[derive(Clone)]

@@ -10,6 +10,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 use super::added_fields::{or_default, or_max};
 use super::db::{Db, encode};
 use super::documents::Date;
+#[cfg(store)]
 use super::journal::Change;
 use super::keys::{Family, Section};
 use crate::support::error::Result;
@@ -161,6 +162,7 @@ impl Db {
     }
 }
 
+#[cfg(store)]
 impl Change<'_> {
     /// Adds or rewrites a feed, once in a change.
     pub fn put_feed(&mut self, feed: &Feed) -> Result<()> {

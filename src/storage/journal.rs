@@ -4,13 +4,13 @@
 use std::ops::Range;
 
 use rocksdb::WriteBatch;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::block::Block;
 use super::catalog::{Corpus, Generation, Position};
 use super::db::{Db, encode};
 use super::documents::StoredDocument;
+use super::extents::Extent;
 use super::keys::{self, BlockList, Family};
 use super::writer::Writer;
 use crate::support::error::Result;
@@ -25,20 +25,6 @@ const PART_BYTES: usize = 64 << 10;
 const MAX_HELD_BYTES: usize = 256 << 10;
 /// Range tombstones slow every later read, so only an extent of more blocks than this gets one.
 const MAX_POINT_DELETES: usize = 1024;
-
-/// The sequences that one document gave a view: whole blocks.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Extent {
-    pub view: View,
-    pub sequences: Range<u64>,
-}
-
-impl Extent {
-    /// How many sequences it has.
-    pub fn len(&self) -> u64 {
-        self.sequences.end.saturating_sub(self.sequences.start)
-    }
-}
 
 /// The cursors of the models that subtract what is removed from this view.
 pub(super) fn unlearning_cursors<'a>(

@@ -29,8 +29,8 @@ use super::commit::{self, COMMITTED};
 use super::damage::naming_table;
 use super::db::{Db, Scope};
 use super::keys::{self, Family};
-use super::migrations::{self, no_store};
 use super::options::RocksOptions;
+use super::version::{self, no_store};
 use crate::support::error::{Error, Result};
 
 /// The empty file that marks a folder as a store. The writer locks it.
@@ -96,13 +96,13 @@ impl Db {
         let opened = retrying(path, || {
             let acknowledged = commit::acknowledged(path)?;
             let db = open_reader(path, scope, cache_bytes)?;
-            migrations::require_known(path, db.schema()?)?;
+            version::require_known(path, db.schema()?)?;
             db.require_commits(acknowledged)?;
             db.check_whole(scope)?;
             Ok(db)
         });
         // A newer version may have other families. Its number is then a better message than the failure to open these.
-        opened.or_else(|error| migrations::require_known(path, stored_schema(path)?).and(Err(error)))
+        opened.or_else(|error| version::require_known(path, stored_schema(path)?).and(Err(error)))
     }
 
     /// Fails if the families were not all opened at one published state.
@@ -165,7 +165,7 @@ pub(super) fn stored_schema(path: &Path) -> Result<u32> {
             let db = open_reader(path, Scope::Catalog, 0)?;
             match db.schema()? {
                 0 => {}
-                newer if newer > migrations::SCHEMA_VERSION => return Ok(newer),
+                newer if newer > version::SCHEMA_VERSION => return Ok(newer),
                 known => return db.require_commits(acknowledged?).map(|()| known),
             }
         }

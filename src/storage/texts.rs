@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::db::{Db, decode, encode};
 use super::documents::StoredDocument;
+#[cfg(store)]
 use super::journal::Change;
 use super::keys::{self, Family};
 use crate::support::error::{Error, Result};
@@ -165,6 +166,7 @@ impl StoredDocument {
     }
 }
 
+#[cfg(store)]
 impl Change<'_> {
     /// Gives a document this text, unless it has one. Returns whether it now has this very text.
     pub fn put_text(&mut self, document: &mut StoredDocument, text: &PackedText) -> Result<bool> {

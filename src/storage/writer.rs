@@ -12,10 +12,10 @@ use super::db::{Db, STAGING};
 use super::fork::require_threads;
 use super::keys::{self, Family};
 use super::lock::Lock;
-use super::migrations;
 use super::open::{LOST_AND_FOUND, MARKER, stored_schema};
 use super::options::RocksOptions;
 use super::reserve::{self, Reserve};
+use super::{migrations, version};
 use crate::support::budget::{Budget, MIB};
 use crate::support::error::{AtPath, Result};
 use crate::support::partial;
@@ -65,14 +65,14 @@ impl Writer {
     /// Opens an existing store, and upgrades it if it has an earlier schema version.
     pub fn open(path: &Path, budget: Budget) -> Result<Self> {
         let (lock, schema) = lock(path)?;
-        migrations::require_known(path, schema)?;
+        version::require_known(path, schema)?;
         Self::start(path, &options(budget), lock, Some(Reserve::held(path)))?.upgraded()
     }
 
     /// As [`open`](Self::open), for work that frees space and so must be possible on a full disk.
     pub fn open_to_free_space(path: &Path, budget: Budget) -> Result<Self> {
         let (lock, schema) = lock(path)?;
-        migrations::require_known(path, schema)?;
+        version::require_known(path, schema)?;
         require_threads()?;
         // A compaction in the background could use up the reserve before the deletion is committed.
         let options = options(budget).with_background_compaction(reserve::free_bytes(path)? > reserve::MAX_BYTES);
@@ -90,7 +90,7 @@ impl Writer {
         }
         let (lock, schema) = lock(path)?;
         if schema > 0 {
-            migrations::require_known(path, schema)?;
+            version::require_known(path, schema)?;
             return Self::start(path, &options(budget), lock, Some(Reserve::held(path)))?.upgraded();
         }
         // Also if the folders were there: a command that made them may have been killed before it synced them.
@@ -109,7 +109,7 @@ impl Writer {
     pub(super) fn migrate_by(path: &Path, budget: Budget, steps: &[migrations::Step]) -> Result<u32> {
         let (lock, schema) = lock(path)?;
         if schema as usize > steps.len() {
-            migrations::require_known(path, schema)?;
+            version::require_known(path, schema)?;
         } else if schema as usize == steps.len() {
             return Ok(schema);
         }

@@ -31,10 +31,10 @@ pub(crate) use english_asset;
 
 /// Fails in a build without the English assets. `task` is what needs them, as in `annotating English`.
 pub(crate) fn require_english(task: &str) -> Result<()> {
-    if cfg!(feature = "english") {
-        return Ok(());
-    }
-    Err(Error::Unsupported(format!(
-        "{task} needs semlm's Cargo feature `english`, which this build leaves out; turn it on in Cargo.toml"
-    )))
+    if cfg!(feature = "english") { Ok(()) } else { Err(no_english(task)) }
+}
+
+pub(crate) fn no_english(task: &str) -> Error {
+    let way_out = if cfg!(store) { "turn it on in Cargo.toml" } else { "give units, or use the whole of semlm" };
+    Error::Unsupported(format!("{task} needs semlm's Cargo feature `english`, which this build leaves out; {way_out}"))
 }

@@ -12,6 +12,17 @@ pub(crate) fn compress(bytes: &[u8], _level: i32) -> io::Result<Vec<u8>> {
     Ok(ruzstd::encoding::compress_to_vec(bytes, ruzstd::encoding::CompressionLevel::Fastest))
 }
 
+#[cfg(store)]
+pub(crate) fn compress_with_checksum(bytes: &[u8], level: i32) -> io::Result<Vec<u8>> {
+    let mut compressor = zstd::bulk::Compressor::new(level)?;
+    compressor.include_checksum(true)?;
+    compressor.compress(bytes)
+}
+
+/// The pure Rust encoder always adds one.
+#[cfg(not(store))]
+pub(crate) use compress as compress_with_checksum;
+
 /// Unpacks what is known to take `bytes`.
 #[cfg(store)]
 pub(crate) fn decompress(packed: &[u8], bytes: usize) -> io::Result<Vec<u8>> {

@@ -1,9 +1,11 @@
 //! The vector family: how its models are trained, opened, checked, quantised, exported and imported.
 
+#[cfg(store)]
+use super::files;
 use super::matrix::quantise_block;
 use super::stored::{VectorModel, VectorState};
 use super::training_run::TrainingRun;
-use super::{Architecture, Hyperparameters, files};
+use super::{Architecture, Hyperparameters};
 use crate::models::family::{
     DIM, EPOCHS, Export, Import, Imported, ModelFamily, ModelSettings, RunRewrite, SEED, Setting, StoredModel,
     TrainingSession, WINDOW,
@@ -64,6 +66,7 @@ impl ModelFamily for VectorFamily {
     }
 
     /// Finishes the training that was interrupted, if any, and then trains on what has been added since.
+    #[cfg(store)]
     fn train(&self, session: &mut TrainingSession) -> Result<()> {
         let head = session.job.span.end;
         if session.model.is_empty() {
@@ -112,11 +115,13 @@ impl ModelFamily for VectorFamily {
         open(model, 0)?.verify(model.lexicon.state.id_bound)
     }
 
+    #[cfg(store)]
     fn export(&self, model: &StoredModel, export: Export) -> Result<()> {
         let Some(format) = export.format.of_vectors() else { return Err(export.unsupported(model)) };
         files::export(model, &open(model, 0)?, format, export)
     }
 
+    #[cfg(store)]
     fn import(&self, import: Import) -> Result<Imported> {
         files::import(import, |dim| {
             let settings = ModelSettings::from_iter([(DIM, dim.into()), (WINDOW, self.window.into())]);
@@ -124,6 +129,7 @@ impl ModelFamily for VectorFamily {
         })
     }
 
+    #[cfg(store)]
     fn quantise(&self, model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
         let mut state: VectorState = model.decode_state()?;
         let (runs, dim) = (state.quantise(&mut model.lexicon.tables), state.settings.dim);

@@ -4,6 +4,7 @@
 //! becomes one vector u; and a unit's logit is its bias plus its output vector's product with u.
 
 mod family;
+#[cfg(store)]
 mod files;
 #[cfg(test)]
 mod gradients;

@@ -66,6 +66,7 @@ pub(crate) trait ModelFamily: Sync {
 
     /// Trains or updates: brings the session's model up to date with the corpus, and publishes it. A new model is an
     /// empty one to which the whole corpus is new.
+    #[cfg(store)]
     fn train(&self, session: &mut TrainingSession) -> Result<()>;
 
     /// If `state` is a checkpoint of unfinished training: how many sequences had been added when that training began.
@@ -85,6 +86,7 @@ pub(crate) trait ModelFamily: Sync {
     }
 
     /// Merges each of its own tables into one run, for `compact`.
+    #[cfg(store)]
     fn fold(&self, _lexicon: &mut Lexicon) -> Result<()> {
         Ok(())
     }
@@ -95,11 +97,13 @@ pub(crate) trait ModelFamily: Sync {
     }
 
     /// Writes a model in another tool's format.
+    #[cfg(store)]
     fn export(&self, model: &StoredModel, export: Export) -> Result<()> {
         Err(export.unsupported(model))
     }
 
     /// Reads another tool's file into new tables.
+    #[cfg(store)]
     fn import(&self, import: Import) -> Result<Imported> {
         Err(Error::Unsupported(format!("{} files cannot be imported", import.format)))
     }
@@ -119,6 +123,7 @@ pub(crate) trait ModelFamily: Sync {
 
     /// Turns `model` into a copy without its rare entries, whose new tables are in `scratch`. Returns whether this
     /// family can be pruned.
+    #[cfg(store)]
     fn prune(
         &self,
         _model: &mut StoredModel,
@@ -130,6 +135,7 @@ pub(crate) trait ModelFamily: Sync {
     }
 
     /// Makes `model` describe its vectors as one byte a number, and returns how its runs must be rewritten to match.
+    #[cfg(store)]
     fn quantise(&self, _model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
         Ok(Vec::new())
     }

@@ -34,6 +34,7 @@ impl ModelFamily for IndexFamily {
         true
     }
 
+    #[cfg(store)]
     fn train(&self, session: &mut TrainingSession) -> Result<()> {
         session.update_counts(IndexState::default(), update)
     }

@@ -1,5 +1,6 @@
 //! What `compact`, `verify` and `drop` do to a model.
 
+#[cfg(store)]
 use super::train::is_resumable;
 use crate::models::family::{ModelFamily, Record, StoredModel, require_model};
 use crate::models::registry;
@@ -23,6 +24,7 @@ pub(super) fn load_trained(
 
 /// Merges each of a model's tables into one run, and publishes that if it changed anything. It also drops a draft that
 /// can no longer be resumed, which may hold words of removed documents.
+#[cfg(store)]
 pub(crate) fn fold_model(writer: &Writer, name: &str, generation: Generation) -> Result<()> {
     let db = writer.db();
     if let Some(draft) = db.draft(name)?
@@ -47,6 +49,7 @@ pub(crate) fn verify_model(db: &Db, generation: &Generation, monitor: &Monitor) 
 }
 
 /// Deletes a model, and warns of the classifiers that take features from it.
+#[cfg(store)]
 pub(crate) fn drop_model(writer: &Writer, name: &str, monitor: &Monitor) -> Result<()> {
     require_model(writer.db(), name)?;
     writer.drop_draft(name)?;

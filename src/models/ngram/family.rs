@@ -32,6 +32,7 @@ impl ModelFamily for NgramFamily {
         true
     }
 
+    #[cfg(store)]
     fn train(&self, session: &mut TrainingSession) -> Result<()> {
         let order = session.model.settings.integer(ORDER).unwrap_or(DEFAULT_ORDER);
         session.update_counts(NgramState::empty(order), update)
@@ -49,10 +50,12 @@ impl ModelFamily for NgramFamily {
         Ok(Description { ngrams: decode::<NgramState>(state)?.ngrams })
     }
 
+    #[cfg(store)]
     fn fold(&self, lexicon: &mut Lexicon) -> Result<()> {
         [UNIGRAMS, SUCCESSORS, NGRAMS].iter().try_for_each(|table| table.fold(&lexicon.db, &mut lexicon.tables))
     }
 
+    #[cfg(store)]
     fn export(&self, model: &StoredModel, export: Export) -> Result<()> {
         match export.format {
             ModelFormat::Arpa => export_arpa(model, export),
@@ -61,12 +64,14 @@ impl ModelFamily for NgramFamily {
         }
     }
 
+    #[cfg(store)]
     fn import(&self, Import { source, input, db, space, monitor, .. }: Import) -> Result<Imported> {
         let (lexicon, state) = read_arpa(input, &source.label(), text_length(source), db, &space, monitor)?;
         let settings = ModelSettings::from_iter([(ORDER, state.ngrams.len().into())]);
         Ok(Imported { settings, lexicon, state: encode(&state)? })
     }
 
+    #[cfg(store)]
     fn prune(
         &self,
         model: &mut StoredModel,

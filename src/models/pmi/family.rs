@@ -26,6 +26,7 @@ impl ModelFamily for PmiFamily {
         true
     }
 
+    #[cfg(store)]
     fn train(&self, session: &mut TrainingSession) -> Result<()> {
         let window = session.model.settings.integer(WINDOW).unwrap_or(DEFAULT_WINDOW);
         session.update_counts(PmiState::empty(window), update)
@@ -40,10 +41,12 @@ impl ModelFamily for PmiFamily {
         verify(&model.lexicon, &model.decode_state()?)
     }
 
+    #[cfg(store)]
     fn fold(&self, lexicon: &mut Lexicon) -> Result<()> {
         [FOLLOWERS, LEADERS, MARGINALS].iter().try_for_each(|table| table.fold(&lexicon.db, &mut lexicon.tables))
     }
 
+    #[cfg(store)]
     fn export(&self, model: &StoredModel, export: Export) -> Result<()> {
         if export.format != ModelFormat::Counts {
             return Err(export.unsupported(model));

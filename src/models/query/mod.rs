@@ -2,6 +2,7 @@
 
 mod browse;
 mod distribution;
+#[cfg(store)]
 mod export;
 mod generate;
 mod lift;
@@ -14,6 +15,7 @@ mod vectors;
 use std::sync::Arc;
 
 pub(crate) use browse::{Completion, Reading};
+#[cfg(store)]
 pub use export::ExportOptions;
 pub use generate::{GenerateOptions, Generated};
 pub(crate) use lift::Side;

@@ -15,10 +15,10 @@ use serde::Serialize;
 use super::db::Db;
 use super::keys::{self, Family};
 use super::lock::Lock;
-use super::migrations::no_store;
 use super::open::tables;
+use super::version::no_store;
 use super::writer::Writer;
-use super::{Scope, migrations};
+use super::{Scope, version};
 use crate::support::budget::Budget;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::monitor::Monitor;
@@ -89,7 +89,7 @@ fn require_free(new: &Path, old: &Path) -> Result<()> {
 fn copy(old: &Path, writer: &Writer, budget: Budget, monitor: &Monitor) -> Result<Salvaged> {
     let remains = Remains::open(old, &writer.db().staging(), shares::SOURCE_STORE_CACHE.of(budget))?;
     let catalog = remains.catalog()?;
-    migrations::require_known(old, catalog.schema)?;
+    version::require_known(old, catalog.schema)?;
     let mut copier = Copier {
         remains: &remains,
         writer,

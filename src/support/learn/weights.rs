@@ -9,6 +9,7 @@ use super::features::Key;
 use super::table::{Cell, MAX_CELLS, WeightTable};
 use super::{Features, MAX_CLASSES};
 use crate::support::assets::require_english;
+use crate::support::zstd;
 use crate::{Error, Result};
 
 /// The first byte of saved weights.
@@ -76,10 +77,7 @@ impl Weights {
         for byte in 0..2 {
             plain.extend(cells.iter().map(|cell| zigzag(cell.steps).to_le_bytes()[byte]));
         }
-        let packed = zstd::bulk::Compressor::new(15).and_then(|mut compressor| {
-            compressor.include_checksum(true)?;
-            compressor.compress(&plain)
-        });
+        let packed = zstd::compress_with_checksum(&plain, 15);
         Ok([&[FORMAT][..], &packed.map_err(|error| Error::io("a classifier's weights", error))?].concat())
     }
 
@@ -90,7 +88,7 @@ impl Weights {
             let cause = format!("a classifier has format {format}, and this release reads {FORMAT}; upgrade semlm");
             return Err(Error::Version(cause));
         }
-        let plain = zstd::decode_all(packed).map_err(|_| damaged())?;
+        let plain = zstd::decompress_all(packed).map_err(|_| damaged())?;
         Self::from_columns(&plain).ok_or_else(damaged)
     }
 

@@ -10,6 +10,7 @@ mod find;
 mod groups;
 mod hits;
 mod matcher;
+#[cfg(store)]
 mod overlap;
 mod pattern;
 mod search;
@@ -24,6 +25,7 @@ pub use find::FindOptions;
 pub use groups::{FieldInfo, Group};
 pub(crate) use groups::{bar_chart, summarise_fields};
 pub use hits::Hit;
+#[cfg(store)]
 pub use overlap::{Overlap, OverlapOptions};
 pub(crate) use search::Search;
 pub use show::ShownDocument;

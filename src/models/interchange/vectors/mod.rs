@@ -1,15 +1,21 @@
 //! Other tools' files of vectors, read and written a row at a time.
 
+#[cfg(store)]
 mod distinct;
+#[cfg(store)]
 mod reader;
 #[cfg(test)]
 mod tests;
+#[cfg(store)]
 mod writer;
 
 use std::path::{Path, PathBuf};
 
+#[cfg(store)]
 pub(crate) use distinct::for_each_distinct;
+#[cfg(store)]
 pub(crate) use reader::{Input, VectorReader};
+#[cfg(store)]
 pub(crate) use writer::VectorWriter;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

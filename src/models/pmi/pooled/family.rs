@@ -24,6 +24,7 @@ impl ModelFamily for PooledFamily {
         true
     }
 
+    #[cfg(store)]
     fn train(&self, session: &mut TrainingSession) -> Result<()> {
         let window = session.model.settings.integer(WINDOW).unwrap_or(DEFAULT_WINDOW);
         session.update_counts(PooledState { window, pairs: 0, pruned_to: 0 }, update)
@@ -51,10 +52,12 @@ impl ModelFamily for PooledFamily {
         Ok(())
     }
 
+    #[cfg(store)]
     fn fold(&self, lexicon: &mut Lexicon) -> Result<()> {
         [PAIRS, OCCURRENCES].iter().try_for_each(|table| table.fold(&lexicon.db, &mut lexicon.tables))
     }
 
+    #[cfg(store)]
     fn prune(
         &self,
         model: &mut StoredModel,
