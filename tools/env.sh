@@ -34,12 +34,16 @@ need_conda_environment() {
   "$semlm_conda" create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >&2
 }
 
-need_compilers() {
+need_rust() {
   [[ -d $HOME/.cargo/bin ]] && PATH=$PATH:$HOME/.cargo/bin
   if ! command -v cargo >/dev/null; then
     echo "error: Rust is not installed; get it from https://rustup.rs" >&2
     return 1
   fi
+}
+
+need_compilers() {
+  need_rust
   need_packages g++ libclang-dev zstd
 }
 
@@ -58,6 +62,28 @@ need_bundled_toolchain() {
   unset ROCKSDB_LIB_DIR
   semlm_target=$semlm_target/bundled
   export CARGO_TARGET_DIR=$semlm_target
+}
+
+# Makes cargo build static aarch64 Linux programs, in a folder of their own, and run them and their tests under qemu.
+# It affects every later cargo command, so call it in a subshell.
+need_aarch64() {
+  local target=aarch64-unknown-linux-gnu version=1.94.0
+  need_rust
+  need_packages gcc gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+  if [[ ! -d $(rustc --print target-libdir --target $target) ]] && ! rustup target add $target &>/dev/null; then
+    if [[ -z $semlm_conda ]]; then
+      echo "error: Rust's standard library for aarch64 is missing; install it with: rustup target add $target" >&2
+      return 1
+    fi
+    # A standard library fits only the compiler that built it. The dependencies are a second gcc, which is not needed.
+    need_conda_environment rust-$version "conda-meta/rust-$version-*" --no-deps \
+      {rust,rust-std-$target,"rust-std-$(rustc --print host-tuple)"}=$version
+    export RUSTC=$semlm_cache/rust-$version/bin/rustc RUSTDOC=$semlm_cache/rust-$version/bin/rustdoc
+  fi
+  [[ $semlm_target == */aarch64 ]] || semlm_target=$semlm_target/aarch64
+  export CARGO_BUILD_TARGET=$target CARGO_TARGET_DIR=$semlm_target
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_{LINKER=aarch64-linux-gnu-gcc,RUNNER=qemu-aarch64}
+  export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_{RUSTFLAGS,RUSTDOCFLAGS}=-Ctarget-feature=+crt-static
 }
 
 # Builds the optimised binary and names it in $semlm, unless SEMLM_BINARY names one.
