@@ -79,6 +79,11 @@ impl LiveStore {
         Ok(())
     }
 
+    /// Whether the snapshot of this state has been written over, as `cp` does. Its pages then fail their checksums.
+    pub fn is_overwritten(&self, state: &OpenState) -> bool {
+        self.store.path().is_file() && self.store.published_stamp() != state.stamp
+    }
+
     /// As [`Model::units_of_text`], for any model of this view.
     pub fn units_of_text(&self, text: &str, view: StyledView) -> Result<Vec<String>> {
         self.annotator.query_units(text, view)

@@ -26,7 +26,7 @@ pub(super) fn require_threads() -> Result<()> {
         return Ok(());
     }
     Err(Error::Unsupported(
-        "this process is a fork of one that had opened a store, so it cannot write one or unpack a snapshot; do that in \
+        "this process is a fork of one that had opened a store, so it cannot write one; do that in \
          the parent, or start workers with spawn or forkserver"
             .into(),
     ))

@@ -1,13 +1,15 @@
 //! What each schema version stored, in `tests/stores`, still opens, gives the same answers and takes updates.
 
 use std::path::Path;
+use std::process::Command;
 
 use itertools::Itertools;
+use needs::needs;
 use serde_json::{Value, json};
 
 use crate::serve::Server;
 use crate::stores::listing;
-use crate::support::Sandbox;
+use crate::support::{Sandbox, reader};
 
 const STORES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/stores");
 
@@ -47,13 +49,71 @@ fn agrees(found: &Value, wanted: &Value) -> bool {
     }
 }
 
-/// Asks `store` what was asked of the frozen store.
+/// What was asked of the frozen store, as commands for `store`, with the answers.
+fn recorded_answers(sandbox: &Sandbox, store: &str) -> Vec<(String, Value)> {
+    let read = |line| {
+        let mut recorded: Value = serde_json::from_str(line).unwrap();
+        (recorded["command"].as_str().unwrap().replace(" store ", &format!(" {store} ")), recorded["answer"].take())
+    };
+    sandbox.read("answers.jsonl").lines().map(read).collect()
+}
+
 pub fn assert_recorded_answers(sandbox: &Sandbox, store: &str) {
-    for line in sandbox.read("answers.jsonl").lines() {
-        let recorded: Value = serde_json::from_str(line).unwrap();
-        let command = recorded["command"].as_str().unwrap().replace(" store ", &format!(" {store} "));
+    for (command, wanted) in recorded_answers(sandbox, store) {
         let found = json!(sandbox.json_lines(&command, ""));
-        assert!(agrees(&found, &recorded["answer"]), "{command}\n{found}\n{}", recorded["answer"]);
+        assert!(agrees(&found, &wanted), "{command}\n{found}\n{wanted}");
+    }
+}
+
+/// `semlm-reader` for aarch64 has other arithmetic, another zstd and no RocksDB.
+#[needs(reader)]
+#[test]
+fn the_reader_gives_the_recorded_answers_on_arm() {
+    for (version, sandbox) in versions() {
+        let ask = |line: &str| {
+            let ours = sandbox.command(&format!("{line} --json"));
+            let mut qemu = Command::new("qemu-aarch64");
+            qemu.arg(reader())
+                .args(ours.get_args())
+                .current_dir(sandbox.path(""))
+                .env("SEMLM_CACHE", sandbox.path("arm"));
+            let output = qemu.output().unwrap();
+            assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+            serde_json::Deserializer::from_slice(&output.stdout).into_iter().map(Result::unwrap).collect::<Vec<Value>>()
+        };
+        sandbox.run("snapshot store base.semlm");
+        sandbox.run("compact store");
+        sandbox.run("snapshot store patch --since base.semlm");
+        ask("apply base.semlm patch patched.semlm");
+        assert_eq!(ask("verify patched.semlm"), [sandbox.json("verify patched.semlm")]);
+        for snapshot in ["store.semlm", "patched.semlm"] {
+            for (command, mut wanted) in recorded_answers(&sandbox, snapshot) {
+                if !["senses", "coref"].iter().any(|classifier| command.starts_with(classifier)) {
+                    forget_labels(&mut wanted);
+                    let found = json!(ask(&command));
+                    assert!(agrees(&found, &wanted), "version {version}: {command}\n{found}\n{wanted}");
+                }
+            }
+        }
+    }
+}
+
+/// Labels draw on the English assets, which the reader lacks.
+fn forget_labels(answer: &mut Value) {
+    answer.as_array_mut().into_iter().flatten().for_each(forget_labels);
+    if let Some(fields) = answer.as_object_mut() {
+        fields.remove("label");
+        fields.values_mut().for_each(forget_labels);
+    }
+}
+
+#[test]
+fn a_recorded_patch_still_applies_and_a_kept_generation_still_answers() {
+    for (_, sandbox) in versions().skip(1) {
+        sandbox.run("apply earlier.semlm store.patch patched.semlm");
+        assert_eq!(sandbox.run("vocab patched.semlm ngram"), sandbox.run("vocab store ngram"));
+        assert_eq!(sandbox.run("score patched.semlm ngram log.seq"), sandbox.run("score store ngram log.seq"));
+        assert_eq!(sandbox.run("score earlier.semlm ngram log.seq"), sandbox.run("score store ngram@1 log.seq"));
     }
 }
 

@@ -45,30 +45,48 @@ impl<'a> Bytes<'a> {
             number => number,
         }
     }
-
-    fn field(&mut self) -> Vec<u8> {
-        let length = self.big_endian(4);
-        self.take(length).into()
-    }
 }
 
-/// A snapshot's manifest, and its records by family and run.
-fn read_snapshot(file: &[u8]) -> (Value, BTreeMap<(String, Option<u64>), Records>) {
-    let (frames, trailer) = file.split_at(file.len() - 32);
-    assert_eq!(trailer, [&b"\x5e\x2a\x4d\x18\x18\0\0\0semlmsum"[..], &xxh3_128(frames).to_be_bytes()].concat());
-    let content = zstd::decode_all(file).unwrap();
-    let (magic, manifest, entries) = content.splitn(3, |&byte| byte == b'\n').collect_tuple().unwrap();
-    assert_eq!(magic, b"semlm snapshot");
-    let (mut bytes, mut groups) = (Bytes(entries), Vec::<(_, Records)>::new());
-    while let tag @ 1.. = bytes.byte() {
-        if tag == 3 {
-            groups.last_mut().unwrap().1.insert(bytes.field(), bytes.field());
-        } else {
-            let family = String::from_utf8(bytes.field()).unwrap();
-            groups.push(((family, (tag == 2).then(|| Bytes(&bytes.field()).big_endian(8))), Records::new()));
-        }
+/// The records below the page at this offset, with these two lengths and this hash.
+fn read_tree(file: &[u8], [offset, stored, length, hash]: [u64; 4], height: u64) -> Records {
+    let stored = Bytes(&file[offset as usize..]).take(stored);
+    assert_eq!(xxh3_64(stored), hash);
+    let page = if stored.len() < length as usize { zstd::decode_all(stored).unwrap() } else { stored.into() };
+    let count = Bytes(&page[page.len() - 4..]).little_endian(4) as usize;
+    let ends =
+        page[page.len() - 4 - 8 * count..][..8 * count].chunks(4).map(|end| Bytes(end).little_endian(4) as usize);
+    let records = [0].into_iter().chain(ends).tuple_windows().map(|(from, to)| page[from..to].to_vec()).tuples();
+    if height == 0 {
+        return records.collect();
     }
-    (serde_json::from_slice(manifest).unwrap(), groups.into_iter().collect())
+    let below = |(last, link): (Vec<u8>, Vec<u8>)| {
+        let (mut link, widths) = (Bytes(&link), [8, 4, 4, 8]);
+        let records = read_tree(file, widths.map(|width| link.big_endian(width)), height - 1);
+        assert_eq!(records.keys().last(), Some(&last));
+        records
+    };
+    records.flat_map(below).collect()
+}
+
+/// A snapshot's versions, and its records by family or run.
+fn read_snapshot(file: &[u8]) -> (Value, BTreeMap<(String, Option<u64>), Records>) {
+    let (content, trailer) = file.split_at(file.len() - 32);
+    assert_eq!(trailer, [&b"\x5e\x2a\x4d\x18\x18\0\0\0semlmsum"[..], &xxh3_128(content).to_be_bytes()].concat());
+    let head = zstd::decode_all(&file[..128]).unwrap();
+    let versions = serde_json::from_slice(head.strip_prefix(b"semlm snapshot\n").unwrap()).unwrap();
+    let tail = &content[content.len() - 33..];
+    assert_eq!(tail[25..], xxh3_64(&tail[..25]).to_be_bytes());
+    let mut tail = Bytes(tail);
+    let directory = read_tree(file, [8, 4, 4, 8].map(|width| tail.big_endian(width)), tail.byte());
+    let sections = directory.iter().filter(|(key, _)| *key != b"manifest").map(|(key, section)| {
+        let name = match key.strip_prefix(b"run/") {
+            Some(id) => (String::new(), Some(Bytes(id).big_endian(8))),
+            None => (String::from_utf8(key.strip_prefix(b"family/").unwrap().into()).unwrap(), None),
+        };
+        let mut section = Bytes(section);
+        (name, read_tree(file, [(); 4].map(|()| section.number()), section.byte()))
+    });
+    (versions, sections.collect())
 }
 
 /// Each table's runs, as families and ids, from a generation that follows the corpus.
@@ -255,7 +273,7 @@ fn count_models_have_the_stated_records() {
     for (key, [kind, setting, own]) in [("model/ngram", ngram), ("model/pmi", pmi)] {
         let settings = [&b"\x02\x07holdout\x01"[..], &holdout, setting].concat();
         let record = [&[2], kind, &[1], &settings, &vocabulary, &[own.len() as u8], own].concat();
-        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..], &[0]].concat()), "{key}");
+        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..], &[0, 0]].concat()), "{key}");
     }
 }
 
@@ -278,7 +296,7 @@ fn models_have_the_stated_tables_and_pages() {
     }
 
     let tables = read_tables(&catalog[&b"model/m"[..]]);
-    let run = |table: &str| &groups[tables[table].iter().exactly_one().unwrap()];
+    let run = |table: &str| &groups[&(String::new(), tables[table].iter().exactly_one().unwrap().1)];
     let tokens = read_texts(run("tokens"));
     assert!(lines.split_whitespace().counts().iter().all(|(&token, &count)| tokens[token][0] == count as u64));
     let ids = |line: &str| [vec![1], line.split(' ').map(|token| tokens[token][1]).collect(), vec![2]].concat();

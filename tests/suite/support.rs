@@ -141,6 +141,11 @@ pub fn spacy() -> PathBuf {
     required(places::spacy())
 }
 
+/// `semlm-reader` for aarch64, for a test with `#[needs(reader)]`.
+pub fn reader() -> PathBuf {
+    required(places::reader())
+}
+
 /// Lines of 1 to `longest` units from `w1` to `w{types}`, whose frequencies fall with their numbers.
 pub fn zipf_lines(random: &mut fastrand::Rng, lines: usize, longest: usize, types: usize) -> String {
     let mut line = || {

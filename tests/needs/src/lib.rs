@@ -1,4 +1,4 @@
-//! `#[needs(corpora, kenlm, spacy)]` on a test adds `#[ignore = "…"]` if any of those is missing. In CI it adds nothing,
+//! `#[needs(corpora, kenlm, spacy, reader)]` on a test adds `#[ignore = "…"]` if any of those is missing. In CI it adds nothing,
 //! so the test runs and fails.
 //!
 //! Rust's test runner cannot skip a test at run time, so the decision is made when the tests are compiled. A build script
@@ -11,7 +11,7 @@ use std::path::Path;
 use proc_macro::{TokenStream, TokenTree};
 
 /// Cargo compiles the tests again when a variable changes that they read with `option_env!`.
-const VARIABLES: [&str; 5] = ["CI", "SEMLM_DATA", "SEMLM_PEERS", "SEMLM_PYTHON", "SEMLM_CACHE"];
+const VARIABLES: [&str; 6] = ["CI", "SEMLM_DATA", "SEMLM_PEERS", "SEMLM_PYTHON", "SEMLM_CACHE", "SEMLM_ARM_READER"];
 
 #[proc_macro_attribute]
 pub fn needs(names: TokenStream, test: TokenStream) -> TokenStream {
@@ -33,7 +33,8 @@ fn missing(name: &str) -> Option<String> {
         "corpora" => ("the corpora", places::corpora(repository), "SEMLM_DATA"),
         "kenlm" => ("KenLM", places::kenlm().join("query"), "SEMLM_PEERS"),
         "spacy" => ("spaCy", places::spacy(), "SEMLM_PYTHON"),
-        _ => panic!("a test can need corpora, kenlm or spacy, not {name}"),
+        "reader" => ("the reader for aarch64", places::reader(), "SEMLM_ARM_READER"),
+        _ => panic!("a test can need corpora, kenlm, spacy or reader, not {name}"),
     };
     (!path.exists()).then(|| format!("needs {what} at {} (or set {variable})", path.display()))
 }

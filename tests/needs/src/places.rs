@@ -20,6 +20,11 @@ pub fn spacy() -> PathBuf {
     var_os("SEMLM_PYTHON").map_or_else(|| cache.join("spacy/bin/python"), PathBuf::from)
 }
 
+/// The `semlm-reader` for aarch64 that `tools/test` built.
+pub fn reader() -> PathBuf {
+    var_os("SEMLM_ARM_READER").unwrap_or_default().into()
+}
+
 fn home() -> PathBuf {
     home_dir().unwrap_or_default()
 }

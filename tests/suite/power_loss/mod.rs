@@ -21,7 +21,7 @@ use disk::{Disk, Survival, read_tree, write_tree};
 use trace::Event;
 
 /// Each command, after the store or file that it writes. They run on the simulated disk, and their input lies beside it.
-const SESSION: [(&str, &str); 22] = [
+const SESSION: [(&str, &str); 26] = [
     ("new/folder/s", "ingest new/folder/s ../a.seq"),
     ("s", "ingest s ../a.seq ../b.jsonl --view tokens"),
     ("s", "train s ngram --order 2 --min-count 2"),
@@ -40,6 +40,10 @@ const SESSION: [(&str, &str); 22] = [
     ("s", "compact s"),
     ("s.semlm", "snapshot s s.semlm"),
     ("restored/s", "restore s.semlm restored/s"),
+    ("s", "train s ngram --fresh --keep-generations 1"),
+    ("patch", "snapshot s patch --since s.semlm"),
+    ("s.semlm", "apply s.semlm patch s.semlm --force"),
+    ("s", "rollback s ngram"),
     ("saved", "salvage s saved"),
     ("s", "restore ../shard.semlm s --force"),
     ("v1", "migrate v1"),

@@ -121,6 +121,10 @@ overlap evidence story.conllu --view fc --ngram 2
 compare evidence --view fc --where year=1900
 info evidence
 info evidence --documents
+train store words --fresh --keep-generations 1
+rollback store words
+snapshot store next.patch --since all.semlm
+apply all.semlm next.patch next.semlm
 ";
 
 #[test]
