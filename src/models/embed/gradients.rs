@@ -2,7 +2,7 @@
 
 use super::kernel::{Line, floats, floats_mut};
 use super::noise::{Totals, noise_weight};
-use super::parameters::{Parameters, Record};
+use super::parameters::{Parameters, Record, Sharing};
 use super::{Architecture, Hyperparameters};
 use crate::models::lexicon::START_ID;
 
@@ -24,7 +24,7 @@ pub fn records() -> Vec<Line> {
     records
 }
 
-pub fn parameters(records: &mut [Line]) -> Parameters<'_> {
+pub fn parameters<'a, R: Sharing<'a>>(records: &'a mut [Line]) -> Parameters<R> {
     let units = (UNITS - 1) as f64;
     Parameters::new(records, DIM, Totals { count: units, noise: units }, |_, count| noise_weight(count))
 }

@@ -14,7 +14,7 @@ pub(super) const LANES: usize = 16;
 /// One cache line of a vector: a whole number of registers on every instruction set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C, align(64))]
-pub(super) struct Line([f32; LANES]);
+pub(super) struct Line(pub [f32; LANES]);
 
 pub(super) fn floats(lines: &[Line]) -> &[f32] {
     cast_slice(lines)
@@ -25,12 +25,12 @@ pub(super) fn floats_mut(lines: &mut [Line]) -> &mut [f32] {
 }
 
 #[inline(always)]
-fn registers<S: Simd>(lines: &[Line]) -> &[S::f32s] {
+pub(super) fn registers<S: Simd>(lines: &[Line]) -> &[S::f32s] {
     cast_slice(lines)
 }
 
 #[inline(always)]
-fn registers_mut<S: Simd>(lines: &mut [Line]) -> &mut [S::f32s] {
+pub(super) fn registers_mut<S: Simd>(lines: &mut [Line]) -> &mut [S::f32s] {
     cast_slice_mut(lines)
 }
 
@@ -81,60 +81,24 @@ pub(super) fn multiply<S: Simd>(simd: S, x: &mut [Line], factors: &[Line]) {
     }
 }
 
-/// The products of `row` with each of the first `N` vectors in `vectors`.
+/// `a + b`
 #[inline(always)]
-pub(super) fn dots<S: Simd, const N: usize>(simd: S, row: &[Line], vectors: &[Line]) -> [f32; N] {
-    let mut products = [0.0; N];
-    if N < 3 {
-        for (product, vector) in products.iter_mut().zip(vectors.chunks_exact(row.len())) {
-            *product = dot(simd, floats(row), floats(vector));
-        }
-        return products;
+pub(super) fn sum<S: Simd>(simd: S, mut a: Line, b: Line) -> Line {
+    for (a, &b) in registers_mut::<S>(from_mut(&mut a)).iter_mut().zip(registers::<S>(from_ref(&b))) {
+        *a = simd.add_f32s(*a, b);
     }
-    let row = registers::<S>(row);
-    let vectors: [_; N] = std::array::from_fn(|i| &registers::<S>(vectors)[i * row.len()..][..row.len()]);
-    let mut sums = [simd.splat_f32s(0.0); N];
-    for j in 0..row.len() {
-        for i in 0..N {
-            sums[i] = simd.mul_add_e_f32s(row[j], vectors[i][j], sums[i]);
-        }
-    }
-    for i in 0..N {
-        products[i] = simd.reduce_sum_f32s(sums[i]);
-    }
-    products
+    a
 }
 
-/// The backward pass of [`dots`], in one sweep: `changes[i] += steps[i] · row`, then `row += Σ steps[i] · vectors[i]`.
+/// The sum of a line's numbers.
 #[inline(always)]
-pub(super) fn exchange<S: Simd, const N: usize>(
-    simd: S,
-    row: &mut [Line],
-    steps: [f32; N],
-    vectors: &[Line],
-    changes: &mut [Line],
-) {
-    let row = registers_mut::<S>(row);
-    let length = row.len();
-    let vectors: [_; N] = std::array::from_fn(|i| &registers::<S>(vectors)[i * length..][..length]);
-    let mut rest = registers_mut::<S>(changes);
-    let changes: [_; N] = std::array::from_fn(|_| {
-        let change;
-        (change, rest) = std::mem::take(&mut rest).split_at_mut(length);
-        change
-    });
-    let mut scales = [simd.splat_f32s(0.0); N];
-    for i in 0..N {
-        scales[i] = simd.splat_f32s(steps[i]);
+pub(super) fn total<S: Simd>(simd: S, line: Line) -> f32 {
+    let registers = registers::<S>(from_ref(&line));
+    let mut sum = registers[0];
+    for &register in &registers[1..] {
+        sum = simd.add_f32s(sum, register);
     }
-    for j in 0..length {
-        let (old, mut new) = (row[j], row[j]);
-        for i in 0..N {
-            changes[i][j] = simd.mul_add_e_f32s(scales[i], old, changes[i][j]);
-            new = simd.mul_add_e_f32s(scales[i], vectors[i][j], new);
-        }
-        row[j] = new;
-    }
+    simd.reduce_sum_f32s(sum)
 }
 
 /// The left factor of a matrix product: numbers in rows of some length, taken as they are or transposed.
@@ -204,12 +168,13 @@ pub(super) fn set_column(matrix: &mut [Line], lines: usize, column: usize, vecto
     }
 }
 
+/// Adding it to a small number leaves the nearest integer in the low bits of the mantissa.
+pub(super) const ROUNDER: f32 = 12_582_912.0;
+
 /// eˣ for x up to 87, to about seven digits, in a form that the compiler vectorises. It is zero below −60, which keeps
 /// subnormal numbers, slow on many processors, out of the products that follow.
 #[inline(always)]
 pub(super) fn exp(x: f32) -> f32 {
-    /// Adding it leaves the nearest integer in the low bits of the mantissa.
-    const ROUNDER: f32 = 12_582_912.0;
     /// ln 2, split so that its first part times a small integer is exact.
     const LN_2: (f32, f32) = (355.0 / 512.0, -2.121_944_4e-4);
     let rounded = x * std::f32::consts::LOG2_E + ROUNDER;
@@ -254,13 +219,29 @@ pub(super) fn prefetch(address: usize) {
     unsafe {
         std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::without_provenance(address));
     }
-    #[cfg(not(target_arch = "x86_64"))]
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch is a hint that neither reads nor faults, whatever the address.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nomem, nostack, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
+}
+
+/// Runs a test without SIMD, and with each instruction set that this processor has.
+#[cfg(test)]
+pub(super) fn on_each_instruction_set(test: impl pulp::WithSimd<Output = ()> + Copy) {
+    pulp::Arch::Scalar.dispatch(test);
+    pulp::Arch::new().dispatch(test);
+    #[cfg(target_arch = "x86_64")]
+    if let (pulp::Arch::V4(_), Some(avx2)) = (pulp::Arch::new(), pulp::x86::V3::try_new()) {
+        pulp::Arch::V3(avx2).dispatch(test);
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use pulp::{Arch, WithSimd};
+    use pulp::WithSimd;
 
     use super::*;
 
@@ -279,6 +260,7 @@ mod tests {
         a.iter().zip(b).map(|(a, b)| a * b).sum()
     }
 
+    #[derive(Clone, Copy)]
     struct AgainstPlainLoops;
 
     impl WithSimd for AgainstPlainLoops {
@@ -306,19 +288,10 @@ mod tests {
                 multiply(simd, &mut sum, &b);
                 assert_close(floats(&sum), wanted);
 
-                let (width, steps) = (lines * LANES, [0.5, -0.25, 2.0]);
-                let (vectors, mut changes, mut row) = (random(rng, 3 * lines), random(rng, 3 * lines), a.clone());
-                let (old, old_changes, all) = (floats(&a), floats(&changes).to_vec(), floats(&vectors));
-                assert_close(&dots::<S, 3>(simd, &a, &vectors), all.chunks(width).map(|vector| plain_dot(old, vector)));
-                exchange(simd, &mut row, steps, &vectors, &mut changes);
-                assert_close(
-                    floats(&changes),
-                    (0..3 * width).map(|k| old_changes[k] + steps[k / width] * old[k % width]),
-                );
-                let moved = |j| old[j] + (0..3).map(|i| steps[i] * all[i * width + j]).sum::<f32>();
-                assert_close(floats(&row), (0..width).map(moved));
+                assert_close(floats(&[super::sum(simd, a[0], b[0])]), a[0].0.iter().zip(b[0].0).map(|(a, b)| a + b));
+                assert_close(&[total(simd, a[0])], [a[0].0.iter().sum()]);
 
-                let (rows, depth) = (13, 7);
+                let (width, rows, depth) = (lines * LANES, 13, 7);
                 let (left, right) = (random(rng, rows), random(rng, depth * lines));
                 let left = floats(&left);
                 for (factor, strides) in [(Factor::Rows(left, 9), (9, 1)), (Factor::Columns(left, 15), (1, 15))] {
@@ -337,8 +310,7 @@ mod tests {
 
     #[test]
     fn kernels_agree_with_plain_loops_at_awkward_lengths() {
-        Arch::new().dispatch(AgainstPlainLoops);
-        Arch::Scalar.dispatch(AgainstPlainLoops);
+        on_each_instruction_set(AgainstPlainLoops);
     }
 
     #[test]

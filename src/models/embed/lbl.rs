@@ -15,7 +15,7 @@ use pulp::Simd;
 use super::Hyperparameters;
 use super::kernel::{self, Factor, LANES, Line, floats, floats_mut};
 use super::noise::Totals;
-use super::parameters::{Parameters, Record};
+use super::parameters::{Locked, Parameters, Record};
 use super::piece::{Learner, Loss, Piece, window};
 use super::positions::{self, Band, Positions, Side};
 use crate::models::lexicon::{END_ID, START_ID};
@@ -174,7 +174,7 @@ impl<'a> Lbl<'a> {
     }
 
     /// Draws the noise and lists the examples.
-    fn plan(&mut self, parameters: &Parameters, piece: &Piece, rng: &mut Rng) {
+    fn plan(&mut self, parameters: &Parameters<Locked>, piece: &Piece, rng: &mut Rng) {
         self.input_members.clear();
         self.output_members.clear();
         self.draws.clear();
@@ -224,7 +224,7 @@ impl<'a> Lbl<'a> {
     }
 
     /// Copies the parameters that the piece needs.
-    fn gather(&mut self, parameters: &Parameters) {
+    fn gather(&mut self, parameters: &Parameters<Locked>) {
         self.inputs.reset(self.input_members.list.len() + self.pools.len());
         for (vector, &(slot, _)) in self.inputs.values.chunks_exact_mut(parameters.lines).zip(&self.input_members.list)
         {
@@ -375,7 +375,7 @@ impl<'a> Lbl<'a> {
 
     /// Moves the shared parameters against the gradient.
     #[inline(always)]
-    fn descend<S: Simd>(&mut self, simd: S, parameters: &Parameters, rate_factor: f32) {
+    fn descend<S: Simd>(&mut self, simd: S, parameters: &Parameters<Locked>, rate_factor: f32) {
         let prior = PRIOR * (parameters.totals.count as f32 / FULL_PRIOR_UNITS).min(1.0);
         let decay = |occurrences: f32, count: f32| if count > 0.0 { prior * occurrences / count } else { 0.0 };
         let step = Step { rate: UNIT_RATE * rate_factor, dim: self.dim as f32 };
@@ -404,8 +404,10 @@ impl<'a> Lbl<'a> {
 impl Learner for Lbl<'_> {
     const PIECE: usize = 64;
 
+    type Records<'a> = Locked<'a>;
+
     #[inline(always)]
-    fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters, piece: Piece, rng: &mut Rng) -> Loss {
+    fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters<Locked>, piece: Piece, rng: &mut Rng) -> Loss {
         self.plan(parameters, &piece, rng);
         self.gather(parameters);
         let loss = self.differentiate(simd);

@@ -3,12 +3,14 @@
 //! All three are stored and queried alike. Each unit has an input vector, an output vector and a bias; a context
 //! becomes one vector u; and a unit's logit is its bias plus its output vector's product with u.
 
+mod contrast;
 mod family;
 mod files;
 #[cfg(test)]
 mod gradients;
 mod kernel;
 mod lbl;
+mod logistic;
 mod matrix;
 mod noise;
 mod parameters;
@@ -16,6 +18,7 @@ mod piece;
 mod positions;
 mod query;
 mod records;
+mod shared;
 mod similar;
 mod stored;
 mod trainer;

@@ -1,5 +1,7 @@
 //! How often units are drawn as noise, and how often they survive subsampling.
 
+use std::hint::select_unpredictable;
+
 use fastrand::Rng;
 
 /// word2vec's threshold `t`: units with a much greater share of the corpus are thinned.
@@ -32,6 +34,23 @@ impl Totals {
     pub fn survival(self, count: f32) -> f64 {
         let ratio = SUBSAMPLING * self.count / f64::from(count);
         (ratio.sqrt() + ratio).min(1.0)
+    }
+}
+
+/// For each slot, the random numbers up to which an occurrence survives subsampling.
+///
+/// The last entry stands for all further slots, which always survive. Frequent units come first, so this stays in cache.
+pub(super) struct Subsampling(Vec<u32>);
+
+impl Subsampling {
+    pub fn new(chances: Vec<f64>) -> Self {
+        let thinned = chances.iter().rposition(|&chance| chance < 1.0).map_or(0, |last| last + 1);
+        Self(chances[..thinned].iter().chain(&[1.0]).map(|chance| (chance * f64::from(u32::MAX)) as u32).collect())
+    }
+
+    #[inline(always)]
+    pub fn survives(&self, slot: u32, random: u32) -> bool {
+        random <= self.0[(slot as usize).min(self.0.len() - 1)]
     }
 }
 
@@ -70,7 +89,7 @@ impl Sampler {
         let bits = rng.u64(..);
         let index = (((bits >> 32) * self.0.len() as u64) >> 32) as u32;
         let column = self.0[index as usize];
-        if (bits as u32) < column.threshold { index } else { column.alias }
+        select_unpredictable((bits as u32) < column.threshold, index, column.alias)
     }
 }
 
@@ -93,5 +112,8 @@ mod tests {
         let totals = Totals { count: 1e6, noise: 1.0 };
         assert_eq!(totals.survival(2000.0), 1.0);
         assert!((totals.survival(1e5) - 0.11).abs() < 1e-12);
+        let subsampling = Subsampling::new(vec![1.0, 0.5, 1.0, 1.0]);
+        assert_eq!([0, 1, 2, 3].map(|slot| subsampling.survives(slot, u32::MAX)), [true, false, true, true]);
+        assert!(subsampling.survives(1, u32::MAX / 3));
     }
 }

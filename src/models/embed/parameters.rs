@@ -1,11 +1,11 @@
-//! The parameters that are in memory during training, shared between threads under one lock a unit.
+//! The parameters that are in memory during training, and how threads share them.
 
 use std::sync::{Mutex, MutexGuard};
 
 use bytemuck::{Pod, Zeroable};
 
-use super::kernel::{LANES, Line, prefetch};
-use super::noise::{Sampler, Totals};
+use super::kernel::{LANES, Line};
+use super::noise::{Sampler, Subsampling, Totals};
 use crate::support::budget::locked;
 
 /// What is kept of a unit beside its two vectors. It is stored in this order.
@@ -44,60 +44,49 @@ impl<'a> Record<'a> {
     }
 }
 
+/// A way for threads to share records.
+pub(super) trait Sharing<'a>: Sync {
+    /// The records' vectors have this many lines.
+    fn new(records: &'a mut [Line], lines: usize) -> Self;
+}
+
+/// Records under a lock each. A thread holds one lock at a time, for one pass over a vector, so there are no deadlocks
+/// and few waits.
+pub(super) struct Locked<'a>(Vec<Mutex<Record<'a>>>);
+
+impl<'a> Sharing<'a> for Locked<'a> {
+    fn new(records: &'a mut [Line], lines: usize) -> Self {
+        Self(records.chunks_exact_mut(2 * lines + 1).map(Record::new).map(Mutex::new).collect())
+    }
+}
+
+/// A bound on the bytes that a slot takes beside its record, also while [`Parameters`] are being set up.
+pub(super) const SLOT_BYTES: usize = size_of::<Mutex<Record>>() + 64;
+
 /// Records by slot. A slot is the unit's id when all records fit in memory, and otherwise its place in a chunk.
-///
-/// A thread holds one lock at a time, for one pass over a vector, so there are no deadlocks and few waits.
-pub(super) struct Parameters<'a> {
-    records: Vec<Mutex<Record<'a>>>,
-    /// Where the records start, for prefetching without a lock.
-    address: usize,
+pub(super) struct Parameters<R> {
+    pub records: R,
     /// The lines in a vector.
     pub lines: usize,
-    /// For each slot, the random numbers up to this let an occurrence survive subsampling.
-    pub survival: Vec<u32>,
+    pub subsampling: Subsampling,
     pub noise: Sampler,
     pub totals: Totals,
 }
 
-impl<'a> Parameters<'a> {
-    /// A bound on the bytes that a slot takes beside its record, also while these are being set up.
-    pub const SLOT_BYTES: usize = size_of::<Mutex<Record>>() + 64;
-
+impl<'a, R: Sharing<'a>> Parameters<R> {
     /// `noise_weight` is given each slot and its count.
     pub fn new(records: &'a mut [Line], dim: usize, totals: Totals, noise_weight: impl Fn(usize, f32) -> f64) -> Self {
-        let address = records.as_ptr().addr();
-        let (mut survival, mut weights) = (Vec::new(), Vec::new());
-        let records =
-            records.chunks_exact_mut(Record::lines(dim)).map(Record::new).enumerate().map(|(slot, record)| {
-                survival.push((totals.survival(record.scalars.count) * f64::from(u32::MAX)) as u32);
-                weights.push(noise_weight(slot, record.scalars.count));
-                Mutex::new(record)
-            });
-        let records = records.collect();
-        Self { records, address, lines: dim.div_ceil(LANES), survival, noise: Sampler::new(weights), totals }
+        let counts = records.chunks_exact_mut(Record::lines(dim)).map(|record| Record::new(record).scalars.count);
+        let (chances, weights): (Vec<_>, _) =
+            counts.enumerate().map(|(slot, count)| (totals.survival(count), noise_weight(slot, count))).unzip();
+        let (lines, subsampling) = (dim.div_ceil(LANES), Subsampling::new(chances));
+        Self { records: R::new(records, lines), lines, subsampling, noise: Sampler::new(weights), totals }
     }
+}
 
+impl<'a> Parameters<Locked<'a>> {
     #[inline(always)]
     pub fn lock(&self, slot: u32) -> MutexGuard<'_, Record<'a>> {
-        locked(&self.records[slot as usize])
-    }
-
-    #[inline(always)]
-    pub fn prefetch_input(&self, slot: u32) {
-        self.prefetch(slot, 0);
-    }
-
-    #[inline(always)]
-    pub fn prefetch_output(&self, slot: u32) {
-        self.prefetch(slot, self.lines);
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, slot: u32, offset: usize) {
-        prefetch(self.records.as_ptr().wrapping_add(slot as usize).addr());
-        let first = slot as usize * (2 * self.lines + 1) + offset;
-        for line in first..first + self.lines {
-            prefetch(self.address + line * size_of::<Line>());
-        }
+        locked(&self.records.0[slot as usize])
     }
 }

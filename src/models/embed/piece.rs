@@ -6,7 +6,7 @@ use fastrand::Rng;
 use pulp::Simd;
 use serde::{Deserialize, Serialize};
 
-use super::parameters::Parameters;
+use super::parameters::{Parameters, Sharing};
 use crate::models::lexicon::{END_ID, START_ID};
 
 /// A stretch of text to learn from.
@@ -52,8 +52,17 @@ pub(super) trait Learner {
     /// How many units to predict a piece should have.
     const PIECE: usize;
 
+    /// How its threads share the records.
+    type Records<'a>: Sharing<'a>;
+
     /// Implementations are `#[inline(always)]`, to be compiled for `simd`.
-    fn learn<S: Simd>(&mut self, simd: S, parameters: &Parameters, piece: Piece, rng: &mut Rng) -> Loss;
+    fn learn<S: Simd>(
+        &mut self,
+        simd: S,
+        parameters: &Parameters<Self::Records<'_>>,
+        piece: Piece,
+        rng: &mut Rng,
+    ) -> Loss;
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use fastrand::Rng;
 
 use super::kernel::Line;
 use super::noise::noise_weight;
-use super::parameters::{Parameters, Record};
+use super::parameters::{Record, SLOT_BYTES};
 use crate::support::budget::prefer_huge_pages;
 use crate::support::error::{AtPath, Result};
 
@@ -29,7 +29,7 @@ pub(super) struct Records {
 impl Records {
     /// The memory that a resident record takes.
     pub fn bytes(dim: usize) -> usize {
-        Record::lines(dim) * size_of::<Line>() + Parameters::SLOT_BYTES
+        Record::lines(dim) * size_of::<Line>() + SLOT_BYTES
     }
 
     /// ScratchSpace for `units` records, of which `capacity` fit in memory.

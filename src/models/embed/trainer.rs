@@ -229,9 +229,9 @@ impl Chunk {
 }
 
 /// One learner's pass over some centres, in shuffled pieces.
-struct TrainingPass<'a, 'records, L> {
+struct TrainingPass<'a, 'records, L: Learner> {
     learner: &'a mut L,
-    parameters: &'a Parameters<'records>,
+    parameters: &'a Parameters<L::Records<'records>>,
     text: &'a [u32],
     centres: Range<usize>,
     /// The factor of the learning rate at the start and at the end.
