@@ -64,11 +64,26 @@ def exported(bench: Bench, store: str, model: str, binary: bool = True) -> Keyed
     return KeyedVectors.load_word2vec_format("exported", binary=binary)
 
 
+def analogies(vectors: KeyedVectors) -> float:
+    """The score of gensim's `evaluate_word_analogies`, which is slow because it searches anew for each question."""
+    rows = {word: row for row, word in enumerate(vectors.index_to_key[:ANALOGY_VOCABULARY])}
+    lines = (line.split() for line in Path(datapath("questions-words.txt")).read_text().lower().splitlines())
+    questions = [[rows[word] for word in words] for words in lines if all(word in rows for word in words)]
+    directions = vectors.get_normed_vectors()[:ANALOGY_VOCABULARY]
+    asked = sorted({row for question in questions for row in question})
+    cosines = dict(zip(asked, directions[asked] @ directions.T, strict=True))
+    right = 0
+    for a, b, c, answer in questions:
+        scores = cosines[b] + cosines[c] - cosines[a]
+        scores[[a, b, c]] = -np.inf
+        right += int(scores.argmax() == answer)
+    return right / len(questions)
+
+
 def quality(vectors: KeyedVectors) -> list[float]:
     """Spearman's correlation on WordSim-353 and SimLex-999, and the accuracy on Google's analogies, in points."""
     pairs = [vectors.evaluate_word_pairs(datapath(name))[1][0] for name in ("wordsim353.tsv", "simlex999.txt")]
-    analogies, _ = vectors.evaluate_word_analogies(datapath("questions-words.txt"), restrict_vocab=ANALOGY_VOCABULARY)
-    return [100 * score for score in (*pairs, analogies)]
+    return [100 * score for score in (*pairs, analogies(vectors))]
 
 
 def ten_nearest(vectors: KeyedVectors, sample: list[int]) -> list[set[int]]:
