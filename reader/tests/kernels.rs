@@ -1,11 +1,25 @@
-//! The SIMD kernels' own tests, apart from RocksDB, so that they can run on a processor for which only the reader is built.
+//! The SIMD kernels with their own tests and nothing that needs RocksDB, so that they can run wherever the reader builds.
 
 #![expect(dead_code, reason = "each file is here for its tests alone")]
 
+#[path = "../../src/models/embed"]
+mod embed {
+    mod contrast;
+    mod kernel;
+    mod logistic;
+    mod noise;
+    mod parameters;
+    mod shared;
+}
+
 #[path = "../../src/english/parser/builtin/kernel.rs"]
 mod parser;
-#[path = "../../src/models/embed/kernel.rs"]
-mod vectors;
+
+#[path = "../../src/support"]
+mod support {
+    pub mod budget;
+    pub mod error;
+}
 
 #[test]
 #[cfg(target_arch = "aarch64")]
