@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use crate::support::scan::find_byte;
+
 /// A field's value, as it is written.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Value<'a> {
@@ -218,7 +220,8 @@ impl<'a> Scanner<'a> {
     fn rest_of_string(&mut self) -> Scanned<Escaped<'a>> {
         let start = self.at;
         loop {
-            self.pass_while(|&byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+            let is_special = |byte: u8, _| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+            self.at += find_byte(self.rest(), is_special).unwrap_or(self.rest().len());
             self.at += match self.rest() {
                 [b'"', ..] => {
                     self.at += 1;

@@ -43,12 +43,18 @@ impl JsonRecord {
 
     /// The record on the current line.
     pub fn read(lines: &Lines<impl Read>, options: &ReadOptions) -> Result<Self> {
-        Self::parse(lines.text()?, options).map_err(|cause| lines.error(cause))
+        Ok(Self::parse(lines.text()?, options, &[]).map_err(|cause| lines.error(cause))?.0)
     }
 
-    fn parse(line: &str, options: &ReadOptions) -> Result<Self, String> {
+    /// The record that a line holds, and the first of the `sought` fields that it has; or what is wrong with it.
+    pub fn parse<'a>(
+        line: &str,
+        options: &ReadOptions,
+        sought: &'a [String],
+    ) -> Result<(Self, Option<&'a str>), String> {
         let ReadOptions { id_field, text_field, meta_fields, .. } = options;
-        let names = Vec::from_iter([id_field, text_field].into_iter().chain(meta_fields).map(String::as_str));
+        let names = [id_field, text_field].into_iter().chain(meta_fields).chain(sought);
+        let names = Vec::from_iter(names.map(String::as_str));
         let values = json_object::fields(line, &names)
             .map_err(|cause| format!("this is no JSON object ({cause}); write one whole object on each line"))?;
         let (id, rounded_id) = match values[0] {
@@ -76,7 +82,8 @@ impl JsonRecord {
             };
             prose.metadata.insert(field.clone(), checked_value(field, &value)?);
         }
-        Ok(Self { id: id.filter(|id| !id.is_empty()), rounded_id, prose })
+        let found = sought.iter().zip(&values[2 + meta_fields.len()..]).find(|(_, value)| value.is_some());
+        Ok((Self { id: id.filter(|id| !id.is_empty()), rounded_id, prose }, found.map(|(name, _)| name.as_str())))
     }
 
     /// `file` names it if it has no id.

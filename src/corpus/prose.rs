@@ -13,6 +13,7 @@ use crate::support::budget::MIB;
 use crate::support::error::Result;
 use crate::support::limits::{MAX_DOCUMENT_BYTES, MAX_TOKEN_BYTES};
 use crate::support::metadata::{Metadata, checked_value};
+use crate::support::scan::find_byte;
 
 /// `meta_fields` names the attributes of a `<doc>` tag that are kept as metadata.
 pub(super) fn documents(
@@ -100,6 +101,25 @@ pub(crate) fn prose_document(name: &str, text: &str) -> Result<Document, String>
     Ok(prose.into_document(name.into()))
 }
 
+/// Splits a line at each character of whitespace, except that it may pass a single space between two words.
+fn regular_runs(line: &str) -> impl Iterator<Item = &str> {
+    let is_space = |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}');
+    let needs_a_look = |byte: u8, next: u8| !(byte.is_ascii_graphic() | ((byte == b' ') & next.is_ascii_graphic()));
+    let mut rest = Some(line);
+    iter::from_fn(move || {
+        let (text, mut at) = (rest?, 0);
+        while let Some(character) = text[at..].chars().next() {
+            let after = at + character.len_utf8();
+            if is_space(character) {
+                rest = Some(&text[after..]);
+                return Some(&text[..at]);
+            }
+            at = find_byte(&text.as_bytes()[after..], needs_a_look).map_or(text.len(), |found| after + found);
+        }
+        rest.take()
+    })
+}
+
 /// Turns lines into paragraphs, one a line, with single spaces between words.
 #[derive(Default)]
 struct Prose {
@@ -125,23 +145,23 @@ impl Prose {
             return fault(number, format!("the document is over {} MiB; {advice}", MAX_DOCUMENT_BYTES / MIB));
         }
         let (before, mut word_end) = (self.block.len(), 0);
-        let is_space = |c: char| c.is_whitespace() || c.is_control() || matches!(c, '\u{feff}' | '\u{200b}');
-        for word in line.split(is_space) {
+        for run in regular_runs(line) {
             let start = self.characters;
-            self.characters += word.chars().count() + 1;
-            if word.is_empty() {
+            self.characters += run.chars().count() + 1;
+            if run.is_empty() {
                 continue;
             }
-            if word.len() > MAX_TOKEN_BYTES {
+            let long_run = if run.len() > MAX_TOKEN_BYTES { run } else { "" };
+            for word in long_run.split(' ').filter(|word| word.len() > MAX_TOKEN_BYTES) {
                 word.split_word_bounds().try_for_each(|token| check_length(token, number))?;
             }
             if start != std::mem::replace(&mut self.after_word, self.characters) {
                 self.layout.anchors.push((self.text.len() + self.block.len(), start));
             }
-            let word_start = word.as_ptr().addr() - line.as_ptr().addr();
+            let word_start = run.as_ptr().addr() - line.as_ptr().addr();
             self.layout.spacing.start_word(&line[word_end..word_start], self.text.len() + self.block.len());
-            word_end = word_start + word.len();
-            self.block.push_str(word);
+            word_end = word_start + run.len();
+            self.block.push_str(run);
             self.block.push(' ');
         }
         self.layout.spacing.push(&line[word_end..]);
