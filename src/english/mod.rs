@@ -22,3 +22,4 @@ pub(crate) use extraction::Extracted;
 pub use input::InputOptions;
 pub(crate) use parser::ParserChoice;
 pub use parser::ParserKind;
+pub(crate) use tokeniser::{plain_sentences, push_plain_words};

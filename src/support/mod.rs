@@ -1,6 +1,7 @@
 //! What every layer uses: errors, the memory budget, sorting on disk and a linear classifier.
 
 pub(crate) mod assets;
+pub(crate) mod batch;
 pub(crate) mod budget;
 pub(crate) mod error;
 pub(crate) mod learn;
@@ -9,6 +10,7 @@ pub(crate) mod metadata;
 pub(crate) mod monitor;
 pub(crate) mod named;
 pub(crate) mod partial;
+pub(crate) mod scan;
 pub(crate) mod shares;
 pub(crate) mod sort;
 pub(crate) mod spool;

@@ -2,6 +2,7 @@
 //! `well-known` is three words, and `Mr.`, `re-elect`, `1,000` and a URL are one each.
 
 mod abbreviations;
+mod bounds;
 mod compounds;
 mod sentences;
 #[cfg(test)]
@@ -12,7 +13,7 @@ use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
 use abbreviations::classify;
-pub(crate) use sentences::{plain_words, sentence_starts};
+pub(crate) use sentences::{plain_sentences, plain_words, push_plain_words, sentence_starts};
 
 /// Longer runs without a space are cut, so that no word is past the limit on tokens.
 const LONGEST: usize = 2048;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Chain, Sequence};
 use crate::corpus::document::{Document, Token};
 use crate::corpus::layout::Offsets;
-use crate::english::tokeniser::{plain_words, sentence_starts};
+use crate::english::tokeniser::{plain_sentences, plain_words, push_plain_words};
 
 /// Each sentence, with spaces between its words. Prose is split by rule even if it has been parsed, so that this view
 /// never depends on the parser.
@@ -22,16 +22,14 @@ pub(super) fn sentences(document: &Document) -> Vec<Chain> {
         let start = |tokens: &[Token]| tokens[0].offsets.as_ref().map_or(0, |offsets| offsets.start);
         return supplied.map(|tokens| sentence(tokens.iter().map(unit).join(" "), start(tokens))).collect();
     }
-    let pieces = text.lines().flat_map(|line| {
-        let bounds = [0].into_iter().chain(sentence_starts(line)).chain([line.len()]);
-        bounds.tuple_windows().map(|(start, end)| &line[start..end])
-    });
     let mut offsets = Offsets::default();
     let split = |piece: &str| {
         let start = piece.as_ptr().addr() - text.as_ptr().addr();
-        sentence(plain_words(piece).collect_vec().join(" "), offsets.of(layout, text, start..start).start)
+        let mut words = String::with_capacity(piece.len() + piece.len() / 8);
+        push_plain_words(piece, &mut words);
+        sentence(words, offsets.of(layout, text, start..start).start)
     };
-    pieces.map(split).collect()
+    plain_sentences(text).map(split).collect()
 }
 
 pub(crate) fn words(text: &str) -> Sequence {
