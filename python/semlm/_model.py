@@ -1,15 +1,28 @@
 """A language model that is open for queries."""
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
-from ._arguments import InputOptions, Paths, StrPath, Units, batches, input_options, line, listed, require_many
+from ._arguments import (
+    FILTER_DEFAULTS,
+    FilterOptions,
+    InputOptions,
+    Paths,
+    StrPath,
+    Units,
+    batches,
+    input_options,
+    line,
+    listed,
+    require_many,
+)
 from ._store import Store
 from .errors import UnknownUnitError, UsageError
 
@@ -20,6 +33,9 @@ PREDICT_BATCH_CHARACTERS = 1 << 16
 Vector = NDArray[np.float32]
 Key = str | NDArray[np.floating[Any]]
 Keys = Key | Iterable[Key | tuple[Key, float]] | None
+
+DOCUMENT_FIELDS = ("perplexity", "log10", "length", "unknown")
+AGAINST_FIELDS = ("against_perplexity", "difference")
 
 
 class Layout(NamedTuple):
@@ -41,6 +57,10 @@ class Generation:
         units = self.native.units()
         places = [place for place, unit in enumerate(units) if unit not in ("", "<s>")]
         return Layout([units[place] for place in places], np.array(places, dtype=np.intp))
+
+    @cached_property
+    def vector_units(self) -> list[str]:
+        return self.native.vector_units()
 
 
 class Model:
@@ -105,59 +125,128 @@ class Model:
         """The units that English gives in this model's view, to score or predict from. `_` is a missing clause."""
         return self._open.native.units_of_text(text)
 
-    def score(self, sentence: Units, bos: bool = True, eos: bool = True) -> float:
-        """The log10 probability of a sequence: after `<s>` if `bos`, and with that of `</s>` if `eos`."""
-        return self._open.native.score(line(sentence), bos, eos)[0]
+    def query_of_text(self, text: str) -> list[str]:
+        """As `units_of_text`, to predict from. A model of `tokens` gets only the sentence that has the gap."""
+        return self._open.native.query_of_text(text)
 
-    def score_batch(self, sentences: Iterable[Units], bos: bool = True, eos: bool = True) -> NDArray[np.float64]:
+    def score(self, sentence: Units, bos: bool = True, eos: bool = True, *, text: bool = False) -> float:
+        """The log10 probability of a sequence: after `<s>` if `bos`, and with that of `</s>` if `eos`.
+
+        With `text` it is English, which a model of `tokens` splits into sentences and words as ingestion does.
+        """
+        return self._open.native.score(line(sentence), bos, eos, text)[0]
+
+    def score_batch(
+        self, sentences: Iterable[Units], bos: bool = True, eos: bool = True, *, text: bool = False
+    ) -> NDArray[np.float64]:
         """The `score` of each sequence, many times faster than one by one."""
         native, log10s = self._open.native, bytearray()
         for batch in batches(sentences, SCORE_BATCH_CHARACTERS):
-            log10s += native.score_batch(batch, len(log10s) // 8, bos, eos)
+            log10s += native.score_batch(batch, len(log10s) // 8, bos, eos, text)
         return np.frombuffer(log10s, np.float64)
 
-    def full_scores(self, sentence: Units, bos: bool = True, eos: bool = True) -> Iterator[tuple[float, int, bool]]:
+    def full_scores(
+        self, sentence: Units, bos: bool = True, eos: bool = True, *, text: bool = False
+    ) -> Iterator[tuple[float, int, bool]]:
         """For each scored unit: its log10 probability, the length of the n-gram that matched, and if it is unknown.
 
         The length is 0 if the model is mixed, or keeps no n-grams.
         """
-        return iter(self._open.native.full_scores(line(sentence), bos, eos))
+        return iter(self._open.native.full_scores(line(sentence), bos, eos, text))
 
-    def perplexity(self, sentence: Units) -> float:
+    def perplexity(self, sentence: Units, *, text: bool = False) -> float:
         """The perplexity of a sequence, over its units and `</s>`."""
-        log10, length = self._open.native.score(line(sentence), True, True)
+        log10, length = self._open.native.score(line(sentence), True, True, text)
         return float(10 ** (-log10 / length))
 
+    def score_documents(self, paths: Paths, **options: Unpack[FilterOptions]) -> Iterator[dict[str, Any]]:
+        """The documents at `paths` that the options keep, in order, as `semlm score --documents` writes them.
+
+        Each is its JSONL record, or else its `id` and `text`, with `perplexity`, `log10`, `length` and `unknown`. The
+        files are read as the iterator is, so they may be of any size.
+        """
+        records = self._open.native.score_documents(listed(paths), self._filter_options(options))
+        return map(json.loads, iter(records.next, None))
+
+    def filter_documents(
+        self, paths: Paths, output: StrPath, *, force: bool = False, **options: Unpack[FilterOptions]
+    ) -> dict[str, Any]:
+        """Writes what `score_documents` gives to a JSONL file, compressed as its name says, and returns the summary."""
+        return self._open.native.filter_documents(
+            listed(paths), output, {**self._filter_options(options), "force": force}
+        )
+
+    def document_scores(
+        self,
+        texts: Iterable[str | None],
+        *,
+        against: "Model | str | None" = None,
+        field_prefix: str = "",
+        skip_bad: bool = False,
+    ) -> dict[str, list[Any]]:
+        """The fields that `score_documents` adds, for texts of prose: a list of each, as `datasets.map` takes them.
+
+        A text that is empty, `None`, or malformed under `skip_bad` has the perplexity `None`.
+        """
+        require_many(texts, "texts")
+        given = self._filter_options({"against": against, "skip_bad": skip_bad})
+        scores = self._open.native.document_scores(["" if text is None else text for text in texts], given)
+        fields = DOCUMENT_FIELDS if against is None else DOCUMENT_FIELDS + AGAINST_FIELDS
+        return {field_prefix + field: [score.get(field) for score in scores] for field in fields}
+
+    def _filter_options(self, options: FilterOptions) -> dict[str, Any]:
+        given = input_options({"parser": self.store._parser, **options}, FILTER_DEFAULTS)
+        against = given["against"]
+        against = Model(self.store, against) if isinstance(against, str) else against
+        native = None if against is None else against._open.native
+        return {**given, **self.store._budget, "against": native, "force": False}
+
     def predict(
-        self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability"
+        self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability", prefix: str = ""
     ) -> list[tuple[str, float]]:
         """The `top` likeliest units for the gap `_` in a query, or the next units if it has none; 0 lists all.
 
         Each comes with its probability, or its score in a PMI model. A query is a fragment: write `<s>` or `</s>` to
         anchor it. `frames` leaves out connectives, `.` and `</s>`. `rank="association"` puts first the units that
-        the query's events make likelier, and not those that are common everywhere.
+        the query's events make likelier, and not those that are common everywhere. `prefix` lists only the
+        units that start with it, to complete one that is half typed.
         """
-        return self.predict_batch([query], top, frames=frames, rank=rank)[0]
+        return self.predict_batch([query], top, frames=frames, rank=rank, prefix=prefix)[0]
 
     def predict_batch(
-        self, queries: Iterable[Units], top: int = 10, *, frames: bool = False, rank: str = "probability"
+        self,
+        queries: Iterable[Units],
+        top: int = 10,
+        *,
+        frames: bool = False,
+        rank: str = "probability",
+        prefix: str = "",
     ) -> list[list[tuple[str, float]]]:
         """`predict` for each query, on all threads."""
         native = self._open.native
         lists: list[list[tuple[str, float]]] = []
         for batch in batches(queries, PREDICT_BATCH_CHARACTERS):
-            lists += native.predict_batch(batch, len(lists), {"top": top, "frames": frames, "rank": rank})
+            lists += native.predict_batch(
+                batch, len(lists), {"top": top, "frames": frames, "rank": rank, "prefix": prefix}
+            )
         return lists
 
     def predictions(
-        self, query: Units, top: int = 10, *, frames: bool = False, rank: str = "probability", why: bool = False
+        self,
+        query: Units,
+        top: int = 10,
+        *,
+        frames: bool = False,
+        rank: str = "probability",
+        why: bool = False,
+        prefix: str = "",
     ) -> list[dict[str, Any]]:
         """As `predict`, but each is a dict with its `token`, `label`, `probability` and any `association`.
 
         With `why`, each also says how often the corpus has it in that context, with examples.
         """
         native = self._open.native
-        predictions = native.predictions(line(query), {"top": top, "frames": frames, "rank": rank})
+        predictions = native.predictions(line(query), {"top": top, "frames": frames, "rank": rank, "prefix": prefix})
         if not why:
             return predictions
         reasons = self.store._native.evidence().why(native, line(query), [it["token"] for it in predictions])
@@ -257,17 +346,50 @@ class Model:
         """`similar` for each unit."""
         return [self.similar(unit, top) for unit in listed(units)]
 
-    def most_similar(self, positive: Keys = None, negative: Keys = None, topn: int = 10) -> list[tuple[str, float]]:
+    @property
+    def index_to_key(self) -> list[str]:
+        """As in gensim: the units that have vectors, in the order of `vectors` and of an exported file.
+
+        That is by frequency when the model was first trained or imported. The units of later updates follow.
+        """
+        return self._open.vector_units
+
+    @overload
+    def most_similar(
+        self, positive: Keys = None, negative: Keys = None, topn: int = 10, *, restrict_vocab: int | None = None
+    ) -> list[tuple[str, float]]: ...
+
+    @overload
+    def most_similar(
+        self, positive: Keys = None, negative: Keys = None, *, topn: None, restrict_vocab: int | None = None
+    ) -> Vector: ...
+
+    def most_similar(
+        self, positive: Keys = None, negative: Keys = None, topn: int | None = 10, *, restrict_vocab: int | None = None
+    ) -> list[tuple[str, float]] | Vector:
         """As in gensim: the units nearest to the sum of `positive` less that of `negative`, without those themselves.
 
         Each item is a unit or a vector, alone or in a pair with its weight. A unit's vector is scaled to length 1.
+        `topn=None` gives an array with the cosine of each unit of `index_to_key`, and `restrict_vocab` looks only at
+        the first so many of those.
         """
         terms = [*_weighted(positive, 1.0), *_weighted(negative, -1.0)]
         if not terms:
             raise UsageError("most_similar needs a unit or a vector")
         total = np.sum([weight * (_scaled(self[key]) if isinstance(key, str) else key) for key, weight in terms], 0)
-        given = [key for key, _ in terms if isinstance(key, str)]
-        return self._open.native.nearest(total.tolist(), given, {"top": topn}) if topn != 0 else []
+        given, generation = [key for key, _ in terms if isinstance(key, str)], self._open
+        if topn is not None and topn < 1:
+            return []
+        if topn is not None and not restrict_vocab:
+            return generation.native.nearest(total.tolist(), given, {"top": topn})
+        if restrict_vocab and restrict_vocab < 0:
+            raise UsageError(f"restrict_vocab is a number of units, and cannot be {restrict_vocab}")
+        cosines = np.frombuffer(generation.native.cosines(total.tolist(), restrict_vocab or None), np.float32)
+        if topn is None:
+            return cosines
+        own, units = {generation.native.token(unit) for unit in given}, generation.vector_units
+        nearest = np.argsort(-cosines, kind="stable")[: topn + len(own)]
+        return [(units[place], float(cosines[place])) for place in nearest if units[place] not in own][:topn]
 
 
 def _weighted(keys: Keys, sign: float) -> list[tuple[Key, float]]:

@@ -2,16 +2,18 @@
 
 use std::path::PathBuf;
 use std::process;
+use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::types::PyByteArray;
 use semlm::{
-    Error, EvalOptions, ExportOptions, GenerateOptions, PredictOptions, Question, Result, ScoreOptions, ScriptOptions,
+    Error, EvalOptions, ExportOptions, GenerateOptions, PredictOptions, Question, Result, Score, ScoreOptions,
+    ScriptOptions,
 };
 
 use crate::convert::{Json, Options, buffer, collect, json, set};
-use crate::work;
+use crate::{filter, work};
 
 /// Less text than this is scored in a few milliseconds.
 const BRIEF_BYTES: usize = 16 << 10;
@@ -21,6 +23,8 @@ pub struct Model {
     pub model: semlm::Model,
     /// The process that opened it.
     process: u32,
+    /// How many unknown units it has scored and how many in all, until it has warned of those.
+    scored: Mutex<Option<(u64, u64)>>,
 }
 
 impl Drop for Model {
@@ -41,7 +45,7 @@ fn score_options(bos: bool, eos: bool) -> ScoreOptions {
 fn predict_options(given: &Options<'_>) -> PyResult<PredictOptions> {
     let mut options = PredictOptions::default();
     options.rank = given.named("rank")?.unwrap_or_default();
-    set!(options, given: top, frames);
+    set!(options, given: top, frames, prefix);
     Ok(options)
 }
 
@@ -55,7 +59,35 @@ fn after(lines: u64, mut error: Error) -> Error {
 
 impl Model {
     pub fn new(model: semlm::Model) -> Self {
-        Self { model, process: process::id() }
+        Self { model, process: process::id(), scored: Some((0, 0)).into() }
+    }
+
+    /// Scores units, or English if `is_text`. Warns once if the units so far do not look like the model's.
+    fn scores(
+        &self,
+        py: Python<'_>,
+        lines: &[impl AsRef<str> + Sync],
+        options: &ScoreOptions,
+        is_text: bool,
+        before: u64,
+    ) -> PyResult<Vec<Score>> {
+        let is_brief = !is_text && matches!(lines, [line] if line.as_ref().len() < BRIEF_BYTES);
+        let scores = self.call(py, is_brief, |model| {
+            let scores = if is_text { model.score_texts(lines, options) } else { model.score_batch(lines, options) };
+            scores.map_err(|error| after(before, error))
+        })?;
+        if let Some(warning) = if is_text { None } else { self.count_unknown(&scores) } {
+            work::warn(py, &format!("{warning}; if the input is prose, pass text=True"))?;
+        }
+        Ok(scores)
+    }
+
+    fn count_unknown(&self, scores: &[Score]) -> Option<String> {
+        let mut scored = self.scored.lock().unwrap_or_else(PoisonError::into_inner);
+        let sums = scores.iter().fold((*scored)?, |sums, score| (sums.0 + score.unknown, sums.1 + score.length));
+        let warning = self.model.unknown_warning(sums.0, sums.1);
+        *scored = warning.is_none().then_some(sums);
+        warning
     }
 
     /// Runs work that Ctrl-C can stop, unless it `is_brief`.
@@ -84,9 +116,8 @@ impl Model {
     }
 
     /// The log10 probability, and how many units were scored.
-    fn score(&self, py: Python<'_>, sequence: &str, bos: bool, eos: bool) -> PyResult<(f64, u64)> {
-        let score =
-            self.call(py, sequence.len() < BRIEF_BYTES, |model| model.score(sequence, &score_options(bos, eos)))?;
+    fn score(&self, py: Python<'_>, sequence: &str, bos: bool, eos: bool, text: bool) -> PyResult<(f64, u64)> {
+        let score = &self.scores(py, &[sequence], &score_options(bos, eos), text, 0)?[0];
         Ok((score.log10, score.length))
     }
 
@@ -97,21 +128,24 @@ impl Model {
         before: u64,
         bos: bool,
         eos: bool,
+        text: bool,
     ) -> PyResult<Bound<'py, PyByteArray>> {
-        let log10s = self.call(py, false, |model| {
-            collect(|each| model.for_each_score(&sequences, &score_options(bos, eos), |score| each(score.log10)))
-                .map_err(|error| after(before, error))
-        })?;
-        Ok(buffer(py, &log10s))
+        let scores = self.scores(py, &sequences, &score_options(bos, eos), text, before)?;
+        Ok(buffer(py, &Vec::from_iter(scores.iter().map(|score| score.log10))))
     }
 
-    fn full_scores(&self, py: Python<'_>, sequence: &str, bos: bool, eos: bool) -> PyResult<Vec<(f64, usize, bool)>> {
+    fn full_scores(
+        &self,
+        py: Python<'_>,
+        sequence: &str,
+        bos: bool,
+        eos: bool,
+        text: bool,
+    ) -> PyResult<Vec<(f64, usize, bool)>> {
         let mut options = score_options(bos, eos);
         options.per_token = true;
-        self.call(py, sequence.len() < BRIEF_BYTES, |model| {
-            let tokens = model.score(sequence, &options)?.tokens.into_iter().flatten();
-            Ok(tokens.map(|token| (token.log10, token.ngram_length, token.unknown)).collect())
-        })
+        let tokens = self.scores(py, &[sequence], &options, text, 0)?.swap_remove(0).tokens.into_iter().flatten();
+        Ok(tokens.map(|token| (token.log10, token.ngram_length, token.unknown)).collect())
     }
 
     fn predict_batch(
@@ -180,6 +214,47 @@ impl Model {
 
     fn units_of_text(&self, py: Python<'_>, text: &str) -> PyResult<Vec<String>> {
         self.call(py, false, |model| model.units_of_text(text))
+    }
+
+    fn query_of_text(&self, py: Python<'_>, text: &str) -> PyResult<Vec<String>> {
+        self.call(py, false, |model| model.query_of_text(text))
+    }
+
+    fn score_documents(&self, paths: Vec<PathBuf>, given: Options<'_>) -> PyResult<filter::Records> {
+        filter::Records::start(self.model.clone(), paths, filter::options(&given)?)
+    }
+
+    fn filter_documents<'py>(
+        &self,
+        py: Python<'py>,
+        paths: Vec<PathBuf>,
+        output: PathBuf,
+        given: Options<'py>,
+    ) -> Json<'py> {
+        let options = filter::options(&given)?;
+        json(py, &self.call(py, false, |model| model.filter_documents(&paths, output, &options))?)
+    }
+
+    fn document_scores<'py>(&self, py: Python<'py>, texts: Vec<PyBackedStr>, given: Options<'py>) -> Json<'py> {
+        let options = filter::options(&given)?;
+        json(py, &self.call(py, false, |model| model.document_scores(&texts, &options))?)
+    }
+
+    fn token(&self, unit: &str) -> Option<String> {
+        self.model.token(unit)
+    }
+
+    fn vector_units(&self, py: Python<'_>) -> PyResult<Vec<String>> {
+        self.call(py, false, |model| collect(|each| model.for_each_vector(|unit, _| each(unit.to_owned()))))
+    }
+
+    fn cosines<'py>(
+        &self,
+        py: Python<'py>,
+        vector: Vec<f32>,
+        first: Option<usize>,
+    ) -> PyResult<Bound<'py, PyByteArray>> {
+        Ok(buffer(py, &self.call(py, false, |model| model.cosines(&vector, first))?))
     }
 
     fn vector<'py>(&self, py: Python<'py>, unit: &str) -> PyResult<Option<Bound<'py, PyByteArray>>> {

@@ -93,6 +93,10 @@ def test_gensims_calls_mean_the_same(store):
         m.most_similar(positive=[("w4", 0.3), "w9"], negative=[m["w5"]]),
         m.most_similar(m["w6"], topn=3),
         m.most_similar("w1", topn=0),
+        m.most_similar(["w1", "w30"], topn=5, restrict_vocab=9),
+        m.most_similar("w2", topn=20, restrict_vocab=4),
+        list(zip(m.index_to_key, m.most_similar("w1", "w2", topn=None), strict=True)),
+        list(enumerate(m.most_similar("w1", topn=None, restrict_vocab=7))),
     ]"""
     load = "import gensim; m = gensim.models.KeyedVectors.load_word2vec_format('vectors.bin', binary=True)"
     for ours, theirs in zip(eval(calls, {"m": model}), in_peers(f"{load}; answer = {calls}", None), strict=True):

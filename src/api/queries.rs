@@ -2,6 +2,7 @@
 
 use super::Model;
 use crate::models::query::{Completion, Neighbour, PredictOptions, Prediction, Reading, Score, ScoreOptions};
+use crate::support::batch::answer_up_to_fault;
 use crate::support::error::Result;
 
 fn as_strs(texts: &[impl AsRef<str>]) -> Vec<&str> {
@@ -25,14 +26,21 @@ impl Model {
     }
 
     /// As [`score_batch`](Self::score_batch), but hands each score to a closure and does not collect them. In an error,
-    /// the line is the number of the sequence, counted from 1.
+    /// the line is the number of the sequence, counted from 1, and all sequences before that one have been handed over.
     pub fn for_each_score(
         &self,
         sequences: &[impl AsRef<str>],
         options: &ScoreOptions,
         each: impl FnMut(Score) -> Result<()>,
     ) -> Result<()> {
-        self.open.for_each_score(sequences, options, each)
+        answer_up_to_fault(sequences, |sequences, emit| self.open.for_each_score(sequences, options, emit), each)
+    }
+
+    /// A warning if so many `unknown` units among so many scored ones (the sums of those fields of [`Score`]) are far more
+    /// than the model expects of text like its corpus. That is the sign of input that is not in its units, such as raw
+    /// prose or JSON.
+    pub fn unknown_warning(&self, unknown: u64, length: u64) -> Option<String> {
+        self.open.unknown_warning(unknown, length)
     }
 
     /// For each unit that [`score`](Self::score) scores, the length of the longest n-gram of the model that ends in it.
@@ -85,6 +93,12 @@ impl Model {
         Ok(self.open.vocabulary().ids(&[unit])?[0].is_some())
     }
 
+    /// A unit as the model names it, whether or not it knows it: `Robbery` for `rob.01` in a model of FrameNet frames.
+    /// `None` if the model leaves out such units.
+    pub fn token(&self, unit: &str) -> Option<String> {
+        self.open.vocabulary().projection().apply(unit).map(String::from)
+    }
+
     /// A unit in a few plain words, such as `sentence (done to them)`. The unit is mapped as in a query.
     pub fn label(&self, unit: &str) -> Result<String> {
         let vocabulary = self.open.vocabulary();
@@ -108,6 +122,12 @@ impl Model {
     /// As [`similar`](Self::similar), for any vector of the model's width, leaving out the units in `except`.
     pub fn nearest(&self, vector: &[f32], except: &[impl AsRef<str>], top: usize) -> Result<Vec<Neighbour>> {
         self.open.nearest(vector, &as_strs(except), top)
+    }
+
+    /// The cosine of `vector` with each of the model's vectors, in the order of [`for_each_vector`](Self::for_each_vector);
+    /// or only with the `first` so many.
+    pub fn cosines(&self, vector: &[f32], first: Option<usize>) -> Result<Vec<f32>> {
+        self.open.cosines(vector, first.unwrap_or(usize::MAX))
     }
 
     /// A unit's vector, or `None` if the model does not know the unit. Count models have no vectors, and fail.

@@ -7,10 +7,11 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::batches::Limits;
-use super::query::{ModelArguments, english_units, label_column, longest_line, unknown_units};
+use super::query::{ModelArguments, label_column, longest_line, unknown_units, warn_of_unknown};
 use super::search::hit_in_a_line;
 use super::terminal::Terminal;
 use super::{Context, batches};
+use crate::support::batch::{Emit, answer_up_to_fault, read_each};
 use crate::support::budget::MIB;
 use crate::support::shares;
 use crate::{Error, Evidence, Model, PredictOptions, Prediction, Rank, Result, View, Why};
@@ -24,7 +25,8 @@ const QUERIES_AT_ONCE: usize = 256;
   semlm predict news.store trigram 'rob.01 but _ .' --frames
   semlm predict news.store trigram --text 'They robbed a bank, but _.'
   semlm predict news.store words '<s> the _ of' --top 30
-  semlm predict news.store trigram --text 'He was arrested. _' --rank association --why")]
+  semlm predict news.store trigram --text 'He was arrested. _' --rank association --why
+  semlm predict news.store words 'one of the' --prefix mo")]
 pub(super) struct Arguments {
     #[command(flatten)]
     model: ModelArguments,
@@ -45,6 +47,9 @@ pub(super) struct Arguments {
     /// Show how often the corpus has each filler in this context, with examples
     #[arg(long)]
     why: bool,
+    /// List only the units that start with this, to complete a half-typed one
+    #[arg(long, value_name = "STR", allow_hyphen_values = true)]
+    prefix: Option<String>,
 }
 
 impl Arguments {
@@ -67,7 +72,7 @@ impl Arguments {
             terminal.monitor.warn("the view tokens has no frames; leave out --frames");
         }
         if let Some(query) = &self.query {
-            self.answer(&model, evidence, &[query], terminal).map_err(|error| match error {
+            self.answer(&model, evidence, &[query], terminal, &mut |()| Ok(())).map_err(|error| match error {
                 Error::Input { cause, .. } => Error::input("the query", None, cause),
                 other => other,
             })?;
@@ -80,7 +85,7 @@ impl Arguments {
         }
         batches::for_each(Path::new("-"), limits, |lines| {
             for (index, queries) in lines.chunks(QUERIES_AT_ONCE).enumerate() {
-                self.answer(&model, evidence, queries, terminal)
+                answer_up_to_fault(queries, |queries, done| self.answer(&model, evidence, queries, terminal, done), Ok)
                     .map_err(|error| error.lines_later(index * QUERIES_AT_ONCE))?;
                 terminal.flush()?;
             }
@@ -88,15 +93,20 @@ impl Arguments {
         })
     }
 
+    /// Prints the fillers of each query, and then tells `done`.
     fn answer(
         &self,
         model: &Model,
         evidence: Option<&Evidence>,
         queries: &[&str],
         terminal: &mut Terminal,
+        done: Emit<()>,
     ) -> Result<()> {
-        let options = PredictOptions { top: self.top, frames: self.frames, rank: self.rank };
-        let read = self.text.then(|| english_units(model, queries, true, &terminal.monitor)).transpose()?;
+        let prefix = self.prefix.clone().unwrap_or_default();
+        let options = PredictOptions { top: self.top, frames: self.frames, rank: self.rank, prefix };
+        let read =
+            self.text.then(|| read_each(queries, |text| Ok(model.query_of_text(text)?.join(" ")))).transpose()?;
+        read.iter().try_for_each(|read| warn_of_unknown(model, read, &terminal.monitor))?;
         let units = read.as_ref().map_or(queries.to_vec(), |read| read.iter().map(String::as_str).collect());
         let is_held = (1..=MAX_HELD_FILLERS).contains(&self.top);
         let mut held = if is_held { model.predict_batch(&units, &options)? } else { Vec::new() }.into_iter();
@@ -112,7 +122,7 @@ impl Arguments {
                 None => model.for_each_prediction(units, &options, |filler| list.push(&filler, None)),
             }
             .map_err(|error| error.lines_later(index))?;
-            list.finish()?;
+            list.finish().and_then(&mut *done)?;
         }
         Ok(())
     }

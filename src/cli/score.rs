@@ -6,9 +6,11 @@ use clap::Args;
 use itertools::Itertools;
 
 use super::batches::Limits;
-use super::query::{ModelArguments, english_units, longest_line};
+use super::query::{ModelArguments, longest_line, warn_of_unknown};
+use super::score_documents::DocumentFlags;
 use super::{Context, batches};
 use crate::corpus::Compression;
+use crate::support::batch::answer_up_to_fault;
 use crate::support::shares;
 use crate::{Result, Score, ScoreOptions};
 
@@ -18,7 +20,8 @@ With --per-token, an n-gram model adds a last column: the length of the n-gram t
 
 Examples:
   semlm score news.store trigram chains.seq
-  echo 'They robbed a bank, but were arrested.' | semlm score news.store trigram --text --per-token")]
+  echo 'They robbed a bank, but were arrested.' | semlm score news.store trigram --text --per-token
+  semlm score wiki.store words crawl/ --documents --keep-best 0.3 --output clean.jsonl.zst")]
 pub(super) struct Arguments {
     #[command(flatten)]
     model: ModelArguments,
@@ -36,10 +39,15 @@ pub(super) struct Arguments {
     /// Read English, not units
     #[arg(long)]
     text: bool,
+    #[command(flatten)]
+    documents: DocumentFlags,
 }
 
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
+        if self.documents.are_given() {
+            return self.documents.run(&self.model, self.file, context);
+        }
         let (file, budget) = (self.file.as_deref().unwrap_or(Path::new("-")), context.query_budget());
         let window = shares::INPUT_WINDOW.of(budget);
         let budget =
@@ -49,16 +57,27 @@ impl Arguments {
         // A model without probabilities says so at once, even if no line ever comes.
         model.score_batch(&[""; 0], &options)?;
         let limits = Limits { batch: shares::BATCH_TEXT.of(budget), line: longest_line(budget, self.text), window };
+        let (terminal, monitor) = (&mut context.terminal, model.open.monitor());
+        let (mut unknown, mut length, mut has_warned) = (0, 0, false);
         batches::for_each(file, limits, |lines| {
-            let read = self.text.then(|| english_units(&model, lines, false, &context.terminal.monitor)).transpose()?;
-            let print = |score: Score| context.terminal.emit(&score, || plain_score(&score));
-            if let Some(read) = read {
-                model.for_each_score(&read, &options, print)?;
-            } else {
-                model.open.check_scores_fit(lines, &options)?;
-                model.for_each_score(lines, &options, print)?;
+            let print = |score: Score| {
+                (unknown, length) = (unknown + score.unknown, length + score.length);
+                terminal.emit(&score, || plain_score(&score))
+            };
+            if self.text {
+                model.for_each_text_score(lines, &options, |read| warn_of_unknown(&model, read, monitor), print)?;
+                return terminal.flush();
             }
-            context.terminal.flush()
+            let answer = |lines: &[&str], emit: &mut dyn FnMut(Score) -> Result<()>| {
+                model.open.check_scores_fit(lines, &options)?;
+                model.open.for_each_score(lines, &options, emit)
+            };
+            answer_up_to_fault(lines, answer, print)?;
+            if let Some(warning) = model.unknown_warning(unknown, length).filter(|_| !has_warned) {
+                monitor.warn(format!("{warning}; if the input is prose give --text, and if it is JSONL, --documents"));
+                has_warned = true;
+            }
+            terminal.flush()
         })
     }
 }

@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::Stdio;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::support::{Sandbox, assert_contains};
+use crate::support::{Sandbox, assert_contains, zipf_lines};
 
 fn trained() -> Sandbox {
     let sandbox = Sandbox::new();
@@ -82,5 +82,70 @@ fn a_long_line_is_scored_within_the_budget_or_refused_with_the_budget_that_it_ne
             "standard input:2: the line is longer than the limit of 1 MiB",
         );
         assert!(!output.stdout.is_empty());
+    }
+}
+
+#[test]
+fn the_lines_before_a_bad_one_are_answered() {
+    let sandbox = trained();
+    let long_word = "x".repeat(5000);
+    for (command, bad) in [
+        ("score store model", "a <s> b"),
+        ("score store model --text", &long_word),
+        ("predict store model --top 1", "_ _"),
+        ("predict store model --top 0", "a </s> b"),
+        ("predict store model --top 1 --rank association", "_ _"),
+        ("predict store model --top 1 --text", &long_word),
+        ("count store --text", &long_word),
+    ] {
+        // A later fault of another kind is noticed sooner.
+        let (good, later) = ("the cat\n".repeat(300), format!("{long_word} _ _ <s> a\n"));
+        let command = format!("{command} --json --quiet");
+        let output = sandbox.output(&command, format!("{good}{bad}\nthe dog\n{later}").as_bytes());
+        assert_contains(&String::from_utf8_lossy(&output.stderr), "standard input:301: ");
+        assert!(output.stdout == sandbox.pipe(&command, &good).as_bytes(), "{command}");
+    }
+    let (model, mut handed) = (semlm::Store::open(sandbox.path("store")).unwrap().model("model").unwrap(), 0);
+    let outcome = model.for_each_score(&["a", "the", "a <s> b", "a"], &Default::default(), |_| {
+        handed += 1;
+        Ok(())
+    });
+    assert!(outcome.is_err() && handed == 2);
+}
+
+#[test]
+fn input_that_is_not_in_the_models_units_is_warned_of_once() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
+    sandbox.pipe("ingest store - --format sequences", &zipf_lines(&mut random, 1000, 20, 3000));
+    sandbox.run("train store model --order 2");
+    let held_out = zipf_lines(&mut random, 300, 20, 3000);
+    let warnings = |input: String| {
+        sandbox.write("input", input);
+        sandbox.warnings("score store model input").matches("are unknown to model").count()
+    };
+    assert_eq!(warnings(held_out.clone()), 0);
+    assert_eq!(warnings("w1 unheard w2\n".into()), 0);
+    assert_eq!(warnings(held_out.replace('\n', ".\n").replace("1 ", "1, ")), 1);
+    assert_eq!(warnings(r#"{"id": 1, "text": "w1 w2 w3"}"#.into()), 1);
+}
+
+#[test]
+fn a_prefix_leaves_the_fillers_that_start_with_it() {
+    let (sandbox, mut random) = (Sandbox::new(), fastrand::Rng::with_seed(1));
+    sandbox.pipe("ingest store - --format sequences", &zipf_lines(&mut random, 200, 9, 300));
+    for model in ["all", "common --min-count 4", "pairs --model pmi --min-count 1"] {
+        sandbox.run(&format!("train store {model} --lowercase"));
+    }
+    for flags in ["all", "pairs", "common --mix all", "all --rank association"] {
+        let fillers = |more: &str| {
+            let answer = sandbox.json(&format!("predict store {flags} 'w1 _ w2' {more}"));
+            let weight = |it: &serde_json::Value| it.get("probability").unwrap_or(&it["score"]).as_f64().unwrap();
+            let list = answer["predictions"].as_array().unwrap().iter();
+            Vec::from_iter(list.map(|it| (it["token"].as_str().unwrap().to_owned(), format!("{:.9}", weight(it)))))
+        };
+        let wanted = Vec::from_iter(fillers("--top 0").into_iter().filter(|(token, _)| token.starts_with("w2")));
+        assert_eq!(fillers("--top 0 --prefix w2"), wanted, "{flags}");
+        assert_eq!(fillers("--top 5 --prefix W2"), wanted[..5], "{flags}");
+        assert_eq!(fillers("--prefix z"), []);
     }
 }

@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::ser::SerializeMap;
 
 use super::OpenModel;
+use super::prefix::PrefixIds;
 use crate::models::lexicon::{Anchors, END_ID, START_ID, UNKNOWN_ID};
 use crate::models::scoring::{Association, Best, Gap, Ranking, Scorer, Shortlist};
 use crate::support::budget::{map_parts, threads_here};
@@ -62,11 +63,14 @@ pub struct PredictOptions {
     pub frames: bool,
     /// Their order. A query without any event is ranked by probability either way.
     pub rank: Rank,
+    /// Lists only the units that start with this, to complete one that is half typed. It is mapped as in a query, so a
+    /// model in lower case takes capitals too. Probabilities are still shares of all fillers.
+    pub prefix: String,
 }
 
 impl Default for PredictOptions {
     fn default() -> Self {
-        Self { top: 10, frames: false, rank: Rank::Probability }
+        Self { top: 10, frames: false, rank: Rank::Probability, prefix: String::new() }
     }
 }
 
@@ -112,10 +116,11 @@ impl OpenModel {
     /// The best fillers of each query, on all threads. An error's line is the query's place, from 1.
     pub fn predict_batch(&self, queries: &[impl AsRef<str>], options: &PredictOptions) -> Result<Vec<Vec<Prediction>>> {
         let queries: Vec<&str> = queries.iter().map(AsRef::as_ref).collect();
+        let wanted = &self.wanted(options)?;
         if options.rank == Rank::Association {
             let ranked = |(index, query): (usize, &&str)| {
                 let best = self.with_association(query, |association, gap| {
-                    self.best_fillers(association, &[gap], options)?
+                    self.best_fillers(association, &[gap], wanted)?
                         .into_iter()
                         .flatten()
                         .map(|it| self.with_probability(association, it))
@@ -130,7 +135,7 @@ impl OpenModel {
                 let predict_part = |part: std::ops::Range<usize>| {
                     gaps[part]
                         .chunks(GAPS_AT_ONCE)
-                        .map(|gaps| self.best_fillers(self.scorer(), gaps, options))
+                        .map(|gaps| self.best_fillers(self.scorer(), gaps, wanted))
                         .collect::<Result<Vec<_>>>()
                 };
                 Ok(map_parts(gaps.len(), 1, predict_part)?.into_iter().flatten().flatten().collect())
@@ -145,12 +150,18 @@ impl OpenModel {
         options: &PredictOptions,
         mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
+        let wanted = &self.wanted(options)?;
         if options.rank == Rank::Probability {
-            return self.with_gaps(&[query], |gaps| self.ranked_fillers(self.scorer(), gaps[0], options, each));
+            return self.with_gaps(&[query], |gaps| self.ranked_fillers(self.scorer(), gaps[0], wanted, each));
         }
         self.with_association(query, |association, gap| {
-            self.ranked_fillers(association, gap, options, |filler| each(self.with_probability(association, filler)?))
+            self.ranked_fillers(association, gap, wanted, |filler| each(self.with_probability(association, filler)?))
         })
+    }
+
+    fn wanted<'a>(&self, options: &'a PredictOptions) -> Result<Wanted<'a>> {
+        let ids = (!options.prefix.is_empty()).then(|| PrefixIds::new(self.vocabulary(), &options.prefix));
+        Ok(Wanted { options, ids: ids.transpose()? })
     }
 
     /// Lets `work` use the association of each filler with the events of a query.
@@ -201,16 +212,12 @@ impl OpenModel {
     }
 
     /// The best fillers of each gap: the heaviest first, and equals in the order of their tokens' bytes.
-    fn best_fillers(
-        &self,
-        scorer: &dyn Scorer,
-        gaps: &[Gap],
-        options: &PredictOptions,
-    ) -> Result<Vec<Vec<Prediction>>> {
+    fn best_fillers(&self, scorer: &dyn Scorer, gaps: &[Gap], wanted: &Wanted) -> Result<Vec<Vec<Prediction>>> {
         self.monitor().check()?;
+        let options = wanted.options;
         let by_sorting = |gap: Gap| {
             let mut fillers = Vec::new();
-            self.ranked_fillers(scorer, gap, options, |filler| {
+            self.ranked_fillers(scorer, gap, wanted, |filler| {
                 fillers.push(filler);
                 Ok(())
             })?;
@@ -225,6 +232,7 @@ impl OpenModel {
         let max_ties = self.space().bytes / threads_here() / gaps.len() / (4 * size_of::<u32>());
         let mut bests: Vec<Best> = gaps.iter().map(|_| Best::new(kept, scorer.nothing(), max_ties)).collect();
         scorer.fill(gaps, &mut |gap, first, weights| {
+            bests[gap].sum += wanted.drop_others(first, weights, scorer);
             bests[gap].add(first, weights);
             Ok(())
         })?;
@@ -232,7 +240,7 @@ impl OpenModel {
         let complete = |(list, &gap): (Option<Vec<Prediction>>, &Gap)| match list {
             Some(list) => Ok(list),
             // A gap on its own has room for more ties.
-            None if gaps.len() > 1 => Ok(self.best_fillers(scorer, &[gap], options)?.swap_remove(0)),
+            None if gaps.len() > 1 => Ok(self.best_fillers(scorer, &[gap], wanted)?.swap_remove(0)),
             None => by_sorting(gap),
         };
         lists.into_iter().zip(gaps).map(complete).collect()
@@ -258,12 +266,15 @@ impl OpenModel {
         &self,
         scorer: &dyn Scorer,
         gap: Gap,
-        options: &PredictOptions,
+        wanted: &Wanted,
         mut each: impl FnMut(Prediction) -> Result<()>,
     ) -> Result<()> {
-        let space = self.space().part(2 * threads_here());
+        let (options, space) = (wanted.options, self.space().part(2 * threads_here()));
         let mut ranking = Ranking::new(space.clone(), scorer.nothing());
-        scorer.fill(&[gap], &mut |_, first, weights| ranking.add(first, weights))?;
+        scorer.fill(&[gap], &mut |_, first, weights| {
+            ranking.sum += wanted.drop_others(first, weights, scorer);
+            ranking.add(first, weights)
+        })?;
         let (sum, mut left) = (ranking.sum, if options.top == 0 { usize::MAX } else { options.top });
         // Returns whether more are wanted.
         let mut emit = |token: String, weight: f64| {
@@ -312,6 +323,19 @@ impl OpenModel {
 impl PredictOptions {
     fn lists(&self, token: &str) -> bool {
         token != UNKNOWN && (!self.frames || unit::is_frame(token))
+    }
+}
+
+/// The options, with the ids that their prefix leaves.
+struct Wanted<'a> {
+    options: &'a PredictOptions,
+    ids: Option<PrefixIds>,
+}
+
+impl Wanted<'_> {
+    /// Takes their weights from the ids that lack the prefix, and returns the sum of those.
+    fn drop_others(&self, first: u32, weights: &mut [f64], scorer: &dyn Scorer) -> f64 {
+        self.ids.as_ref().map_or(0.0, |ids| ids.drop_others(first, weights, scorer.nothing()))
     }
 }
 

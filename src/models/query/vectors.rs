@@ -1,5 +1,6 @@
 //! Queries on a model's vectors.
 
+use ndarray::ArrayView1;
 use serde::Serialize;
 
 use super::OpenModel;
@@ -44,11 +45,8 @@ impl OpenModel {
     }
 
     pub fn nearest(&self, vector: &[f32], except: &[&str], top: usize) -> Result<Vec<Neighbour>> {
-        let (vectors, lexicon, top) = (self.vectors()?, self.lexicon(), if top == 0 { usize::MAX } else { top });
-        let (name, dim) = (&self.info().name, vectors.dim());
-        if vector.len() != dim || !vector.iter().all(|value| value.is_finite()) {
-            return Err(Error::Usage(format!("a vector to look up in {name} must have {dim} finite numbers")));
-        }
+        let (vectors, lexicon) = (self.vectors_like(vector)?, self.lexicon());
+        let top = if top == 0 { usize::MAX } else { top };
         let except = Vec::from_iter(lexicon.ids(except)?.into_iter().flatten());
         let nearest = self.run(false, || vectors.nearest(vector, &except, top, lexicon))?;
         let (ids, cosines): (Vec<_>, Vec<_>) = nearest.into_iter().unzip();
@@ -58,6 +56,30 @@ impl OpenModel {
         let mut neighbours = labelled.collect::<Result<Vec<_>>>()?;
         neighbours.sort_by(|a, b| b.similarity.total_cmp(&a.similarity).then_with(|| a.token.cmp(&b.token)));
         Ok(neighbours)
+    }
+
+    pub fn cosines(&self, vector: &[f32], most: usize) -> Result<Vec<f32>> {
+        let vectors = self.vectors_like(vector)?;
+        let dot = |a: &[f32], b: &[f32]| ArrayView1::from(a).dot(&ArrayView1::from(b));
+        let length = |vector: &[f32]| dot(vector, vector).sqrt().max(f32::MIN_POSITIVE);
+        let (scale, mut cosines) = (length(vector), Vec::new());
+        let direction = Vec::from_iter(vector.iter().map(|value| value / scale));
+        let pass = vectors.for_each_batch(&mut |_, rows| {
+            let wanted = rows.iter().take(most - cosines.len());
+            cosines.extend(wanted.map(|row| (dot(row, &direction) / length(row)).clamp(-1.0, 1.0)));
+            if cosines.len() < most { self.monitor().check() } else { Err(Error::Interrupted) }
+        });
+        if cosines.len() < most { pass.map(|()| cosines) } else { Ok(cosines) }
+    }
+
+    /// Its vectors, or an error if `vector` cannot be compared with them.
+    fn vectors_like(&self, vector: &[f32]) -> Result<&dyn Embeddings> {
+        let vectors = self.vectors()?;
+        let (name, dim) = (&self.info().name, vectors.dim());
+        if vector.len() != dim || !vector.iter().all(|value| value.is_finite()) {
+            return Err(Error::Usage(format!("a vector to look up in {name} must have {dim} finite numbers")));
+        }
+        Ok(vectors)
     }
 
     pub fn for_each_vector(&self, mut visit: impl FnMut(&str, &[f32]) -> Result<()>) -> Result<()> {
