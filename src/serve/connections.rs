@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use axum::Router;
+use axum::http::StatusCode;
 use hyper::Request;
 use hyper::body::Incoming;
 use hyper::server::conn::http1;
@@ -15,10 +16,12 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::{GracefulShutdown, Watcher};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::OwnedSemaphorePermit;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
 
 use super::App;
+use super::reply::Failure;
+use super::upload::BYTES_PER_PERMIT;
 use crate::support::budget::locked;
 
 /// Further clients wait in the system's queue.
@@ -29,6 +32,8 @@ const MAX_BUFFER_BYTES: usize = 32 << 10;
 const IDLE: Duration = Duration::from_secs(15);
 /// How long a client may keep the server waiting while it holds something that others need.
 pub(super) const STALL: Duration = Duration::from_secs(1);
+/// The most places that one query takes.
+pub(super) const WIDEST_QUERY: usize = 8;
 const POLL: Duration = Duration::from_millis(50);
 
 /// What one connection is doing. Each request carries this as an extension.
@@ -40,17 +45,34 @@ pub(super) struct Client {
     slots: Arc<()>,
 }
 
-/// One of the limited places for queries in progress. It is held until the client has read the answer.
+/// A query's share of the limited places for those in progress. It is held until the client has read the answer.
 pub(super) struct QuerySlot {
-    _permit: OwnedSemaphorePermit,
+    permits: OwnedSemaphorePermit,
     _holder: Arc<()>,
 }
 
+impl QuerySlot {
+    /// Takes more places, until it has as many as are `needed`.
+    pub fn widen(&mut self, needed: usize) -> Result<(), Failure> {
+        let more = take_places(self.permits.semaphore(), needed.saturating_sub(self.permits.num_permits()))?;
+        self.permits.merge(more);
+        Ok(())
+    }
+}
+
+fn take_places(slots: &Arc<Semaphore>, count: usize) -> Result<OwnedSemaphorePermit, Failure> {
+    Arc::clone(slots).try_acquire_many_owned(count as u32).map_err(|_| {
+        Failure::new(StatusCode::TOO_MANY_REQUESTS, "too many requests are waiting; try again, or send fewer at once")
+    })
+}
+
 impl Client {
-    /// Notes that the client is now waiting for the server, until [`start_waiting`](Self::start_waiting).
-    pub fn admit(&self, permit: OwnedSemaphorePermit) -> QuerySlot {
+    /// Takes the places for a body of so many bytes. The client is then waiting for the server, until
+    /// [`start_waiting`](Self::start_waiting).
+    pub fn admit(&self, slots: &Arc<Semaphore>, body_bytes: usize) -> Result<QuerySlot, Failure> {
+        let permits = take_places(slots, body_bytes.div_ceil(BYTES_PER_PERMIT).max(1))?;
         *locked(&self.awaited_since) = None;
-        QuerySlot { _permit: permit, _holder: Arc::clone(&self.slots) }
+        Ok(QuerySlot { permits, _holder: Arc::clone(&self.slots) })
     }
 
     /// Notes that the server waits for the client from now on.
@@ -108,8 +130,8 @@ async fn serve_client(stream: TcpStream, routes: Router, shutdown: Watcher, app:
     http.half_close(true).timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(MAX_BUFFER_BYTES);
     let mut connection = pin!(shutdown.watch(http.serve_connection(TokioIo::new(stream), service)));
     while timeout(STALL / 2, &mut connection).await.is_err() {
-        let is_in_the_way =
-            is_full.load(Ordering::Relaxed) || (client.holds_a_slot() && app.query_slots.available_permits() == 0);
+        let is_short_of_slots = app.query_slots.available_permits() < WIDEST_QUERY;
+        let is_in_the_way = is_full.load(Ordering::Relaxed) || (client.holds_a_slot() && is_short_of_slots);
         if client.awaited_for() > if is_in_the_way { STALL } else { app.options.timeout + IDLE } {
             break;
         }

@@ -6,6 +6,7 @@ mod api;
 mod connections;
 mod guard;
 mod live_store;
+mod metrics;
 mod reply;
 mod requests;
 mod searches;
@@ -42,7 +43,7 @@ const FILES: [(&str, &str, &str); 4] = [
     ("/openapi.json", reply::JSON, include_str!("openapi.json")),
 ];
 const REFRESH_INTERVAL: Duration = Duration::from_millis(200);
-/// About the most that a request and its answer take while they wait.
+/// About the most that a request and its answer take while they wait, for each slot that they hold.
 const BYTES_PER_REQUEST: usize = MIB / 2;
 const MIN_REQUESTS: usize = 32;
 /// Each is a process of some hundred MiB.
@@ -66,15 +67,16 @@ struct App {
     store: LiveStore,
     /// Why the store's newest state could not be opened, for as long as that lasts.
     refresh_failure: Mutex<Option<String>>,
-    /// A permit for each query that may be in progress or waiting.
+    /// The queries that are in progress or waiting hold these: one each, or several for a large batch.
     query_slots: Arc<Semaphore>,
-    /// A permit for each large body that may be arriving.
+    /// The large bodies that are arriving hold these, by their sizes.
     large_uploads: Semaphore,
     queries: Workers,
     /// English is slow, and must not hold up queries in units.
     english: Workers,
     /// Searches of the corpus take turns, since each may fill a query's share of the budget.
     searches: Workers,
+    requests: metrics::Requests,
 }
 
 pub(crate) struct Server {
@@ -105,6 +107,7 @@ impl Server {
             queries: Workers::new(live.queries_at_once())?,
             english: Workers::new(live.queries_at_once().min(MAX_PARSERS))?,
             searches: Workers::new(1)?,
+            requests: metrics::Requests::default(),
             store: live,
         };
         Ok(Self { listener, app: app.into() })
@@ -175,6 +178,7 @@ fn routes(app: &Arc<App>) -> Router {
     });
     files
         .route("/health", get(health))
+        .route("/metrics", get(metrics::answer))
         .route("/api/info", get(|State(app): State<Arc<App>>| async move { app.info() }))
         .route("/api/score", post(api::answer::<requests::Score>))
         .route("/api/predict", post(api::answer::<requests::Predict>))
@@ -198,6 +202,8 @@ fn routes(app: &Arc<App>) -> Router {
             Failure::new(StatusCode::NOT_FOUND, format!("there is no route {}; see /openapi.json", uri.path()))
         })
         .layer(axum::middleware::from_fn_with_state(app.clone(), guard::check))
+        .route_layer(axum::middleware::from_fn(metrics::mark_routed))
+        .layer(axum::middleware::from_fn_with_state(app.clone(), metrics::count))
         .with_state(app.clone())
 }
 
