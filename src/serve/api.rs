@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
-use super::connections::{Client, QuerySlot};
+use super::connections::{Client, QuerySlot, WIDEST_QUERY};
 use super::reply::{Failure, Reply};
 use super::requests::{Inputs, Query};
 use super::workers::IsAbandoned;
@@ -21,7 +21,7 @@ use crate::{Error, Monitor, Result};
 
 pub(super) const MAX_ENGLISH_BYTES: usize = 16 << 10;
 pub(super) const MAX_BATCH: usize = 1000;
-/// The most units in a request, and the most that its answer may list.
+/// The most units in an input and in a list of its answer. A request takes a slot for each so many that it may list.
 pub(super) const MAX_UNITS: usize = 5000;
 /// A batch is answered this many inputs at a time, so that work stops soon after its request has timed out.
 const INPUTS_AT_ONCE: usize = 32;
@@ -45,6 +45,8 @@ struct Answer<'a, T> {
     only: Option<T>,
     #[serde(skip_serializing_if = "Option::is_none")]
     results: Option<Vec<T>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    warnings: Option<[String; 1]>,
 }
 
 pub(super) async fn answer<Q: Query>(
@@ -53,8 +55,8 @@ pub(super) async fn answer<Q: Query>(
     body: Body,
 ) -> Result<Reply, Failure> {
     let app = &app;
-    admitted(app, client, body, |body, slot, monitor| async move {
-        let (query, inputs) = parse::<Q>(&body)?;
+    admitted(app, client, body, |body, mut slot, monitor| async move {
+        let (query, inputs) = parse::<Q>(&body, &mut slot)?;
         drop(body);
         let mut job = Job { app: app.clone(), query, inputs, units: None, slot, monitor };
         if job.query.is_english() {
@@ -81,14 +83,13 @@ pub(super) async fn admitted<Answer: Future<Output = Result<Reply, Failure>>>(
     body: Body,
     work: impl FnOnce(Vec<u8>, QuerySlot, Monitor) -> Answer,
 ) -> Result<Reply, Failure> {
-    let (limit, busy) = (app.options.timeout, "too many requests are waiting; try again, or send fewer at once");
+    let limit = app.options.timeout;
     let deadline = Instant::now() + limit;
     let body = timeout_at(deadline, upload::receive(body, &app.large_uploads)).await.map_err(|_| {
         Failure::new(StatusCode::REQUEST_TIMEOUT, format!("the request's body did not arrive within {limit:?}"))
     })??;
     // The slot is taken only now, so that clients who stall in their uploads hold none.
-    let permit = app.query_slots.clone().try_acquire_owned();
-    let slot = client.admit(permit.map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, busy))?);
+    let slot = client.admit(&app.query_slots, body.len())?;
     let monitor = StopOnDrop(Monitor::default());
     let answered = timeout_at(deadline, work(body, slot, monitor.0.clone()));
     let late =
@@ -114,7 +115,7 @@ pub(super) fn at_most(found: usize, most: usize, what: &str) -> Result<(), Failu
     }
 }
 
-fn parse<Q: Query>(body: &[u8]) -> Result<(Q, Inputs), Failure> {
+fn parse<Q: Query>(body: &[u8], slot: &mut QuerySlot) -> Result<(Q, Inputs), Failure> {
     let mut query: Q = read_json(body)?;
     let inputs = query.take_inputs()?;
     let (lines, top) = (&inputs.lines, query.top());
@@ -122,11 +123,14 @@ fn parse<Q: Query>(body: &[u8]) -> Result<(Q, Inputs), Failure> {
         return Err(Failure::bad(format!("top must be from 1 to {MAX_UNITS}; the semlm command can list all")));
     }
     at_most(lines.len(), MAX_BATCH, "inputs")?;
-    at_most(lines.len() * top.unwrap_or(0), MAX_UNITS, "units to list")?;
-    at_most(lines.iter().map(|line| split_units(line).count()).sum(), MAX_UNITS, "units")?;
+    let units = lines.iter().filter(|_| query.lists_its_units()).map(|line| split_units(line).count());
+    at_most(units.clone().max().unwrap_or(0), MAX_UNITS, "units in one input")?;
+    let listed = (lines.len() * top.unwrap_or(0)).max(units.sum());
+    at_most(listed, WIDEST_QUERY * MAX_UNITS, "units to list")?;
     if query.is_english() {
-        at_most(lines.iter().map(String::len).sum(), MAX_ENGLISH_BYTES, "bytes of English")?;
+        at_most(lines.iter().map(String::len).max().unwrap_or(0), MAX_ENGLISH_BYTES, "bytes of English in one input")?;
     }
+    slot.widen(listed.div_ceil(MAX_UNITS))?;
     Ok((query, inputs))
 }
 
@@ -154,8 +158,9 @@ impl<Q: Query> Job<Q> {
         let mut results = in_parts(&inputs, INPUTS_AT_ONCE, is_abandoned, |part| {
             query.answer(&model, &inputs.lines[part.clone()], &units[part])
         })?;
+        let warnings = query.warning(&model, &results).map(|warning| [warning]);
         let (only, results) = if inputs.is_batch { (None, Some(results)) } else { (results.pop(), None) };
-        let answer = Answer { model: query.model(), generation: model.info().generation, only, results };
+        let answer = Answer { model: query.model(), generation: model.info().generation, only, results, warnings };
         Ok(Reply::of(&answer)?.holding(slot))
     }
 }

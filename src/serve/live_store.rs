@@ -110,6 +110,10 @@ impl OpenState {
         &self.info
     }
 
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+
     /// The view of a language model, without opening it.
     pub fn view(&self, name: &str) -> Result<StyledView> {
         let view = |model: &ModelInfo| {

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 
 use super::reply::Failure;
 use crate::models::query::{Completion, Reading};
+use crate::support::batch::read_each;
 use crate::support::unit::GAP;
-use crate::{Evidence, Model, Neighbour, PredictOptions, Prediction, Rank, Result, ScoreOptions, Why};
+use crate::{Evidence, Model, Neighbour, PredictOptions, Prediction, Rank, Result, ScoreOptions, View, Why};
 
 /// What a request asks about: one line, or a batch of any length.
 pub(super) struct Inputs {
@@ -52,6 +53,16 @@ pub(super) trait Query: DeserializeOwned + Send + 'static {
         false
     }
 
+    /// Whether the answer may take room for each unit of an input.
+    fn lists_its_units(&self) -> bool {
+        true
+    }
+
+    /// What the client should know about these results.
+    fn warning(&self, _model: &Model, _results: &[Self::Result]) -> Option<String> {
+        None
+    }
+
     /// Whether a unit that was read from English belongs in the query.
     fn keeps(&self, _unit: &str) -> bool {
         true
@@ -66,6 +77,11 @@ pub(super) trait Query: DeserializeOwned + Send + 'static {
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
         Ok(None)
     }
+}
+
+/// Whether the inputs are read a sentence at a time, which needs no parser.
+fn has_sentences(model: &Model, is_english: bool) -> bool {
+    is_english && model.view() == View::Tokens
 }
 
 fn default_top() -> usize {
@@ -126,9 +142,24 @@ impl Query for Score {
         Inputs::either(self.sequence.take(), self.sequences.take(), ["sequence", "sequences"])
     }
 
-    fn answer(&self, model: &Model, _: &[String], units: &[String]) -> Result<Vec<crate::Score>> {
+    fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<crate::Score>> {
         let Self { no_start, no_end, per_token, .. } = *self;
-        model.score_batch(units, &ScoreOptions { no_start, no_end, per_token })
+        let options = ScoreOptions { no_start, no_end, per_token };
+        if has_sentences(model, self.text) {
+            model.score_texts(inputs, &options)
+        } else {
+            model.score_batch(units, &options)
+        }
+    }
+
+    fn lists_its_units(&self) -> bool {
+        self.per_token
+    }
+
+    fn warning(&self, model: &Model, scores: &[crate::Score]) -> Option<String> {
+        let (unknown, length) = (scores.iter().map(|it| it.unknown).sum(), scores.iter().map(|it| it.length).sum());
+        let warning = model.unknown_warning(unknown, length).filter(|_| !self.text)?;
+        Some(format!("{warning}; if the input is prose, set `text`"))
     }
 
     fn is_english(&self) -> bool {
@@ -164,6 +195,8 @@ pub(super) struct Predict {
     rank: Rank,
     #[serde(default)]
     why: bool,
+    #[serde(default)]
+    prefix: String,
     #[serde(skip)]
     evidence: Option<Evidence>,
 }
@@ -189,8 +222,12 @@ impl Query for Predict {
     }
 
     fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<Fillers>> {
-        let lists =
-            model.predict_batch(units, &PredictOptions { top: self.top, frames: self.frames, rank: self.rank })?;
+        let sentences =
+            has_sentences(model, self.text).then(|| read_each(inputs, |it| Ok(model.query_of_text(it)?.join(" "))));
+        let sentences = sentences.transpose()?;
+        let (units, Self { top, frames, rank, .. }) = (sentences.as_deref().unwrap_or(units), self);
+        let options = PredictOptions { top: *top, frames: *frames, rank: *rank, prefix: self.prefix.clone() };
+        let lists = model.predict_batch(units, &options)?;
         let describe = |(fillers, query, units): (Vec<Prediction>, &String, &String)| {
             let tokens = Vec::from_iter(fillers.iter().map(|filler| &filler.token));
             let reasons =

@@ -68,7 +68,11 @@ impl Search for Count {
             )));
         }
         if text {
-            at_most(lines.iter().map(String::len).sum(), MAX_ENGLISH_BYTES, "bytes of English")?;
+            at_most(
+                lines.iter().map(String::len).max().unwrap_or(0),
+                MAX_ENGLISH_BYTES,
+                "bytes of English in one input",
+            )?;
             lines = lines
                 .iter()
                 .map(|line| Ok(evidence.units_of_text(line, view)?.join(" ")))

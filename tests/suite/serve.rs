@@ -207,13 +207,13 @@ fn bad_requests_are_told_the_cause() {
         ("score", json!({ "model": "trigram", "sequence": "a", "mix": "vectors", "weight": 2 }), 400, "from 0 to 1"),
         ("score", json!({ "model": "pairs", "sequence": "a" }), 422, "no probabilities"),
         ("score", json!({ "model": "trigram", "sequences": vec![""; 1001] }), 413, "1001 inputs"),
-        ("score", json!({ "model": "trigram", "sequence": "a ".repeat(5001) }), 413, "5001 units"),
+        ("score", json!({ "model": "trigram", "sequence": "a ".repeat(5001), "per_token": true }), 413, "5001 units"),
         ("score", json!({ "model": "trigram", "sequence": "a".repeat(20_000), "text": true }), 413, "English"),
         ("predict", json!({ "model": "other", "query": "a" }), 404, "use pairs, trigram, vectors"),
         ("predict", json!({ "model": "trigram", "query": "a", "topp": 1 }), 400, "unknown field `topp`"),
         ("predict", json!({ "model": "trigram", "query": "a", "top": 0 }), 400, "top must be"),
         ("predict", json!({ "model": "trigram", "queries": ["a", "b"], "top": u64::MAX }), 400, "top must be"),
-        ("predict", json!({ "model": "trigram", "queries": ["a", "b"], "top": 3000 }), 413, "6000 units to list"),
+        ("predict", json!({ "model": "trigram", "queries": vec!["a"; 9], "top": 5000 }), 413, "45000 units to list"),
         ("predict", json!({ "model": "trigram", "queries": late_fault }), 400, "input 41: a query has one gap"),
         ("similar", json!({ "model": "trigram", "token": "and" }), 422, "no vectors"),
         ("similar", json!({ "model": "vectors", "token": "zork" }), 404, "zork"),
@@ -223,7 +223,7 @@ fn bad_requests_are_told_the_cause() {
     }
     server.post("score", "{\"model\": ").assert_fails(400, "line 1 column 10");
     server.get("/api/score").assert_fails(405, "does not take GET");
-    Response::read(server.begin_post("score", 1 << 30, "")).assert_fails(413, "128 KiB");
+    Response::read(server.begin_post("score", 1 << 30, "")).assert_fails(413, "1 MiB");
     assert_eq!(server.post("score", "\u{feff}{\"model\": \"trigram\",\r\n\"sequence\": \"and\"}").status, 200);
 }
 
@@ -251,7 +251,7 @@ fn the_description_has_working_examples_and_every_field() {
     let server = Server::start(&sandbox, "store");
     let description = server.get("/openapi.json").json();
     let paths = description["paths"].as_object().unwrap();
-    assert_eq!(paths.len(), 16);
+    assert_eq!(paths.len(), 17);
     for (path, operations) in paths {
         let (Some(post), Some(route)) = (operations.get("post"), path.strip_prefix("/api/")) else {
             assert_eq!(server.get(path).status, 200);
@@ -394,4 +394,53 @@ fn starting_fails_with_the_way_out() {
     let port = taken.local_addr().unwrap().port();
     assert_contains(&sandbox.error(&format!("serve store --port {port}")), "is in use; choose another --port");
     assert_contains(&sandbox.error("serve nothing --port 0"), "there is no store");
+}
+
+#[test]
+fn batches_of_real_size_and_prose_are_answered_as_the_command_answers_them() {
+    let sandbox = crate::filtering::trained();
+    let server = Server::start(&sandbox, "store --memory 16M --timeout 5m");
+    let prose = "The police came, and they arrested a man who had robbed the bank on the day before. ".repeat(2);
+    for (count, flag, field) in [(1000, "", "no_end"), (200, "--per-token", "per_token"), (200, "--text", "text")] {
+        let request = json!({ "model": "words", "sequences": vec![&prose; count], field: !flag.is_empty() });
+        let printed = sandbox.json_lines(&format!("score store words {flag}"), &format!("{prose}\n").repeat(count));
+        assert_eq!(server.post("score", request).json()["results"], json!(printed), "{flag}");
+    }
+    let warning = |sequence| {
+        server.post("score", json!({ "model": "words", "sequence": sequence })).json()["warnings"][0].clone()
+    };
+    assert_contains(warning(r#"{"id": 1, "text": "Hello, world."}"#).as_str().unwrap(), "unknown to words");
+    assert_eq!(warning("The police"), Value::Null);
+    let completed =
+        server.post("predict", json!({ "model": "words", "query": "He ran. The _", "text": true, "prefix": "p" }));
+    assert_eq!(without_source(completed.json()), sandbox.json("predict store words 'He ran. The _' --text --prefix p"));
+}
+
+#[test]
+fn metrics_count_requests_by_route_and_say_how_far_a_model_is_behind() {
+    let sandbox = store_with(&[]);
+    let server = Server::start(&sandbox, "store");
+    for model in ["trigram", "trigram", "absent"] {
+        server.post("predict", json!({ "model": model, "query": "and" }));
+    }
+    for path in ["/one", "/two?three", "/api/score"] {
+        server.get(path);
+    }
+    sandbox.pipe("ingest store - --format sequences --view fc", "a\nb\nc\n");
+    let has = |sample: &str| server.get("/metrics").body.lines().any(|line| line == sample);
+    eventually(|| has(r#"semlm_model_sequences_behind{model="trigram"} 3"#));
+    for sample in [
+        r#"semlm_requests_total{route="/api/predict",status="200"} 2"#,
+        r#"semlm_requests_total{route="/api/predict",status="404"} 1"#,
+        r#"semlm_requests_total{route="/api/score",status="405"} 1"#,
+        r#"semlm_requests_total{route="other",status="404"} 2"#,
+        r#"semlm_request_duration_seconds_bucket{route="/api/predict",le="+Inf"} 3"#,
+        r#"semlm_model_stale{model="trigram"} 1"#,
+    ] {
+        assert!(has(sample), "{sample} is not in {}", server.get("/metrics").body);
+    }
+    sandbox.run("train store trigram");
+    eventually(|| has(r#"semlm_model_generation{model="trigram"} 2"#));
+    assert!(has(r#"semlm_model_sequences_behind{model="trigram"} 0"#));
+    assert_contains(&server.get("/metrics").head, "content-type: text/plain; version=0.0.4");
 }

@@ -13,6 +13,7 @@ fn requests(route: &str) -> Value {
         "score" => json!([
             { "model": "trigram", "sequence": "rob.01", "per_token": true },
             { "model": "trigram", "sequences": ["rob.01"] },
+            { "model": "trigram", "sequence": "none of these words is an event" },
         ]),
         "predict" => json!([
             { "model": "trigram", "query": "and", "glosses": true },
@@ -63,7 +64,8 @@ fn routes_are_as_recorded() {
     let server = Server::start(&sandbox, "store");
     let record = |(path, operations): (&String, &Value)| {
         let (Some(post), Some(route)) = (operations.get("post"), path.strip_prefix("/api/")) else {
-            return format!("GET {path}\n{}", shape(&[server.get(path).json()]));
+            let keys = if path == "/metrics" { "  text\n".into() } else { shape(&[server.get(path).json()]) };
+            return format!("GET {path}\n{keys}");
         };
         let requests = requests(route);
         let answers = requests.as_array().unwrap().iter().map(|body| server.post(route, body).json()).collect_vec();
