@@ -30,6 +30,7 @@
 //! | change the corpus | [`Store::ingest`], [`Store::follow`], [`Store::remove`], [`Store::merge`] |
 //! | make a model | [`Store::train`], [`Store::import`] |
 //! | query it | [`Model::score_batch`], [`Model::predict`], [`Model::similar`], [`Model::evaluate`] |
+//! | filter documents by perplexity | [`Model::score_documents`], [`Model::filter_documents`] |
 //! | ask about stories | [`Model::choose`], [`Model::order`], [`Model::generate`], [`Model::script`] |
 //! | search the corpus | [`Store::count`], [`Store::find`], [`Store::evidence`] |
 //! | ship it | [`Store::snapshot`], [`Store::restore`], [`Model::export`] |
@@ -87,8 +88,8 @@ mod tasks;
 
 pub use api::language::{AnnotateOptions, AnnotatedDocument, ExtractOptions, annotate, annotate_with, extract};
 pub use api::{
-    Compacted, DocumentInfo, Evidence, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo, SnapshotOptions,
-    Store, StoreInfo, Verified, ViewInfo,
+    Compacted, DocumentInfo, Evidence, FilterOptions, IngestOptions, Migrated, Model, RestoreOptions, SnapshotInfo,
+    SnapshotOptions, Store, StoreInfo, Verified, ViewInfo,
 };
 pub use corpus::InputFormat;
 pub use corpus::relations::RelationFormat;
@@ -116,6 +117,7 @@ pub use tasks::evidence::{
 };
 pub use tasks::extraction::ExtractedSequence;
 pub use tasks::features::FeatureOptions;
+pub use tasks::filter::{DocumentScore, FilterSummary, ScoredDocument};
 #[cfg(feature = "report")]
 pub use tasks::report::{Estimate, Finding, Report, ReportOptions};
 pub use tasks::senses::{

@@ -8,7 +8,7 @@ model.predict("rob.01 but _ .")
 
 from typing import TYPE_CHECKING
 
-from ._arguments import IngestOptions, InputOptions
+from ._arguments import FilterOptions, IngestOptions, InputOptions
 from ._evidence import Evidence
 from ._extract import annotate, extract
 from ._native import __version__
@@ -50,6 +50,7 @@ __all__ = [
     "Error",
     "Evidence",
     "ExistsError",
+    "FilterOptions",
     "IngestOptions",
     "Ingested",
     "InputError",

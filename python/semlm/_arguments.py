@@ -6,7 +6,10 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
+
+if TYPE_CHECKING:
+    from ._model import Model
 
 StrPath = str | os.PathLike[str]
 Paths = StrPath | Iterable[StrPath]
@@ -55,6 +58,21 @@ class IngestOptions(InputOptions, total=False):
     """Metadata for every document that does not have these fields itself."""
 
 
+class FilterOptions(InputOptions, total=False):
+    """How documents are scored, and which are kept. Each is the command's flag of that name."""
+
+    against: "Model | str | None"
+    """A model of general text, or its name in the same store. It adds `against_perplexity` and `difference`."""
+    max_perplexity: float | None
+    """Keeps the documents whose perplexity is at most this."""
+    max_difference: float | None
+    """Keeps the documents whose Moore-Lewis difference is at most this."""
+    keep_best: float | None
+    """Keeps this share of the documents: those of the lowest perplexity, or with `against` of the lowest difference."""
+    field_prefix: str
+    """Stands before the names of the added fields, which a record must not have already."""
+
+
 INPUT_DEFAULTS: InputOptions = {
     "format": None,
     "id_field": "id",
@@ -72,6 +90,13 @@ INGEST_DEFAULTS: IngestOptions = {
     "keep_text": True,
     "meta": (),
     "tags": {},
+}
+FILTER_DEFAULTS: FilterOptions = {
+    "against": None,
+    "max_perplexity": None,
+    "max_difference": None,
+    "keep_best": None,
+    "field_prefix": "",
 }
 
 

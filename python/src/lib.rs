@@ -2,6 +2,7 @@
 
 mod convert;
 mod evidence;
+mod filter;
 mod model;
 mod store;
 mod work;
@@ -51,6 +52,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_class::<store::Store>()?;
     module.add_class::<model::Model>()?;
+    module.add_class::<filter::Records>()?;
     module.add_class::<evidence::Evidence>()?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(annotate, module)?)?;

@@ -14,7 +14,7 @@ use semlm::{Error, Monitor, MonitorEvent, Result};
 
 use crate::convert::exception;
 
-const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
+pub const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 
 /// For work so short that starting a thread would show.
 pub fn run_briefly<T: Send>(py: Python<'_>, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
@@ -93,5 +93,9 @@ fn supervise<T: Send>(
 }
 
 fn show(py: Python<'_>, warnings: &Receiver<String>) -> PyResult<()> {
-    warnings.try_iter().try_for_each(|text| py.import("semlm.errors")?.call_method1("_warn", (text,)).map(drop))
+    warnings.try_iter().try_for_each(|text| warn(py, &text))
+}
+
+pub fn warn(py: Python<'_>, text: &str) -> PyResult<()> {
+    py.import("semlm.errors")?.call_method1("_warn", (text,)).map(drop)
 }

@@ -3,6 +3,7 @@
 mod classifiers;
 mod documents;
 mod evidence;
+mod filter;
 mod info;
 mod ingest;
 pub(crate) mod language;
@@ -13,11 +14,13 @@ mod report;
 mod salvage;
 mod snapshot;
 mod stories;
+mod text;
 mod train;
 mod upkeep;
 
 pub use documents::DocumentInfo;
 pub use evidence::Evidence;
+pub use filter::FilterOptions;
 pub use info::{StoreInfo, ViewInfo};
 pub use ingest::IngestOptions;
 pub use model::Model;

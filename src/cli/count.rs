@@ -9,6 +9,7 @@ use super::batches::{self, Limits};
 use super::query::longest_line;
 use super::search::{CorpusArguments, printable};
 use super::terminal::{Terminal, counted, write_file};
+use crate::support::batch::{answer_up_to_fault, read_each};
 use crate::support::shares;
 use crate::tasks::evidence::bar_chart;
 use crate::{Count, CountOptions, Result};
@@ -75,13 +76,14 @@ impl Arguments {
             // A blank line is answered too, so that the output has a line for each line of the input.
             let stretches = lines.chunk_by(|a, b| a.trim().is_empty() == b.trim().is_empty());
             for lines in stretches.flat_map(|lines| lines.chunks(PHRASES_AT_ONCE)) {
-                let counts = if lines[0].trim().is_empty() {
-                    vec![Count::default(); lines.len()]
-                } else {
-                    let phrases = lines.iter().map(read).collect::<Result<Vec<_>>>()?;
-                    evidence.count_batch(&phrases, &options).map_err(|error| error.lines_later(done))?
+                let answer = |lines: &[&str], emit: &mut dyn FnMut(Count) -> Result<()>| {
+                    if lines[0].trim().is_empty() {
+                        return lines.iter().try_for_each(|_| emit(Count::default()));
+                    }
+                    evidence.count_batch(&read_each(lines, read)?, &options)?.into_iter().try_for_each(emit)
                 };
-                counts.iter().try_for_each(|count| print(count, terminal))?;
+                answer_up_to_fault(lines, answer, |count| print(&count, terminal))
+                    .map_err(|error| error.lines_later(done))?;
                 done += lines.len();
             }
             terminal.flush()

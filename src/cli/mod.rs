@@ -25,6 +25,7 @@ mod projection;
 mod query;
 mod report;
 mod score;
+mod score_documents;
 mod search;
 mod senses;
 #[cfg(feature = "serve")]

@@ -7,8 +7,7 @@ use itertools::Itertools;
 
 use super::Context;
 use crate::support::shares;
-use crate::support::unit::GAP;
-use crate::{Budget, Error, Model, Monitor, Result, View};
+use crate::{Budget, Model, Monitor, Result, View};
 
 /// The model that a query goes to.
 #[derive(Args)]
@@ -45,20 +44,12 @@ pub(super) fn longest_line(budget: Budget, is_english: bool) -> usize {
     share.of(budget)
 }
 
-/// The units of each line of English. Warns of those that the model does not know.
-pub(super) fn english_units(model: &Model, lines: &[&str], keeps_gap: bool, monitor: &Monitor) -> Result<Vec<String>> {
-    let read = |(line, text): (u64, &&str)| {
-        let units = model.units_of_text(text).map_err(|error| match error {
-            Error::Input { place, cause } => Error::input(place.source, line, cause),
-            other => other,
-        })?;
-        Ok(units.iter().filter(|&unit| keeps_gap || unit != GAP).join(" "))
-    };
-    let read = (1..).zip(lines).map(read).collect::<Result<Vec<_>>>()?;
+/// Warns of the units that English gave and that the model does not know.
+pub(super) fn warn_of_unknown(model: &Model, read: &[String], monitor: &Monitor) -> Result<()> {
     if let Some(unknown) = unknown_units(model, &read.join(" "))? {
         monitor.warn(format!("{} reads as <unk>: {unknown}", model.info().name));
     }
-    Ok(read)
+    Ok(())
 }
 
 /// The first of these units that the model does not know, for a message.

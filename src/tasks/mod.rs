@@ -7,6 +7,7 @@ pub(crate) mod eval;
 pub(crate) mod evidence;
 pub(crate) mod extraction;
 pub(crate) mod features;
+pub(crate) mod filter;
 #[cfg(feature = "report")]
 mod plot;
 #[cfg(feature = "report")]

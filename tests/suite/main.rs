@@ -9,6 +9,7 @@ mod crashes;
 mod eval;
 mod evidence;
 mod faults;
+mod filtering;
 mod following;
 mod frozen;
 mod full_disk;

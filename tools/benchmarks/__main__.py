@@ -5,12 +5,13 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import english, evidence, ingestion, memory, ngrams, pruning, python, vectors
+from . import documents, english, evidence, ingestion, memory, ngrams, pruning, python, vectors
 from .corpora import SIZES
 from .measure import Bench
 
 PARTS = {
     "ngrams": ngrams.run_all,
+    "documents": documents.run_all,
     "growth": ngrams.run_growth,
     "ingestion": ingestion.run_all,
     "memory": memory.run,

@@ -120,8 +120,10 @@ impl OpenModel {
                 beams.into_iter().partition(|(_, beam)| beam.units.len() == step && !beam.ended);
             let queries = open.iter().map(|(_, beam)| beam.query(start)).collect_vec();
             let spare = if options.rank == Rank::Association { step + split_units(start).count() } else { 1 };
-            let lists = self
-                .predict_batch(&queries, &PredictOptions { top: width + spare, frames: false, rank: options.rank })?;
+            let lists = self.predict_batch(
+                &queries,
+                &PredictOptions { top: width + spare, rank: options.rank, ..PredictOptions::default() },
+            )?;
             for ((score, beam), query, mut fillers) in itertools::izip!(open, &queries, lists) {
                 if options.rank == Rank::Association {
                     let events = split_units(query).filter(|unit| !projection.is_joiner(unit));

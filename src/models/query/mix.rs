@@ -49,7 +49,7 @@ impl OpenModel {
             stored: self.stored().clone(),
             engine: Engine::Mixed(mixture),
         };
-        Ok(Self { shared: Arc::new(shared), monitor: self.monitor().clone() })
+        Ok(Self { shared: Arc::new(shared), monitor: self.monitor().clone(), reserved: 0 })
     }
 
     fn check_mixable(&self, other: &Self, weight: f64) -> Result<()> {

@@ -8,7 +8,9 @@ mod lift;
 mod long_lines;
 mod mix;
 mod predict;
+mod prefix;
 mod score;
+mod unknown;
 mod vectors;
 
 use std::sync::Arc;
@@ -40,6 +42,8 @@ use crate::support::view::{StyledView, View};
 pub(crate) struct OpenModel {
     shared: Arc<Shared>,
     monitor: Monitor,
+    /// How much of a query's memory its caller holds itself, in bytes.
+    reserved: usize,
 }
 
 struct Shared {
@@ -82,11 +86,16 @@ impl OpenModel {
         let (family, stored) = registry::load(db, name, &generation.tables, record)?;
         let info = ModelInfo::new(name, &generation, &db.corpus()?)?;
         let engine = Engine::Single(if stored.is_empty() { Box::new(Empty) } else { family.open(&stored, budget)? });
-        Ok(Self { shared: Arc::new(Shared { budget, info, stored, engine }), monitor: monitor.clone() })
+        Ok(Self { shared: Arc::new(Shared { budget, info, stored, engine }), monitor: monitor.clone(), reserved: 0 })
     }
 
     pub fn with_monitor(self, monitor: Monitor) -> Self {
         Self { monitor, ..self }
+    }
+
+    /// This handle with queries that leave so many bytes of their [`space`](Self::space) to the caller.
+    pub fn reserving(self, reserved: usize) -> Self {
+        Self { reserved, ..self }
     }
 
     pub fn info(&self) -> &ModelInfo {
@@ -176,7 +185,7 @@ impl OpenModel {
 
     /// The memory that one query may take. It spills among the temporary files, since a reader never writes to a store.
     pub fn space(&self) -> ScratchSpace {
-        ScratchSpace::new(&std::env::temp_dir(), shares::QUERY.of(self.budget()))
+        ScratchSpace::new(&std::env::temp_dir(), shares::QUERY.of(self.budget()) - self.reserved)
     }
 
     /// Runs `work` on the budget's threads, unless it is so light that starting them would cost more.

@@ -71,6 +71,7 @@ train store pairs --view fc --min-count 1 --model pmi
 train store fc-vectors --view fc --min-count 1 --model cbow --dim 4 --epochs 1
 train store ec-vectors --view ec --min-count 1 --model cbow --dim 4 --epochs 1
 score store fc test.seq --per-token
+score store fc story.conllu --documents --against fc-vectors
 predict store fc win.01
 predict store pairs win.01
 predict store words --text 'Ann _ so'
