@@ -30,6 +30,7 @@
 //! | change the corpus | [`Store::ingest`], [`Store::follow`], [`Store::remove`], [`Store::merge`] |
 //! | make a model | [`Store::train`], [`Store::import`], [`Store::rollback`] |
 //! | query it | [`Model::score_batch`], [`Model::predict`], [`Model::similar`], [`Model::evaluate`] |
+//! | filter documents by perplexity | [`Model::score_documents`], [`Model::filter_documents`] |
 //! | ask about stories | [`Model::choose`], [`Model::order`], [`Model::generate`], [`Model::script`] |
 //! | search the corpus | [`Store::count`], [`Store::find`], [`Store::evidence`] |
 //! | ship it | [`Store::snapshot`], [`Store::apply`], [`Store::restore`], [`Model::export`] |
@@ -91,7 +92,7 @@ mod tasks;
 pub use api::language::{AnnotateOptions, AnnotatedDocument, ExtractOptions, annotate, annotate_with, extract};
 pub use api::{ApplyOptions, DocumentInfo, Evidence, Model, SnapshotInfo, Store, StoreInfo, Verified, ViewInfo};
 #[cfg(store)]
-pub use api::{Compacted, IngestOptions, Migrated, RestoreOptions, SnapshotOptions};
+pub use api::{Compacted, FilterOptions, IngestOptions, Migrated, RestoreOptions, SnapshotOptions};
 #[cfg(store)]
 pub use corpus::InputFormat;
 #[cfg(store)]
@@ -134,6 +135,8 @@ pub use tasks::evidence::{Overlap, OverlapOptions};
 pub use tasks::extraction::ExtractedSequence;
 #[cfg(store)]
 pub use tasks::features::FeatureOptions;
+#[cfg(store)]
+pub use tasks::filter::{DocumentScore, FilterSummary, ScoredDocument};
 #[cfg(feature = "report")]
 pub use tasks::report::{Estimate, Finding, Report, ReportOptions};
 #[cfg(store)]

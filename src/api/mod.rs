@@ -4,6 +4,8 @@
 mod classifiers;
 mod documents;
 mod evidence;
+#[cfg(store)]
+mod filter;
 mod info;
 #[cfg(store)]
 mod ingest;
@@ -20,6 +22,7 @@ mod salvage;
 mod snapshot;
 #[cfg(store)]
 mod stories;
+mod text;
 #[cfg(store)]
 mod train;
 #[cfg(store)]
@@ -28,6 +31,8 @@ mod verify;
 
 pub use documents::DocumentInfo;
 pub use evidence::Evidence;
+#[cfg(store)]
+pub use filter::FilterOptions;
 pub use info::{StoreInfo, ViewInfo};
 #[cfg(store)]
 pub use ingest::IngestOptions;

@@ -44,6 +44,8 @@ mod report;
 #[cfg(store)]
 mod rollback;
 mod score;
+#[cfg(store)]
+mod score_documents;
 mod search;
 #[cfg(store)]
 mod senses;

@@ -12,6 +12,8 @@ pub(crate) mod evidence;
 pub(crate) mod extraction;
 #[cfg(store)]
 pub(crate) mod features;
+#[cfg(store)]
+pub(crate) mod filter;
 #[cfg(feature = "report")]
 mod plot;
 #[cfg(feature = "report")]
