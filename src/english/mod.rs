@@ -5,6 +5,8 @@ mod annotator;
 pub(crate) mod connectives;
 mod extraction;
 mod input;
+#[cfg(feature = "serve")]
+pub(crate) mod marking;
 pub(crate) mod parser;
 mod pipeline;
 pub(crate) mod resolver;

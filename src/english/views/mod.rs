@@ -27,6 +27,8 @@ pub(crate) use chains::Chains;
 pub(crate) use events::event;
 pub(crate) use frames::{Frame, frames};
 pub(crate) use links::connective_unit;
+#[cfg(feature = "serve")]
+pub(crate) use query::query_protagonist;
 pub(crate) use query::{Gapped, query_units};
 pub(crate) use tokens::words;
 

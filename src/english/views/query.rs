@@ -58,11 +58,6 @@ pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, 
     let (gaps, StyledView { view, style }) = (query.gaps(document), view);
     let chains =
         Chains::styled(document, syntax, &gaps, if view == View::Arguments { UnitStyle::Plain } else { style });
-    let protagonist = |chain: &dyn Fn(&[Mention]) -> Units| {
-        let entities = entities(document, syntax, &gaps);
-        let best = entities.iter().map(|mentions| chain(mentions)).min_by_key(|chain| Reverse(chain.frames));
-        best.unwrap_or_else(|| chain(&[])).texts()
-    };
     match view {
         View::Fc => {
             let mut units = chains.frame_chain().texts();
@@ -70,11 +65,38 @@ pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, 
             units.pop_if(|last| last == PERIOD && !is_closed);
             units
         }
-        View::Ec => protagonist(&|mentions| chains.entity_chain(mentions)),
-        View::Events => protagonist(&|mentions| events::chain(document, syntax, mentions, &gaps, style)),
+        View::Ec | View::Events => protagonist(document, syntax, &chains, &gaps, view.styled(style)).1.texts(),
         View::Arguments => arguments::chain(document, syntax, &chains).texts(),
         View::Tokens => tokens::words(&document.text),
     }
+}
+
+/// The first mention of the entity whose chain [`query_units`] gives in `ec` or `events`.
+#[cfg(feature = "serve")]
+pub(crate) fn query_protagonist(
+    query: &Gapped,
+    document: &Document,
+    syntax: &Syntax,
+    view: StyledView,
+) -> Option<Mention> {
+    let gaps = query.gaps(document);
+    protagonist(document, syntax, &Chains::styled(document, syntax, &gaps, view.style), &gaps, view).0
+}
+
+fn protagonist(
+    document: &Document,
+    syntax: &Syntax,
+    chains: &Chains,
+    gaps: &[usize],
+    view: StyledView,
+) -> (Option<Mention>, Units) {
+    let chain = |mentions: &[Mention]| match view.view {
+        View::Ec => chains.entity_chain(mentions),
+        _ => events::chain(document, syntax, mentions, gaps, view.style),
+    };
+    let all =
+        entities(document, syntax, gaps).into_iter().map(|mentions| (mentions.first().cloned(), chain(&mentions)));
+    all.min_by_key(|(_, chain)| Reverse(chain.frames)).unwrap_or_else(|| (None, chain(&[])))
 }
 
 /// The document's entities in order of appearance. Each subject is also added as an entity of one mention, because a
