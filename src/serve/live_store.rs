@@ -79,9 +79,9 @@ impl LiveStore {
         Ok(())
     }
 
-    /// As [`Model::units_of_text`], for any model of this view.
-    pub fn units_of_text(&self, text: &str, view: StyledView) -> Result<Vec<String>> {
-        self.annotator.query_units(text, view)
+    /// Reads English for every model.
+    pub fn annotator(&self) -> &Annotator {
+        &self.annotator
     }
 }
 

@@ -6,6 +6,7 @@ mod api;
 mod connections;
 mod guard;
 mod live_store;
+mod page;
 mod reply;
 mod requests;
 mod searches;
@@ -34,13 +35,6 @@ use live_store::{LiveStore, OpenState};
 use reply::{Failure, Reply};
 use workers::Workers;
 
-/// The page and the API's description: each one's path, type and content.
-const FILES: [(&str, &str, &str); 4] = [
-    ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
-    ("/explorer.css", "text/css; charset=utf-8", include_str!("page/explorer.css")),
-    ("/explorer.js", "text/javascript; charset=utf-8", include_str!("page/explorer.js")),
-    ("/openapi.json", reply::JSON, include_str!("openapi.json")),
-];
 const REFRESH_INTERVAL: Duration = Duration::from_millis(200);
 /// About the most that a request and its answer take while they wait.
 const BYTES_PER_REQUEST: usize = MIB / 2;
@@ -170,10 +164,8 @@ impl App {
 }
 
 fn routes(app: &Arc<App>) -> Router {
-    let files = FILES.into_iter().fold(Router::new(), |router, (path, kind, content)| {
-        router.route(path, get(move || async move { ([(CONTENT_TYPE, kind)], content) }))
-    });
-    files
+    page::routes()
+        .route("/openapi.json", get(|| async { ([(CONTENT_TYPE, reply::JSON)], include_str!("openapi.json")) }))
         .route("/health", get(health))
         .route("/api/info", get(|State(app): State<Arc<App>>| async move { app.info() }))
         .route("/api/score", post(api::answer::<requests::Score>))
@@ -181,6 +173,7 @@ fn routes(app: &Arc<App>) -> Router {
         .route("/api/similar", post(api::answer::<requests::Similar>))
         .route("/api/complete", post(api::answer::<requests::Complete>))
         .route("/api/units", post(api::answer::<requests::Units>))
+        .route("/api/why", post(api::answer::<requests::Explain>))
         .route("/api/choose", post(api::answer::<stories::Choose>))
         .route("/api/order", post(api::answer::<stories::Order>))
         .route("/api/generate", post(api::answer::<stories::Generate>))
