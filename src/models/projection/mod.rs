@@ -4,6 +4,7 @@ mod frame_map;
 mod glossary;
 mod label;
 mod rolesets;
+mod verbs;
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -87,6 +88,11 @@ impl Projection {
     pub fn is_joiner(&self, unit: &str) -> bool {
         let joins = || unit == PERIOD || (unit::is_connective(unit) && !self.frames.gives(unit));
         [unit::START, unit::END].contains(&unit) || (has_frames(self.view) && joins())
+    }
+
+    /// Whether a token is an event, and not a joiner, an argument or a sentiment. In the view `tokens` every word is.
+    pub fn is_event(&self, token: &str) -> bool {
+        if self.view == View::Arguments { unit::is_frame(token) } else { token != unit::GAP && !self.is_joiner(token) }
     }
 
     pub fn view(&self) -> View {

@@ -57,7 +57,7 @@ impl Search {
                 Term::Exact(token.into())
             }])
         };
-        let is_event = |unit: &&String| !projection.is_joiner(unit);
+        let is_event = |unit: &&String| projection.is_event(unit);
         let explain = |&answer: &&str| {
             let filled = left
                 .iter()
