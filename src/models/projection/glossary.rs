@@ -1,29 +1,15 @@
 //! What a model's units mean, in PropBank's words.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
-use std::sync::LazyLock;
 
 use itertools::Itertools;
 
 use super::Projection;
 use super::rolesets::{ROLESETS, Roleset};
-use crate::support::assets::english_asset;
+use super::verbs::Verb;
 use crate::support::unit::{self, Member};
 
 const MAX_OTHER_VERBS: usize = 4;
-
-/// How often each sense occurs in the annotator's training data, and whether it has an agent (`ARG0`).
-static USES: LazyLock<HashMap<&str, (u32, bool)>> = LazyLock::new(|| {
-    let rows = english_asset!(text "rolesets.tsv").lines().filter_map(|row| row.split('\t').next_tuple());
-    let uses = rows.map(|(_, name, _, roles, _, count)| (name, (count.parse().unwrap_or(0), !roles.starts_with('1'))));
-    uses.into_grouping_map().reduce(|(sum, has_agent), _, (count, _)| (sum + count, has_agent))
-});
-
-/// A verb that PropBank lacks is taken to have one.
-pub(super) fn has_agent(verb: Member) -> bool {
-    verb.rolesets().find_map(|name| USES.get(name.as_str())).is_none_or(|&(_, has_agent)| has_agent)
-}
 
 fn roleset(name: &str) -> Option<&'static Roleset> {
     first_from(name).first().filter(|roleset| roleset.name == name)
@@ -39,11 +25,18 @@ fn verb(roleset: &Roleset) -> String {
 
 impl Projection {
     /// A sense's gloss: `delay` for `put.06(off)#ARG0`. A frame has that of the commonest sense that is mapped to it,
-    /// and the verbs of others.
+    /// and the verbs of others. That of a negated verb says so.
     pub fn gloss(&self, unit: &str) -> Option<String> {
-        let of_member = |member: Member| match member.rolesets().find_map(|name| roleset(&name)) {
-            Some(roleset) => Some(roleset.gloss.to_owned()),
-            None => self.frame_gloss(member.sense),
+        let of_member = |member: Member| {
+            let gloss = match member.rolesets().find_map(|name| roleset(&name)) {
+                Some(roleset) => roleset.gloss.to_owned(),
+                None => self.frame_gloss(member.sense)?,
+            };
+            Some(if member.augmentations.contains("(not)") {
+                format!("{gloss} (negated: it does not happen)")
+            } else {
+                gloss
+            })
         };
         let gloss = unit::members(unit::split_role(unit).0).filter_map(of_member).join("; ");
         (!gloss.is_empty()).then_some(gloss)
@@ -52,7 +45,7 @@ impl Projection {
     /// The senses that are mapped to a frame, the commonest first.
     pub(super) fn senses_of(&self, frame: &str) -> impl Iterator<Item = &'static Roleset> + use<> {
         let senses = self.frames.rolesets_of(frame).filter_map(roleset).collect_vec();
-        senses.into_iter().sorted_by_key(|sense| Reverse(USES.get(sense.name).map(|&(count, _)| count)))
+        senses.into_iter().sorted_by_key(|sense| Reverse(Verb::named(sense.name).map(|verb| verb.count)))
     }
 
     fn frame_gloss(&self, frame: &str) -> Option<String> {
@@ -78,7 +71,7 @@ mod tests {
     #[test]
     fn senses_have_their_own_gloss() {
         let plain = Projection::plain(View::Ec);
-        assert_eq!(plain.gloss("put.06(not)(off)#ARG0").as_deref(), Some("delay"));
+        assert_eq!(plain.gloss("put.06(not)(off)#ARG0").as_deref(), Some("delay (negated: it does not happen)"));
         assert_eq!(plain.gloss("put.06(off)-arrest.02").as_deref(), Some("delay; stop"));
         assert_eq!(plain.gloss("but"), None);
     }
@@ -88,6 +81,7 @@ mod tests {
         let mapped = Projection::new(View::Ec, FrameNames::FrameNet, true, false).unwrap();
         let gloss = mapped.gloss("Commerce_buy(not)#ARG0").unwrap();
         assert!(gloss.starts_with("buy.01: ") && gloss.contains("(also purchase"), "{gloss}");
+        assert!(gloss.contains("negated"), "{gloss}");
         assert_eq!(Projection::plain(View::Ec).gloss("Commerce_buy"), None);
     }
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::Projection;
-use super::glossary::has_agent;
+use super::verbs::Verb;
 use crate::support::unit::{self, ARGUMENT_MARK, END, Member, NEGATIVE, PERIOD, POSITIVE, UNKNOWN, View};
 
 /// The dictionary form of a sense's verb: `give up` for `give_up.08`.
@@ -21,14 +21,19 @@ fn commonest(sources: &[(String, u64)]) -> Option<&str> {
     best.map(|(senses, _)| senses.as_str())
 }
 
-/// The protagonist's part in an event. In one without an agent, such as dying, `ARG1` is the one who does it.
-fn part(role: &str, has_agent: bool) -> &'static str {
+/// The protagonist's part in an event. `ARG1` is not always acted on: one who dies, marries or grows has that role too.
+fn part(role: &str, member: Member) -> &'static str {
+    let verb = Verb::of(member);
+    let is = |test: fn(&Verb) -> bool| verb.is_some_and(test);
+    let lacks_agent = is(|verb| !verb.has_agent());
     match role {
+        "ARG1" | "subj" if member.sense.split('.').next() == Some("be") => "they are",
         "ARG0" | "subj" => "done by them",
-        "ARG1" if !has_agent => "they do",
+        _ if verb.is_some_and(|verb| verb.is_partner(role)) => "with them",
+        "ARG1" if lacks_agent || is(Verb::is_done_by_patient) => "they do",
+        "ARG1" if is(Verb::happens_by_itself) => "happens to them",
         "ARG1" | "obj" => "done to them",
-        "ARG2" if !has_agent => "involving them",
-        "ARG2" => "to or for them",
+        "ARG2" if !lacks_agent => "to or for them",
         "ARGM-LOC" => "at that place",
         "ARGM-TMP" => "at that time",
         _ => "involving them",
@@ -58,10 +63,14 @@ impl Projection {
             let sense =
                 counted.next().or_else(|| self.senses_of(sense).next().map(|sense| sense.name)).unwrap_or(sense);
             let added = augmentations.split(['(', ')']).filter(|word| !word.is_empty()).collect_vec();
-            let verb = verb(sense);
+            // This sense is nearly always passive, and nobody knows it by its dictionary form.
+            let (verb, sense) = match (sense, role) {
+                ("bear.02", None | Some("ARG1")) => ("be born".into(), "be.01"),
+                _ => (verb(sense), sense),
+            };
             let words = verb.split(' ').chain(added.iter().copied().filter(|&word| word != "not")).dedup().join(" ");
             // In a compound, the role is usually the first verb's.
-            let part = role.take().map(|role| part(role, has_agent(Member { sense, augmentations })));
+            let part = role.take().map(|role| part(role, Member { sense, augmentations }));
             let notes = added.contains(&"not").then_some("not").into_iter().chain(part).join("; ");
             labels.push(if notes.is_empty() { words } else { format!("{words} ({notes})") });
         }
@@ -81,6 +90,13 @@ mod tests {
             ("sentence.01#ARG1", "sentence (done to them)"),
             ("give.07(not)(up)#ARG0", "give up (not; done by them)"),
             ("die.01#ARG1", "die (they do)"),
+            ("marry.01#ARG1", "marry (they do)"),
+            ("marry.01#ARG2", "marry (with them)"),
+            ("meet.03#ARG1", "meet (with them)"),
+            ("compare.01#ARG1", "compare (done to them)"),
+            ("grow.01#ARG1", "grow (happens to them)"),
+            ("bear.02(in)#ARG1", "be born in (they are)"),
+            ("be.01(happy)#ARG1", "be happy (they are)"),
             ("want.01(not)-eat.01", "want (not), eat"),
             ("be.01(happy)", "be happy"),
             ("Commerce_buy", "buy"),
