@@ -74,11 +74,16 @@ impl Arguments {
     }
 }
 
-fn plain(Report { page, results, findings }: &Report) -> String {
+fn plain(Report { page, results, summary, findings }: &Report) -> String {
     let percent = |share: f64| format!("{:+.1}%", 100.0 * share);
-    let mut lines = Vec::new();
+    let mut lines = summary.clone();
     for findings in findings.chunk_by(|a, b| (a.view, &a.test) == (b.view, &b.test)) {
-        lines.push(format!("{}, {}", findings[0].view, findings[0].test));
+        let Finding { view, test, too_little_data, .. } = &findings[0];
+        if *too_little_data {
+            lines.push(format!("{view}, {test}: too little data for any finding"));
+            continue;
+        }
+        lines.push(format!("{view}, {test}"));
         for Finding { measure, system, baseline, change, paper, departures, .. } in findings {
             let interval =
                 change.low.zip(change.high).map(|(low, high)| format!("{} to {}", percent(low), percent(high)));
@@ -89,6 +94,6 @@ fn plain(Report { page, results, findings }: &Report) -> String {
             lines.push(format!("  {measure:<20} {systems:<32} {:>7}  {notes}", percent(change.value)));
         }
     }
-    lines.push(format!("wrote {} and {}", page.display(), results.display()));
+    lines.push(format!("wrote {}, which explains the terms, and {}", page.display(), results.display()));
     lines.join("\n")
 }

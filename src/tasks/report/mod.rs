@@ -10,8 +10,11 @@ mod page;
 mod paper;
 mod results;
 mod run;
+mod shortage;
 mod split;
 mod study;
+mod summary;
+mod terms;
 
 pub use results::{Estimate, Finding};
 pub(crate) use run::report;

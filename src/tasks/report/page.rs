@@ -6,6 +6,8 @@ use super::grid::{Method, Variant};
 use super::html::{Html, element, table};
 use super::paper;
 use super::results::{Estimate, Finding, Results, Row, TestResults, ViewResults, Vocabulary};
+use super::shortage::{Shortage, grouped};
+use super::terms::{chains_of, glossary};
 use crate::support::error::Result;
 use crate::support::unit::View;
 use crate::tasks::plot::{Chart, Series};
@@ -17,15 +19,15 @@ const HEAD: &str = concat!(
     include_str!("page.css"),
     "</style>",
 );
-const READING: &str = "Lower perplexity is better, and higher MRR and recall at 30 (R@30). The best of a column is bold. \
-    Small figures are 95% intervals. Figures in italics are those of Peng and Roth 2016 on held-out New York Times \
-    articles: the corpora differ, so compare ratios and orderings. Frequent units, such as the period, make the cloze easy; \
-    the columns for frames leave out gaps that hold anything else. +TRI is a mixture with the trigram, at the weight shown. \
-    LBL5 has the paper's window of 5, so it is the one to compare with the paper.";
+const FINDINGS: &str = "Each row says by how much a system's figure differs from another's, here and in the paper. \
+    The small figures are its 95% interval: if that includes zero, the difference may be chance. A system is a model, \
+    alone or mixed with the trigram.";
+const READING: &str = "The best of a column is bold, and the small figures are 95% intervals.";
+const WARNING: &str = r#"p class="warning""#;
 const DEPARTURES: &str = "departures";
 const COMMON_DEPARTURES: &str = "The column of departures marks where a system is not built as the paper's is. Some \
     choices are semlm's own in every row: the annotator and the map from senses to frames, leaving out auxiliaries and \
-    predicates that are not verbs, fitting the mixtures' weights on development documents, giving ties their mean rank, \
+    predicates that are not verbs, the way in which the mixtures' weights are chosen, giving ties their mean rank, \
     and counting a true unit outside the vocabulary as a miss.";
 const ABLATIONS: &str = "These models are trained on simpler chains, to show what each ingredient adds. -FM keeps \
     PropBank's senses in place of FrameNet's frames, and w/o DIS drops the connectives. Each has its own vocabulary, so their perplexities cannot be compared with each other's or with those above. The gaps \
@@ -83,33 +85,53 @@ const FRAME_RECALL: Column =
     Column { heading: "R@30, frames, %", figure: |row| row.frames.recall_at_30, paper: None, ..RECALL };
 
 pub(crate) fn page(results: &Results) -> Result<String> {
-    let mut body = vec![element("h1", "Language models of events"), introduction(results), element("h2", "Findings")];
-    body.push(element("p", "Each change is paired: both systems are measured on the same resamples."));
-    for view in results.views.values() {
-        body.extend(view.tests.first().map(|test| findings(test, true)));
+    let summary = Html::from_iter(results.summary.iter().map(|sentence| element("p", sentence)));
+    let mut body = vec![element("h1", "Language models of events"), summary.within(r#"div class="summary""#)];
+    let found = results.views.values().filter_map(|view| view.tests.iter().find(|test| test.shortages.is_empty()));
+    let found = found.map(|test| findings(test, true)).collect_vec();
+    for (view, of_view) in &results.views {
+        if !found.is_empty() && of_view.tests.iter().all(|test| !test.shortages.is_empty()) {
+            body.push(element(
+                WARNING,
+                format_args!("There is too little data for any finding on {}.", chains_of(*view)),
+            ));
+        }
     }
-    body.push(departures(results));
+    body.extend([glossary(), element("h2", "Method"), method(results)]);
+    if !found.is_empty() {
+        body.extend([element("h2", "Findings"), element("p", FINDINGS), Html::from_iter(found)]);
+    }
     for (&view, results) in &results.views {
         body.push(view_section(view, results)?);
     }
+    body.push(departures(results));
     let page = Html::from_iter([Html::trusted(HEAD).within("head"), Html::from_iter(body).within("body")]);
     Ok(format!("<!DOCTYPE html>\n{}\n", page.within(r#"html lang="en""#).into_string()))
 }
 
-fn introduction(Results { semlm, settings, .. }: &Results) -> Html {
-    let fitting = match settings.development {
-        0.0 => "development documents given apart".into(),
-        share => format!("{}% of the documents, which are among those held out and in no test set", PERCENT(share)),
-    };
-    let text = format!(
-        "semlm {semlm} trained each model without {}% of the documents. Mixing weights were fitted on {fitting}. A test \
-         set gives up to {} gaps, drawn with seed {}, and is resampled {} times.",
+fn method(Results { semlm, settings, views, .. }: &Results) -> Html {
+    let training = format!(
+        "semlm {semlm} trained each model without {}% of the documents. A test set gives up to {} gaps, drawn with seed \
+         {}. For the intervals it is resampled {} times, and every system is measured on the same resamples.",
         PERCENT(settings.holdout),
-        settings.max_gaps,
+        grouped(settings.max_gaps),
         settings.seed,
-        settings.resamples
+        grouped(settings.resamples as u64)
     );
-    Html::from_iter([element("p", text), element("p", READING)])
+    let source = if settings.development == 0.0 { "given apart" } else { "held out, and in no test set" };
+    let mixing = |(&view, results): (&View, &ViewResults)| {
+        let (chains, sequences) = (chains_of(view), grouped(results.development_sequences));
+        match results.weights_fitted {
+            true => format!(
+                "For {chains}, the mixtures' weights were fitted on development sequences ({sequences}, {source})."
+            ),
+            false => format!(
+                "For {chains} there were no development documents, so each mixture was left even, at a weight of 0.5; \
+                 give --dev, or raise --holdout."
+            ),
+        }
+    };
+    Html::from_iter([element("p", training), element("p", views.iter().map(mixing).join(" "))])
 }
 
 /// Explains each mark that the tables use.
@@ -157,13 +179,34 @@ fn findings(test: &TestResults, has_heading: bool) -> Html {
 fn view_section(view: View, results: &ViewResults) -> Result<Html> {
     let mut parts = vec![element("h2", title(view)), element("h3", "Vocabulary"), vocabularies(&results.vocabularies)];
     parts.push(element("p", paper::remarks(view)));
+    // Its findings open the page.
+    let main = results.tests.iter().position(|test| test.shortages.is_empty());
     for (index, test) in results.tests.iter().enumerate() {
         let (full, ablated): (Vec<&Row>, _) = test.rows.iter().partition(|row| row.variant == Variant::Full);
-        parts.extend([element("h3", format_args!("Test set: {}", test.label)), size(test), grid(&full, true)]);
-        parts.push(if index == 0 { charts(test, results)? } else { findings(test, false) });
-        parts.extend([element("h4", "Ablations"), element("p", ABLATIONS), grid(&ablated, false)]);
+        let is_enough = test.shortages.is_empty();
+        let mut figures = vec![grid(&full, is_enough)];
+        figures.extend((index == main.unwrap_or(0)).then(|| charts(test, results)).transpose()?);
+        figures.extend((Some(index) != main).then(|| findings(test, false)));
+        figures.extend([element("h4", "Ablations"), element("p", ABLATIONS), grid(&ablated, false)]);
+        parts.extend([element("h3", format_args!("Test set: {}", test.label)), size(test)]);
+        parts.push(if is_enough {
+            [element("p", READING)].into_iter().chain(figures).collect()
+        } else {
+            set_aside(test, figures)
+        });
     }
     Ok(Html::from_iter(parts))
+}
+
+/// Says what is lacking, and folds the figures away.
+fn set_aside(TestResults { shortages, .. }: &TestResults, figures: Vec<Html>) -> Html {
+    let warning = format!(
+        "There is too little data here for the figures to mean anything: {}. {}",
+        shortages.iter().join("; "),
+        Shortage::advice(shortages)
+    );
+    let folded = Html::from_iter([element("summary", "Show the figures anyway")].into_iter().chain(figures));
+    Html::from_iter([element(WARNING, warning), folded.within("details")])
 }
 
 fn vocabularies(vocabularies: &[Vocabulary]) -> Html {
@@ -242,11 +285,29 @@ fn charts(test: &TestResults, results: &ViewResults) -> Result<Html> {
         values: (1..).map(f64::from).zip(loss.epochs.iter().map(|epoch| epoch / loss.epochs[0])).collect(),
     }));
     let charts = [
-        // The paper's unigram would dwarf every other bar.
-        comparison(test, &Column { paper: None, ..PERPLEXITY }, "Perplexity")?,
-        comparison(test, &MRR, "MRR")?,
-        comparison(test, &FRAME_MRR, "MRR on frames")?,
-        Chart { title: "Training loss", x_label: "epoch", y_label: "share of the first epoch's" }.lines(&curves)?,
+        (
+            // The paper's unigram would dwarf every other bar.
+            comparison(test, &Column { paper: None, ..PERPLEXITY }, "Perplexity")?,
+            "How surprised each model is by the next unit of unseen text, alone and mixed with the trigram. Shorter bars \
+             are better.",
+        ),
+        (
+            comparison(test, &MRR, "MRR")?,
+            "How near the top each model ranks a hidden unit of any kind, beside the paper's figure on its own corpus. \
+             Taller bars are better.",
+        ),
+        (
+            comparison(test, &FRAME_MRR, "MRR on frames")?,
+            "The same for hidden events alone, which are harder to guess than periods and connectives. Taller bars are \
+             better.",
+        ),
+        (
+            Chart { title: "Training loss", x_label: "epoch", y_label: "share of the first epoch's" }.lines(&curves)?,
+            "Each vector model's error after every pass (epoch) over the training data. A line that still falls steeply \
+             would gain from more --epochs. The models' errors are of different kinds, so compare only the shapes.",
+        ),
     ];
-    Ok(Html::from_iter(charts.map(Html::trusted)).within(r#"div class="charts""#))
+    let captioned =
+        |(chart, caption)| Html::from_iter([Html::trusted(chart), element("figcaption", caption)]).within("figure");
+    Ok(Html::from_iter(charts.map(captioned)).within(r#"div class="charts""#))
 }

@@ -10,6 +10,7 @@ use super::bootstrap::{Groups, Resampled};
 use super::departures::Departure;
 use super::grid::{GridModel, Method, System, Variant};
 use super::paper::{Published, published};
+use super::shortage::Shortage;
 use crate::support::unit::{self, View};
 use crate::tasks::eval::{Ranks, Tally, TestSet};
 
@@ -47,6 +48,8 @@ pub struct Finding {
     pub paper: Option<f64>,
     /// Where the two systems are not built as the paper's are, such as `window 256`.
     pub departures: Vec<String>,
+    /// Whether the models had too little to learn from, or the test set is too small, for the change to mean anything.
+    pub too_little_data: bool,
 }
 
 #[derive(Serialize)]
@@ -55,6 +58,7 @@ pub(crate) struct Results {
     /// A hash of the corpus, the test sets and the settings.
     pub study: String,
     pub settings: StudySettings,
+    pub summary: Vec<String>,
     pub views: BTreeMap<View, ViewResults>,
 }
 
@@ -71,6 +75,8 @@ pub(crate) struct StudySettings {
 #[derive(Serialize)]
 pub(crate) struct ViewResults {
     pub development_sequences: u64,
+    /// Without development sequences, each mixture is even.
+    pub weights_fitted: bool,
     pub vocabularies: Vec<Vocabulary>,
     pub losses: Vec<Loss>,
     pub tests: Vec<TestResults>,
@@ -144,6 +150,7 @@ pub(crate) struct TestResults {
     pub documents: u64,
     pub sequences: u64,
     pub resampled: &'static str,
+    pub shortages: Vec<Shortage>,
     pub rows: Vec<Row>,
     pub findings: Vec<Finding>,
 }
@@ -198,6 +205,12 @@ impl Row {
             resampled,
         }
     }
+
+    /// Whether it recalls more events than `other` in at least 97.5% of the resamples.
+    pub fn surely_recalls_more_than(&self, other: &Self) -> bool {
+        let change = self.resampled.change_from(&other.resampled, FRAME_RECALL.of);
+        change.and_then(|change| change.low).is_some_and(|low| low > 0.0)
+    }
 }
 
 /// Something that systems are compared by.
@@ -217,15 +230,23 @@ const FRAME_RECALL: Measure =
     Measure { name: "frames.recall_at_30", of: |tally| tally.frames.recall_at_30(), in_paper: |_| None };
 
 impl TestResults {
-    pub fn new(label: &str, set: &TestSet, measured: Vec<Measured>, options: &ReportOptions) -> Self {
+    pub fn new(
+        label: &str,
+        set: &TestSet,
+        measured: Vec<Measured>,
+        vocabulary: &Vocabulary,
+        options: &ReportOptions,
+    ) -> Self {
         let mut results = Self {
             label: label.into(),
             documents: set.documents(),
             sequences: set.sequences(),
             resampled: if Groups::are_documents(set) { "documents" } else { "sequences" },
             rows: measured.into_iter().map(|measured| Row::new(measured, options)).collect(),
+            shortages: Vec::new(),
             findings: Vec::new(),
         };
+        results.shortages = Shortage::of(vocabulary, &results);
         results.findings = results.compare().into_iter().flatten().collect();
         results
     }
@@ -275,6 +296,7 @@ impl TestResults {
             change: row.resampled.change_from(&base.resampled, measure.of)?,
             paper: paper.zip((measure.in_paper)(&base.paper)).map(|(own, base)| own / base - 1.0),
             departures: row.departures.iter().merge(&base.departures).dedup().map(Departure::to_string).collect(),
+            too_little_data: !self.shortages.is_empty(),
         })
     }
 }

@@ -14,6 +14,7 @@ use super::page::page;
 use super::results::{Finding, Results, StudySettings};
 use super::split::{DEVELOPMENT_SHARE, held_out};
 use super::study::{Study, TestSets};
+use super::summary::summary;
 use crate::english::InputOptions;
 use crate::models::StoreAccess;
 use crate::models::lexicon::Holdout;
@@ -86,6 +87,8 @@ pub struct Report {
     pub page: PathBuf,
     /// Every figure, as JSON.
     pub results: PathBuf,
+    /// Three plain sentences on which model did best, or on there being too little data to tell.
+    pub summary: Vec<String>,
     /// The main comparisons, on each view and test set.
     pub findings: Vec<Finding>,
 }
@@ -99,8 +102,12 @@ pub(crate) fn report(store: &dyn StoreAccess, folder: &Path, options: &ReportOpt
     let settings = StudySettings { holdout, development: holdout * development, seed, max_gaps, resamples: RESAMPLES };
     let fingerprints = all_sets.iter().map(TestSets::fingerprint).collect::<Result<Vec<_>>>()?;
     let study = format!("{:016x}", xxh3_64(&encode(&(settings, min_count, dim, window, epochs, fingerprints))?));
-    let mut report =
-        Report { page: folder.join("index.html"), results: folder.join("results.json"), findings: Vec::new() };
+    let mut report = Report {
+        page: folder.join("index.html"),
+        results: folder.join("results.json"),
+        summary: Vec::new(),
+        findings: Vec::new(),
+    };
     if !options.force {
         report.require_own(&study)?;
     }
@@ -108,9 +115,11 @@ pub(crate) fn report(store: &dyn StoreAccess, folder: &Path, options: &ReportOpt
     for test_sets in &all_sets {
         views.insert(test_sets.view, Study { store, options, test_sets, cache: &cache }.run()?);
     }
-    let results = Results { semlm: env!("CARGO_PKG_VERSION"), study, settings, views };
+    let mut results = Results { semlm: env!("CARGO_PKG_VERSION"), study, settings, summary: Vec::new(), views };
+    results.summary = summary(&results);
     write_whole(&report.results, format!("{:#}\n", serde_json::json!(results)).as_bytes())?;
     write_whole(&report.page, page(&results)?.as_bytes())?;
+    report.summary = results.summary;
     report.findings = results.views.into_values().flat_map(|view| view.tests).flat_map(|test| test.findings).collect();
     Ok(report)
 }

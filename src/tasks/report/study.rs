@@ -68,10 +68,17 @@ impl Study<'_> {
                 measured.push(Measured { system, weight, groups: self.measure(system.member, weight, set)? });
             }
         }
-        let results =
-            |((label, set), measured): (&(String, _), _)| TestResults::new(label, set, measured, self.options);
+        let results = |((label, set), measured): (&(String, _), _)| {
+            TestResults::new(label, set, measured, &vocabularies[0], self.options)
+        };
         let tests = tests.iter().zip(measured).map(results).collect();
-        Ok(ViewResults { development_sequences: dev.sequences(), vocabularies, losses, tests })
+        Ok(ViewResults {
+            development_sequences: dev.sequences(),
+            weights_fitted: dev.sequences() > 0,
+            vocabularies,
+            losses,
+            tests,
+        })
     }
 
     fn training(&self, GridModel { view, variant, method }: GridModel) -> TrainOptions {
