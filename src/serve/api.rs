@@ -1,28 +1,29 @@
 //! The steps of every query: receive the body, take a slot, turn any English into units, ask the model, and reply.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use axum::Extension;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
-use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::time::{Instant, timeout_at};
 
 use super::connections::{Client, QuerySlot};
 use super::reply::{Failure, Reply};
-use super::requests::{Inputs, Query};
+use super::requests::{English, Inputs, Query};
 use super::workers::IsAbandoned;
 use super::{App, upload};
+use crate::support::budget::locked;
 use crate::support::unit::split_units;
-use crate::{Error, Monitor, Result};
+use crate::{Error, Monitor, MonitorEvent, Result};
 
 pub(super) const MAX_ENGLISH_BYTES: usize = 16 << 10;
 pub(super) const MAX_BATCH: usize = 1000;
 /// The most units in a request, and the most that its answer may list.
 pub(super) const MAX_UNITS: usize = 5000;
+const MAX_WARNINGS: usize = 16;
 /// A batch is answered this many inputs at a time, so that work stops soon after its request has timed out.
 const INPUTS_AT_ONCE: usize = 32;
 
@@ -74,7 +75,8 @@ impl Drop for StopOnDrop {
     }
 }
 
-/// Receives a request's body and takes a slot for it, and then lets `work` answer it within the time limit.
+/// Receives a request's body and takes a slot for it, and then lets `work` answer it within the time limit. What
+/// the monitor is warned of goes into the answer.
 pub(super) async fn admitted<Answer: Future<Output = Result<Reply, Failure>>>(
     app: &App,
     client: Client,
@@ -89,13 +91,22 @@ pub(super) async fn admitted<Answer: Future<Output = Result<Reply, Failure>>>(
     // The slot is taken only now, so that clients who stall in their uploads hold none.
     let permit = app.query_slots.clone().try_acquire_owned();
     let slot = client.admit(permit.map_err(|_| Failure::new(StatusCode::TOO_MANY_REQUESTS, busy))?);
-    let monitor = StopOnDrop(Monitor::default());
+    let warnings = Arc::new(Mutex::new(Vec::<String>::new()));
+    let heard = warnings.clone();
+    let monitor = StopOnDrop(Monitor::new(move |event| {
+        if let MonitorEvent::Warning(text) = event {
+            let mut heard = locked(&heard);
+            if heard.len() < MAX_WARNINGS && !heard.iter().any(|earlier| earlier == text) {
+                heard.push(text.into());
+            }
+        }
+    }));
     let answered = timeout_at(deadline, work(body, slot, monitor.0.clone()));
     let late =
         || format!("there was no answer within {limit:?}; ask for less at once, or raise the server's --timeout");
     let answer = answered.await.unwrap_or_else(|_| Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, late())));
     client.start_waiting();
-    answer.inspect_err(|failure| {
+    answer.map(|reply| reply.with_warnings(&locked(&warnings))).inspect_err(|failure| {
         if failure.status == StatusCode::INTERNAL_SERVER_ERROR {
             app.monitor.warn(&failure.cause);
         }
@@ -132,11 +143,11 @@ fn parse<Q: Query>(body: &[u8]) -> Result<(Q, Inputs), Failure> {
 
 impl<Q: Query> Job<Q> {
     /// Turns the inputs into units. It does not hold the store open meanwhile, so a slow parser cannot delay a refresh.
-    fn read_english(self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
+    fn read_english(mut self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
         let view = self.app.store.newest().view(self.query.model())?;
+        let english = English { annotator: self.app.store.annotator(), view };
         let units = in_parts(&self.inputs, 1, is_abandoned, |part| {
-            let units = self.app.store.units_of_text(&self.inputs.lines[part.start], view)?;
-            Ok(vec![units.iter().filter(|unit| self.query.keeps(unit)).join(" ")])
+            Ok(vec![self.query.read_english(&english, &self.inputs.lines[part.start])?])
         })?;
         Ok(Self { units: Some(units), ..self })
     }
@@ -175,7 +186,7 @@ fn in_parts<T>(
     inputs: &Inputs,
     size: usize,
     is_abandoned: IsAbandoned,
-    work: impl Fn(std::ops::Range<usize>) -> Result<Vec<T>>,
+    mut work: impl FnMut(std::ops::Range<usize>) -> Result<Vec<T>>,
 ) -> Result<Vec<T>, Failure> {
     let (mut results, count) = (Vec::new(), inputs.lines.len());
     for start in (0..count).step_by(size) {

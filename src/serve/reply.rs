@@ -26,6 +26,16 @@ impl Reply {
         Ok(Self { json, _slot: None })
     }
 
+    /// Adds the key `warnings`, if there are any. Every answer is an object that has other keys.
+    pub fn with_warnings(mut self, warnings: &[String]) -> Self {
+        const END: &[u8] = b"}\n";
+        if !warnings.is_empty() && self.json.ends_with(END) {
+            self.json.truncate(self.json.len() - END.len());
+            self.json.extend(format!(",\"warnings\":{}}}\n", json!(warnings)).bytes());
+        }
+        self
+    }
+
     /// Keeps the request's slot taken until the client has the bytes.
     pub fn holding(self, slot: QuerySlot) -> Self {
         Self { _slot: Some(slot), ..self }

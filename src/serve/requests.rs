@@ -1,11 +1,14 @@
 //! The body of each kind of query, and what it asks of a model. `openapi.json` describes the same.
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::reply::Failure;
+use crate::english::Annotator;
 use crate::models::query::{Completion, Reading};
-use crate::support::unit::GAP;
+use crate::support::unit::{GAP, split_units};
+use crate::support::view::StyledView;
 use crate::{Evidence, Model, Neighbour, PredictOptions, Prediction, Rank, Result, ScoreOptions, Why};
 
 /// What a request asks about: one line, or a batch of any length.
@@ -32,6 +35,18 @@ impl Inputs {
     }
 }
 
+/// Reads English in the view of a query's model.
+pub(super) struct English<'a> {
+    pub annotator: &'a Annotator,
+    pub view: StyledView,
+}
+
+impl English<'_> {
+    pub fn units(&self, text: &str) -> Result<String> {
+        Ok(self.annotator.query_units(text, self.view)?.join(" "))
+    }
+}
+
 pub(super) trait Query: DeserializeOwned + Send + 'static {
     /// The answer to one input.
     type Result: Serialize;
@@ -52,9 +67,9 @@ pub(super) trait Query: DeserializeOwned + Send + 'static {
         false
     }
 
-    /// Whether a unit that was read from English belongs in the query.
-    fn keeps(&self, _unit: &str) -> bool {
-        true
+    /// The units of an input that is English. It is called before the model is opened, in the queue for English.
+    fn read_english(&mut self, english: &English, input: &str) -> Result<String> {
+        english.units(input)
     }
 
     /// Lets a query that needs the corpus open it.
@@ -135,8 +150,8 @@ impl Query for Score {
         self.text
     }
 
-    fn keeps(&self, unit: &str) -> bool {
-        unit != GAP
+    fn read_english(&mut self, english: &English, input: &str) -> Result<String> {
+        Ok(split_units(&english.units(input)?).filter(|&unit| unit != GAP).join(" "))
     }
 
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
@@ -218,6 +233,52 @@ impl Query for Predict {
 
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
         mix(self.mix.as_deref(), self.weight)
+    }
+}
+
+/// The evidence for one answer. `why` in a prediction searches the corpus once for every answer.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Explain {
+    model: String,
+    query: String,
+    answer: String,
+    #[serde(default)]
+    text: bool,
+    #[serde(skip)]
+    evidence: Option<Evidence>,
+}
+
+impl Query for Explain {
+    type Result = Why;
+
+    fn model(&self) -> &str {
+        &self.model
+    }
+
+    fn take_inputs(&mut self) -> Result<Inputs, Failure> {
+        if split_units(&self.answer).count() != 1 || split_units(&self.query).filter(|&unit| unit == GAP).count() > 1 {
+            return Err(Failure::bad(
+                "give a `query` with at most one gap, and as its `answer` one token of the model",
+            ));
+        }
+        Inputs::one(&mut self.query)
+    }
+
+    fn answer(&self, model: &Model, _: &[String], units: &[String]) -> Result<Vec<Why>> {
+        let answer = self.answer.trim_ascii();
+        let answer = model.open.vocabulary().projection().apply(answer).unwrap_or(answer.into());
+        let reasons = self.evidence.iter().zip(units).map(|(evidence, units)| evidence.why(model, units, &[&answer]));
+        reasons.flatten_ok().collect()
+    }
+
+    fn open_corpus(&mut self, open: &dyn Fn() -> Result<Evidence, Failure>) -> Result<(), Failure> {
+        self.evidence = Some(open()?);
+        Ok(())
+    }
+
+    fn is_english(&self) -> bool {
+        self.text
     }
 }
 
@@ -305,11 +366,28 @@ pub(super) struct Units {
     query: String,
     #[serde(default)]
     text: bool,
+    #[serde(default)]
+    labels: bool,
+    #[serde(skip)]
+    protagonist: Option<String>,
 }
 
 #[derive(Serialize)]
 pub(super) struct Readings {
-    units: Vec<Reading>,
+    units: Vec<Labelled>,
+    /// Whose chain English was read as, in the text's own words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    protagonist: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Labelled {
+    #[serde(flatten)]
+    reading: Reading,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    event: Option<bool>,
 }
 
 impl Query for Units {
@@ -324,7 +402,31 @@ impl Query for Units {
     }
 
     fn answer(&self, model: &Model, _: &[String], units: &[String]) -> Result<Vec<Readings>> {
-        units.iter().map(|units| Ok(Readings { units: model.read(units)? })).collect()
+        let projection = model.open.vocabulary().projection();
+        let labelled = |(unit, reading): (&str, Reading)| {
+            // A sense is called by its own verb, which the user wrote, and not by the commonest verb of its frame.
+            let label = || {
+                if projection.apply(unit).as_deref() == Some(unit) {
+                    model.label(unit)
+                } else {
+                    Ok(projection.label(unit, &[]))
+                }
+            };
+            let event = self.labels.then(|| projection.is_event(unit));
+            Ok(Labelled { reading, label: self.labels.then(label).transpose()?, event })
+        };
+        let read = |units: &String| {
+            let units = split_units(units).zip(model.read(units)?).map(labelled).collect::<Result<_>>()?;
+            Ok(Readings { units, protagonist: self.protagonist.clone() })
+        };
+        units.iter().map(read).collect()
+    }
+
+    fn read_english(&mut self, english: &English, input: &str) -> Result<String> {
+        if self.labels {
+            self.protagonist = english.annotator.query_protagonist(input, english.view)?;
+        }
+        english.units(input)
     }
 
     fn is_english(&self) -> bool {

@@ -1,14 +1,23 @@
-//! The bodies of the questions about stories. Each text is English or units, as for [`Model::choose`].
+//! The bodies of the questions about stories. Each text is English or units, as for [`Model::choose`], unless
+//! `text` says that all are English.
 
 use serde::{Deserialize, Serialize};
 
 use super::reply::Failure;
-use super::requests::{Inputs, Query, mix};
+use super::requests::{English, Inputs, Query, mix};
 use crate::{AsksFor, Choice, GenerateOptions, Generated, Model, Question, Rank, Result, ScriptOptions};
 
 /// One input of all the request's texts, so that the limits on a request's size cover them.
 fn as_one<'a>(texts: impl IntoIterator<Item = &'a String>) -> Result<Inputs, Failure> {
     Inputs::one(&mut itertools::join(texts, " "))
+}
+
+/// Replaces each text by its units. The request's one input, which only measured them, is left empty.
+fn read_each<'a>(english: &English, texts: impl IntoIterator<Item = &'a mut String>) -> Result<String> {
+    for text in texts {
+        *text = english.units(text)?;
+    }
+    Ok(String::new())
 }
 
 #[derive(Deserialize)]
@@ -21,6 +30,8 @@ pub(super) struct Choose {
     asks_for: AsksFor,
     mix: Option<String>,
     weight: Option<f64>,
+    #[serde(default)]
+    text: bool,
 }
 
 impl Query for Choose {
@@ -38,6 +49,14 @@ impl Query for Choose {
         Ok(vec![model.choose(&Question { asks_for: self.asks_for, ..Question::new(&self.context, &self.options) })?])
     }
 
+    fn is_english(&self) -> bool {
+        self.text
+    }
+
+    fn read_english(&mut self, english: &English, _: &str) -> Result<String> {
+        read_each(english, self.options.iter_mut().chain([&mut self.context]))
+    }
+
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
         mix(self.mix.as_deref(), self.weight)
     }
@@ -50,6 +69,8 @@ pub(super) struct Order {
     events: Vec<String>,
     mix: Option<String>,
     weight: Option<f64>,
+    #[serde(default)]
+    text: bool,
 }
 
 impl Query for Order {
@@ -65,6 +86,14 @@ impl Query for Order {
 
     fn answer(&self, model: &Model, _: &[String], _: &[String]) -> Result<Vec<crate::Order>> {
         Ok(vec![model.order(&self.events)?])
+    }
+
+    fn is_english(&self) -> bool {
+        self.text
+    }
+
+    fn read_english(&mut self, english: &English, _: &str) -> Result<String> {
+        read_each(english, &mut self.events)
     }
 
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
@@ -85,6 +114,8 @@ pub(super) struct Generate {
     rank: Rank,
     mix: Option<String>,
     weight: Option<f64>,
+    #[serde(default)]
+    text: bool,
 }
 
 #[derive(Serialize)]
@@ -111,6 +142,14 @@ impl Query for Generate {
         Ok(vec![Continuations { continuations: model.generate(&self.start, &options)? }])
     }
 
+    fn is_english(&self) -> bool {
+        self.text
+    }
+
+    fn read_english(&mut self, english: &English, _: &str) -> Result<String> {
+        read_each(english, [&mut self.start])
+    }
+
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
         mix(self.mix.as_deref(), self.weight)
     }
@@ -126,6 +165,8 @@ pub(super) struct Script {
     pictures: bool,
     mix: Option<String>,
     weight: Option<f64>,
+    #[serde(default)]
+    text: bool,
 }
 
 #[derive(Serialize)]
@@ -153,6 +194,14 @@ impl Query for Script {
         let script = model.script(&self.event, &self.top.map_or_else(Default::default, |top| ScriptOptions { top }))?;
         let (svg, dot) = self.pictures.then(|| (script.to_svg(), script.to_dot())).unzip();
         Ok(vec![Pictured { script, svg, dot }])
+    }
+
+    fn is_english(&self) -> bool {
+        self.text
+    }
+
+    fn read_english(&mut self, english: &English, _: &str) -> Result<String> {
+        read_each(english, [&mut self.event])
     }
 
     fn mix(&self) -> Result<Option<(&str, f64)>, Failure> {
