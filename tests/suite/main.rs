@@ -8,6 +8,7 @@ mod coref;
 mod crashes;
 mod eval;
 mod evidence;
+mod explorer;
 mod faults;
 mod following;
 mod frozen;

@@ -251,7 +251,7 @@ fn the_description_has_working_examples_and_every_field() {
     let server = Server::start(&sandbox, "store");
     let description = server.get("/openapi.json").json();
     let paths = description["paths"].as_object().unwrap();
-    assert_eq!(paths.len(), 16);
+    assert_eq!(paths.len(), 20);
     for (path, operations) in paths {
         let (Some(post), Some(route)) = (operations.get("post"), path.strip_prefix("/api/")) else {
             assert_eq!(server.get(path).status, 200);
