@@ -67,13 +67,17 @@ fn the_figures_are_those_of_eval_on_models_that_never_saw_the_held_out_documents
     assert_contains(&page, "&lt;script&gt;alert(1)");
     assert_contains(&page, "&lt;b&gt;new");
     assert!(!page.contains("<script") && !page.contains("src=") && !page.contains("href="));
-    assert_eq!(page.matches("<svg").count(), 4);
+    assert_eq!(["<svg", "<figcaption>"].map(|tag| page.matches(tag).count()), [4, 4]);
+    assert_contains(&page, "weights were fitted");
+    for term in ["fc", "ec", "UNI", "LBL", "-FM", "w/o DIS", "MRR", "R@30", "perplexity"] {
+        assert_contains(&page, &format!("<dt>{term}</dt>"));
+    }
 }
 
 #[test]
 fn the_papers_window_has_its_own_row_and_each_departure_is_marked() {
     let sandbox = ingested();
-    let printed = sandbox.run(&format!("report store out --holdout 0.3 {SMALL}"));
+    sandbox.run(&format!("report store out --holdout 0.3 {SMALL}"));
     let models = &sandbox.json("info store")["models"];
     assert_eq!(["report-fc-lbl", "report-fc-lbl5"].map(|name| number(&models[name]["window"])), [256.0, 5.0]);
 
@@ -95,11 +99,56 @@ fn the_papers_window_has_its_own_row_and_each_departure_is_marked() {
     assert_close(&finding["change"]["value"], mixed / trigram - 1.0);
     assert_close(&finding["paper"], 108.5 / 119.2 - 1.0);
 
-    assert_contains(&printed, "paper -9.0%; departs in window 256");
     let page = sandbox.read("out/index.html");
     assert_contains(&page, "<i>−9.0%</i></td><td><small>window 256");
     assert_contains(&page, "<b>scoring: </b>");
     assert!(!page.contains("role matching"));
+}
+
+#[test]
+fn a_tiny_store_is_told_how_much_would_do_and_that_its_mixtures_are_even() {
+    let sandbox = ingested();
+    let printed = sandbox.run(&format!("report store out --holdout 0 --test new=test.seq {SMALL}"));
+    let results = results(&sandbox, "out");
+    let fc = &results["views"]["fc"];
+    let times = (50_000.0 / number(&fc["vocabularies"][0]["units"])).ceil();
+    assert!(printed.starts_with("There is too little data") && !printed.contains(" against "), "{printed}");
+    assert_contains(&printed, &format!("About {times} times as much text"));
+    assert_eq!([&fc["tests"][0]["findings"][0]["too_little_data"], &fc["weights_fitted"]], [true, false]);
+
+    let page = sandbox.read("out/index.html");
+    let shown = page.split("<details>").next().unwrap();
+    assert_contains(shown, "left even");
+    assert!(!page.contains("were fitted") && !page.contains("<h2>Findings") && !shown.contains("<svg"));
+}
+
+#[test]
+fn with_enough_data_it_opens_with_the_winner() {
+    let (sandbox, mut rng) = (Sandbox::new(), fastrand::Rng::with_seed(1));
+    let mut chain = |_| {
+        let next = |event: &usize| Some(if rng.f64() < 0.7 { (event + 1) % 101 } else { rng.usize(..101) });
+        std::iter::successors(Some(0), next).take(100).map(|event| format!("v{event}.01")).join(" ")
+    };
+    sandbox.write("train.seq", (0..500).map(&mut chain).join("\n"));
+    sandbox.write("test.seq", (0..10).map(&mut chain).join("\n"));
+    sandbox.run("ingest store train.seq --view fc");
+    let options = "--dim 4 --epochs 1 --window 2 --max-gaps 250 --threads 1";
+    let printed = sandbox.run(&format!("report store out --holdout 0 --test new=test.seq {options}"));
+    let results = results(&sandbox, "out");
+    let summary = results["summary"].as_array().unwrap().iter().map(|it| it.as_str().unwrap()).collect_vec();
+    assert_eq!(summary, printed.lines().take(3).collect_vec());
+    assert_contains(&printed, "paper -9.0%; departs in window 2");
+
+    let test = &results["views"]["fc"]["tests"][0];
+    let recall = |row: &Value| number(&row["frames"]["recall_at_30"]["value"]);
+    let rows = test["rows"].as_array().unwrap().iter().filter(|row| row["variant"] == "full");
+    let winner = row(test, summary[0].split("the best model is ").nth(1).unwrap().split(' ').next().unwrap());
+    assert_eq!(recall(winner), rows.map(recall).fold(0.0, f64::max));
+    for share in [recall(winner), recall(row(test, "UNI"))] {
+        assert_contains(summary[1], &format!("finds {:.0}%", 100.0 * share));
+    }
+    let page = sandbox.read("out/index.html");
+    assert!(page.find(summary[0]).unwrap() < page.find("<h2>").unwrap() && !page.contains("<details>"));
 }
 
 #[test]

@@ -34,6 +34,7 @@ fn part(role: &str, member: Member) -> &'static str {
         "ARG1" if is(Verb::happens_by_itself) => "happens to them",
         "ARG1" | "obj" => "done to them",
         "ARG2" if !lacks_agent => "to or for them",
+        "ARGM-COM" => "with them",
         "ARGM-LOC" => "at that place",
         "ARGM-TMP" => "at that time",
         _ => "involving them",

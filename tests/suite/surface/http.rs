@@ -25,14 +25,17 @@ fn requests(route: &str) -> Value {
             { "model": "vectors", "tokens": ["rob.01"] },
         ]),
         "complete" => json!([{ "model": "trigram", "prefix": "rob." }]),
-        "units" => json!([{ "model": "trigram", "query": "rob.01 _" }]),
+        "units" => json!([{ "model": "trigram", "query": "rob.01 _", "labels": true }]),
+        "why" => json!([{ "model": "trigram", "query": "rob.01 _", "answer": "arrest.01" }]),
+        "describe" => json!([{ "model": "trigram" }]),
+        "mark" => json!([{ "text": "Tom robbed a bank, but the police arrested him." }]),
         "choose" => json!([{ "model": "trigram", "context": "rob.01", "options": ["arrest.01", "flee.05"] }]),
         "order" => json!([{ "model": "trigram", "events": ["arrest.01", "sneeze.01"] }]),
         "generate" => json!([{ "model": "trigram", "start": "rob.01", "beam": 2 }]),
         "script" => json!([{ "model": "pairs", "event": "arrest.01", "pictures": true }]),
         "count" => json!([
             { "phrase": "rob.01", "view": "fc", "next": 1, "by": "genre" },
-            { "phrases": ["rob.01"], "view": "fc" },
+            { "phrases": ["rob.01"], "view": "fc", "where": ["colour=red"] },
         ]),
         "find" => {
             json!([{ "pattern": "rob _ arrest", "view": "fc", "where": ["genre=crime"] }, { "pattern": "_", "view": "fc" }])

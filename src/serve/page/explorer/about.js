@@ -16,11 +16,18 @@ function summary() {
   }
   const sizes = Object.entries(views).map(([view, { tokens }]) => `${viewInWords(view)} (${count(tokens, "unit")})`);
   const kept = texts === documents ? "all with their text" : `${texts || "none"} of them with text`;
-  return documents ? `This store has ${count(documents, "document")}, ${kept}, read as ${listed(sizes)}.` : "This store has no documents.";
+  return documents
+    ? `This store has ${count(documents, "document")}, ${kept}, read as ${listed(sizes)}.`
+    : "This store has no documents.";
 }
 
 function card(model) {
-  const abilities = [model.association && "association", model.probabilities && "probabilities", "scripts", model.vectors && "similar units"];
+  const abilities = [
+    model.association && "association",
+    model.probabilities && "probabilities",
+    "scripts",
+    model.vectors && "similar units",
+  ];
   const conditions = model.where ? `, where ${listed(model.where)}` : "";
   const facts = [
     `${kindInWords(model)} of ${viewInWords(model.view)} (${model.view})`,

@@ -20,7 +20,11 @@ export function current() {
   const isOld = given.model && !given.rank && (given.english ?? given.units) !== undefined;
   const rank = isOld || given.rank === "probability" ? "probability" : "association";
   const all = { ...given, rank, frames: given.frames ? given.frames !== "false" : !isOld };
-  return (remembered[tab] = { tab, model: given.model, ...Object.fromEntries(KEYS[tab].map((key) => [key, all[key]])) });
+  return (remembered[tab] = {
+    tab,
+    model: given.model,
+    ...Object.fromEntries(KEYS[tab].map((key) => [key, all[key]])),
+  });
 }
 
 function written(state) {

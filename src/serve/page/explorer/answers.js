@@ -7,7 +7,7 @@ import { gapQuery, isGap, isKnownEvent, sidesOf, written } from "./question.js";
 import { ask } from "./server.js";
 import { version, whyNoCorpus } from "./store.js";
 import { Task } from "./task.js";
-import { factor, percent, quoted } from "./words.js";
+import { count, factor, percent, quoted } from "./words.js";
 
 const TOP = 10;
 
@@ -17,7 +17,10 @@ const RANKINGS = {
     about: "First come the answers that are both likely and much likelier than usual.",
     columns: ["chance", "vs. usual"],
     weight: ({ association }) => association,
-    figures: ({ probability, association }) => [percent(probability), probability ? factor(association / probability) : ""],
+    figures: ({ probability, association }) => [
+      percent(probability),
+      probability ? factor(association / probability) : "",
+    ],
   },
   probability: {
     about: "First come the likeliest answers, which are often those that are common everywhere.",
@@ -41,9 +44,19 @@ function rankingFor(model, wanted, sides) {
     return [plain, `${model.name} cannot rank by probability, so this is its own score.${estimate}`];
   }
   if (wanted === "probability") return [plain];
-  if (!model.association) return [plain, `${model.name} has no probabilities to rank by association, so this is its own score.`];
-  if (!sides.flat().some(isKnownEvent)) return [plain, `Association needs a known event beside the gap, so these are ranked by ${plain}.`];
+  if (!model.association)
+    return [plain, `${model.name} has no probabilities to rank by association, so this is its own score.`];
+  if (!sides.flat().some(isKnownEvent))
+    return [plain, `Association needs a known event beside the gap, so these are ranked by ${plain}.`];
   return [wanted];
+}
+
+function whyNone(model, all, frames) {
+  if (!all.length)
+    return { text: frames ? "No event fits. Switch off “Events only” to see the other units." : "Nothing fits." };
+  const reach = model.order ? ` It sees only ${count(model.order - 1, "unit")} on each side of the gap.` : "";
+  const action = ["Rank by probability", () => go({ rank: "probability" })];
+  return { text: `To ${model.name}, your events make nothing likelier than usual.${reach}`, action };
 }
 
 function heading({ units }, place, [left, right]) {
@@ -80,10 +93,14 @@ export class Answers {
     const request = { model: model.name, query: gapQuery(sides), top: TOP, frames, rank, glosses: true };
     const title = heading(question, place, sides);
     const load = async (signal) => {
-      const { predictions } = await ask("predict", request, signal);
-      const none = frames ? "No event fits. Switch off “Events only” to see the other units." : "Nothing fits.";
+      const all = (await ask("predict", request, signal)).predictions;
+      // Below zero, association lists the rarest units first.
+      const predictions = all.filter(({ association }) => association === undefined || association > 0);
       this.#asked = { question, place };
-      this.#fill(title, RANKINGS[ranking], predictions, [excuse && { text: excuse }, !predictions.length && { text: none }]);
+      this.#fill(title, RANKINGS[ranking], predictions, [
+        excuse && { text: excuse },
+        !predictions.length && whyNone(model, all, frames),
+      ]);
       this.#open(current());
     };
     this.root.hidden = false;
@@ -126,8 +143,8 @@ export class Answers {
     });
   }
 
-  #detail({ label, gloss }) {
-    const meaning = gloss && element("p", "gloss", element("b", "", `${label} `), `means: ${gloss}`);
+  #detail({ gloss }) {
+    const meaning = gloss && element("p", "gloss", element("b", "", "Meaning: "), gloss);
     return element("div", "detail", meaning, this.#evidence.root, element("p", "actions"));
   }
 
@@ -138,7 +155,8 @@ export class Answers {
     const forgotten = { english: undefined, at: undefined, answer: undefined, near: undefined };
     return [
       anchor("pill fill", link({ ...forgotten, units }), "Write it in and go on"),
-      isEvent && anchor("pill to-script", link({ tab: "script", model: question.model.name, event: token }), "Its script"),
+      isEvent &&
+        anchor("pill to-script", link({ tab: "script", model: question.model.name, event: token }), "Its script"),
       anchor("pill to-similar", link({ near: token }), "Similar units"),
     ].filter(Boolean);
   }

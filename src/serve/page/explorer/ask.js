@@ -46,7 +46,10 @@ function submit({ inEnglish = isEnglish(current()), isDraft = false, ...changes 
   const replace = draft === queryOf(state) && text.startsWith(draft) && inEnglish === isEnglish(state);
   if (!isSame || !isDraft) draft = isDraft ? text : undefined;
   const forgotten = isSame ? {} : { at: undefined, answer: undefined, near: undefined };
-  go({ english: inEnglish ? text : undefined, units: inEnglish ? undefined : text, ...forgotten, ...changes }, { replace });
+  go(
+    { english: inEnglish ? text : undefined, units: inEnglish ? undefined : text, ...forgotten, ...changes },
+    { replace },
+  );
 }
 
 /** Changes a setting, along with anything that was typed but not yet asked. */
@@ -76,10 +79,18 @@ function showControls(state, inEnglish) {
   byId(`by-${state.rank}`).checked = true;
   byId("frames").checked = state.frames;
   byId("frames").parentElement.hidden = panels.every(({ name }) => store.models.get(name).view === "tokens");
-  Object.assign(input, { className: inEnglish ? "" : "units", spellcheck: inEnglish, autocapitalize: inEnglish ? "on" : "off" });
+  Object.assign(input, {
+    className: inEnglish ? "" : "units",
+    spellcheck: inEnglish,
+    autocapitalize: inEnglish ? "on" : "off",
+  });
   input.placeholder = !inEnglish ? "Write units" : isWords ? "Write a few words" : "Say what happened, in English";
   const missing = !inEnglish ? "unit" : isWords ? "word" : "event";
-  const hint = ["Write ", element("code", "", GAP), ` where the missing ${missing} goes, or leave it out to ask for the next.`];
+  const hint = [
+    "Write ",
+    element("code", "", GAP),
+    ` where the missing ${missing} goes, or leave it out to ask for the next.`,
+  ];
   byId("hint").replaceChildren(...hint);
   completions.use(model && (isWords || !inEnglish) ? model.name : undefined);
   examples.show(state.model, inEnglish);
@@ -97,7 +108,9 @@ function differentViews(names, inEnglish) {
   const [first, second] = names.map((name) => store.models.get(name));
   if (!second || first.view === second.view) return undefined;
   const views = `${first.name} reads ${viewInWords(first.view)}, and ${second.name} reads ${viewInWords(second.view)}`;
-  const effect = inEnglish ? "Their figures cannot be compared." : "Their units differ too, so write in English to ask both.";
+  const effect = inEnglish
+    ? "Their figures cannot be compared."
+    : "Their units differ too, so write in English to ask both.";
   return { text: `These two do not answer quite the same question: ${views}. ${effect}` };
 }
 
@@ -108,9 +121,14 @@ export function showAsk(state) {
   const isFirst = input.dataset.shown === undefined;
   setPanels(names);
   showControls(state, inEnglish);
-  const nothing = askedNothing && !query.trim() && { kind: "warning", text: "There is nothing to ask yet. Write what happened, or choose an example." };
+  const nothing = askedNothing &&
+    !query.trim() && {
+      kind: "warning",
+      text: "There is nothing to ask yet. Write what happened, or choose an example.",
+    };
   setNotices(byId("remarks"), [...wanted.map(missingModel), nothing, differentViews(names, inEnglish)]);
   byId("controls").hidden = !store.models.size;
+  byId("controls").classList.toggle("asked", names.length > 0);
   byId("ranking").hidden = !names.length;
   byId("welcome").hidden = Boolean(query.trim()) || !store.models.size;
   panels.forEach((panel) => panel.show(query, inEnglish));
@@ -132,7 +150,8 @@ byId("controls").onsubmit = (event) => {
   askedNothing = !input.value.trim();
   submit();
 };
-byId("model").onchange = ({ target }) => choose({ model: target.value, answer: undefined, near: undefined, vectors: undefined });
+byId("model").onchange = ({ target }) =>
+  choose({ model: target.value, answer: undefined, near: undefined, vectors: undefined });
 byId("other").onchange = ({ target }) => choose({ other: target.value || undefined });
 byId("frames").onchange = ({ target }) => choose({ frames: target.checked });
 for (const rank of ["association", "probability"]) byId(`by-${rank}`).onchange = () => choose({ rank });

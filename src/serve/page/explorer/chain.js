@@ -29,7 +29,8 @@ function total(units) {
 
 function protagonistOf({ model, protagonist }) {
   if (!followsOneEntity(model.view)) return [];
-  if (!protagonist) return ["This model follows one person or thing through these events. The answers call that one “them”."];
+  if (!protagonist)
+    return ["This model follows one person or thing through these events. The answers call that one “them”."];
   return ["This model follows ", element("b", "", quoted(protagonist)), ", whom the answers call “them”."];
 }
 
@@ -38,7 +39,9 @@ export function showChain(root, question) {
   const units = question?.units ?? [];
   setButtons(root.querySelector(".chain"), units.map(chip));
   root.querySelector(".protagonist").replaceChildren(...(question ? protagonistOf(question) : []));
-  root.querySelector(".total").textContent = question ? `${total(units)}Choose a unit to ask what else could stand there.` : "";
+  root.querySelector(".total").textContent = question
+    ? `${total(units)}Choose a unit to ask what else could stand there.`
+    : "";
   root.querySelector(".meaning").textContent = "";
   root.querySelector("h3").hidden = !question;
 }

@@ -25,7 +25,12 @@ export class Completions {
   use(model) {
     this.#model = model;
     const open = String(!this.list.hidden);
-    for (const [name, value] of [["role", "combobox"], ["aria-autocomplete", "list"], ["aria-controls", this.list.id], ["aria-expanded", open]]) {
+    for (const [name, value] of [
+      ["role", "combobox"],
+      ["aria-autocomplete", "list"],
+      ["aria-controls", this.list.id],
+      ["aria-expanded", open],
+    ]) {
       if (model) this.input.setAttribute(name, value);
       else this.input.removeAttribute(name);
     }
@@ -43,7 +48,11 @@ export class Completions {
   }
 
   #suggest() {
-    const request = { model: this.#model, prefix: this.input.value.slice(this.#word()[0], this.input.selectionStart), top: TOP };
+    const request = {
+      model: this.#model,
+      prefix: this.input.value.slice(this.#word()[0], this.input.selectionStart),
+      top: TOP,
+    };
     if (!request.model || !request.prefix || request.prefix === GAP) return this.close();
     this.#activate(-1);
     const load = async (signal) => {
@@ -56,7 +65,12 @@ export class Completions {
   #show(completions) {
     const option = ({ token, count, sense, gloss }, index) => {
       const meaning = element("span", "note", sense ? `${sense}: ${gloss}` : gloss);
-      const item = element("li", "row", element("span", "names", element("code", "token", token), " ", meaning), element("span", "value", number(count)));
+      const item = element(
+        "li",
+        "row",
+        element("span", "names", element("code", "token", token), " ", meaning),
+        element("span", "value", number(count)),
+      );
       // Pressing the mouse must not take the focus, which would close the list before the click.
       const handlers = { onmousedown: (event) => event.preventDefault(), onclick: () => this.#accept(token) };
       return Object.assign(item, { id: `completion-${index}`, role: "option" }, handlers);

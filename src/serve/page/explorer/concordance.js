@@ -10,7 +10,10 @@ import { number, quoted, viewInWords } from "./words.js";
 
 const PAGE = 20;
 const WITHIN = "5";
-const EXAMPLES = { words: ["the police", "was _ by", "not only * but"], events: ["arrest", "attack * defeat", "win|lose"] };
+const EXAMPLES = {
+  words: ["the police", "was _ by", "not only * but"],
+  events: ["arrest", "attack * defeat", "win|lose"],
+};
 
 const root = byId("tab-search");
 const [form, notices, results] = [root.querySelector("form"), root.querySelector(".notices"), byId("concordance")];
@@ -30,10 +33,19 @@ function say(...messages) {
 
 function showHits({ pattern, view, skip }, { hits, next, warnings = [] }) {
   const cautions = warnings.map((text) => ({ kind: "warning", text }));
-  const advice = view === "tokens" ? "Words must match exactly, capitals too." : "Write each verb in its dictionary form, with * between two events.";
-  if (!hits.length) return say(...cautions, { text: skip ? "There are no more hits." : `The corpus has no ${quoted(pattern)}. ${cautions.length ? "" : advice}` });
+  const advice =
+    view === "tokens"
+      ? "Words must match exactly, capitals too."
+      : "Write each verb in its dictionary form, with * between two events.";
+  if (!hits.length)
+    return say(...cautions, {
+      text: skip ? "There are no more hits." : `The corpus has no ${quoted(pattern)}. ${cautions.length ? "" : advice}`,
+    });
   const range = `${number(skip + 1)} to ${number(skip + hits.length)}`;
-  const pages = [skip > 0 && anchor("pill earlier", link({ skip: Math.max(skip - PAGE, 0) }), "← Earlier"), next && anchor("pill later", link({ skip: next }), "More →")];
+  const pages = [
+    skip > 0 && anchor("pill earlier", link({ skip: Math.max(skip - PAGE, 0) }), "← Earlier"),
+    next && anchor("pill later", link({ skip: next }), "More →"),
+  ];
   setNotices(notices, cautions);
   setContent(
     results,
@@ -49,10 +61,15 @@ function showControls(state, view) {
   setField(byId("pattern"), state.pattern ?? "");
   setField(byId("within"), state.within ?? WITHIN);
   setField(byId("where"), state.where ?? "");
-  setOptions(byId("view"), views.map((name) => [name, `${viewInWords(name)} (${name})`]), view);
+  setOptions(
+    byId("view"),
+    views.map((name) => [name, `${viewInWords(name)} (${name})`]),
+    view,
+  );
   byId("where").placeholder = `${field}=…`;
   byId("where-choice").hidden = !field && !state.where;
-  byId("search-terms").textContent = view === "tokens" ? "Write words." : "Write verbs in their dictionary form, or units.";
+  byId("search-terms").textContent =
+    view === "tokens" ? "Write words." : "Write verbs in their dictionary form, or units.";
   setExamples(root.querySelector(".examples"), EXAMPLES[view === "tokens" ? "words" : "events"], (text) => {
     byId("pattern").value = text;
     submit();
@@ -67,13 +84,23 @@ export function showConcordance(state) {
   if (!excuse) showControls(state, view);
   if (excuse || !state.pattern?.trim()) {
     task.cancel();
-    const empty = state.pattern !== undefined && { kind: "warning", text: "Write a word or a verb to search for, or choose an example." };
+    const empty = state.pattern !== undefined && {
+      kind: "warning",
+      text: "Write a word or a verb to search for, or choose an example.",
+    };
     return say(excuse ? { text: `There is nothing to search. ${excuse}` } : empty);
   }
-  const where = (state.where ?? "").split(";").map((condition) => condition.trim()).filter(Boolean);
+  const where = (state.where ?? "")
+    .split(";")
+    .map((condition) => condition.trim())
+    .filter(Boolean);
   const [within, skip] = [wholeNumber(state.within, WITHIN), wholeNumber(state.skip, 0)];
   const request = { pattern: state.pattern, view, where, within, skip, limit: PAGE };
-  task.run([request, state.model], async (signal) => showHits(request, await ask("find", request, signal)), say);
+  task.run(
+    [request, state.model],
+    async (signal) => showHits(request, await ask("find", request, signal)),
+    (notice) => say(notice),
+  );
 }
 
 form.onsubmit = (event) => {

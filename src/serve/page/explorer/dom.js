@@ -60,7 +60,9 @@ export function setButtons(group, children) {
   group.onkeydown = (event) => {
     const at = buttons().indexOf(event.target);
     const before = Math.max(at - 1, 0);
-    const to = { ArrowLeft: before, ArrowUp: before, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: -1 }[event.key];
+    const to = { ArrowLeft: before, ArrowUp: before, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: -1 }[
+      event.key
+    ];
     if (at < 0 || to === undefined || event.altKey || event.metaKey) return;
     event.preventDefault();
     moveTo(to);
@@ -72,7 +74,11 @@ export function setButtons(group, children) {
 /** Offers texts to try. */
 export function setExamples(group, texts, choose) {
   const key = JSON.stringify(texts);
-  if (group.dataset.shown !== key) setButtons(group, texts.map((text) => button("pill", () => choose(text), text)));
+  if (group.dataset.shown !== key)
+    setButtons(
+      group,
+      texts.map((text) => button("pill", () => choose(text), text)),
+    );
   group.dataset.shown = key;
 }
 
@@ -83,10 +89,14 @@ export function setContent(region, ...children) {
   if (hadFocus) Object.assign(region, { tabIndex: -1 }).focus();
 }
 
+/** A unit that breaks between its parts, if it must. */
+const breakable = (token) =>
+  token.split(/(?=[#(])|(?<=_)/).flatMap((part, index) => (index ? [element("wbr"), part] : [part]));
+
 /** A unit in plain words with the unit itself beside it, unless they are the same. */
 export function named(label, token) {
-  if (label === token) return [element("span", "label token", token)];
-  return [element("span", "label", label), " ", element("code", "token", token)];
+  if (label === token) return [element("span", "label token", ...breakable(token))];
+  return [element("span", "label", label), " ", element("code", "token", ...breakable(token))];
 }
 
 /** One line of a ranked list. `share` is the length of its bar, and `values` are pairs of a figure and its name. */

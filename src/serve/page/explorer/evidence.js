@@ -21,12 +21,17 @@ function nearest([left, right], answer) {
   const isEvent = ({ event, token }) => event && token !== null;
   const [before, after] = [left.findLast(isEvent), right.find(isEvent)];
   const tokens = before ? [before.token, answer] : [answer, after?.token];
-  return { event: before ?? after, side: before ? "after" : "before", pattern: tokens.filter(Boolean).map(escaped).join(" * ") };
+  return {
+    event: before ?? after,
+    side: before ? "after" : "before",
+    pattern: tokens.filter(Boolean).map(escaped).join(" * "),
+  };
 }
 
 function verdict({ count: exact, nearby }, { event, side }) {
   if (exact) return `The corpus has your question with this answer ${count(exact, "time")}.`;
-  if (nearby) return `The corpus never has your whole question, but has this shortly ${side} ${quoted(event.label)} ${count(nearby, "time")}.`;
+  if (nearby)
+    return `The corpus never has your whole question, but has this shortly ${side} ${quoted(event.label)} ${count(nearby, "time")}.`;
   return "The corpus has no example of this near your events. The model infers it from other contexts.";
 }
 

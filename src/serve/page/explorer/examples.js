@@ -16,7 +16,13 @@ const OF_STORIES = [
   "The army attacked the city, but _",
   "She wrote a book. _",
 ];
-const OF_ENTITIES = ["He was arrested. _", "She was elected. _", "The album was recorded and _", "_. He was convicted.", "She wrote a book. _"];
+const OF_ENTITIES = [
+  "He was arrested. _",
+  "She was elected. _",
+  "The album was recorded and _",
+  "_. He was convicted.",
+  "She wrote a book. _",
+];
 const OF_WORDS = ["The police _ him", "It was a _", "one of the _", "She went to the _"];
 
 /** Each as `{ english, units }`. One that is made of a common unit has no English. */
@@ -50,7 +56,11 @@ export class Examples {
       this.#draw();
     };
     if (!store.models.has(name)) return keep([]);
-    this.task.run(version(name), async (signal) => keep(await understoodBy(name, signal)), () => keep([]));
+    this.task.run(
+      version(name),
+      async (signal) => keep(await understoodBy(name, signal)),
+      () => keep([]),
+    );
     this.#draw();
   }
 

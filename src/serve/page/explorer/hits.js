@@ -4,7 +4,8 @@ import { element } from "./dom.js";
 
 /** Its characters and the marks in them. The server counts code points, where a string counts UTF-16 units. */
 function passage({ text, marks, before, units, after }) {
-  if (text !== undefined && marks?.length) return { characters: [...text], marks: marks.toSorted((a, b) => a[0] - b[0]) };
+  if (text !== undefined && marks?.length)
+    return { characters: [...text], marks: marks.toSorted((a, b) => a[0] - b[0]) };
   const [left, match] = [before.map((unit) => `${unit} `).join(""), units.join(" ")].map((part) => [...part]);
   const characters = [...left, ...match, ...after.map((unit) => ` ${unit}`).join("")];
   return { characters, marks: [[left.length, left.length + match.length]] };
@@ -12,9 +13,19 @@ function passage({ text, marks, before, units, after }) {
 
 /** The first or last `most` characters, cut between words. */
 const head = (characters, most) =>
-  characters.length > most ? `${characters.slice(0, most).join("").replace(/\s\S*$/, "")} …` : characters.join("");
+  characters.length > most
+    ? `${characters
+        .slice(0, most)
+        .join("")
+        .replace(/\s\S*$/, "")} …`
+    : characters.join("");
 const tail = (characters, most) =>
-  characters.length > most ? `… ${characters.slice(-most).join("").replace(/^\S*\s/, "")}` : characters.join("");
+  characters.length > most
+    ? `… ${characters
+        .slice(-most)
+        .join("")
+        .replace(/^\S*\s/, "")}`
+    : characters.join("");
 
 /** What stands before the first mark, and the nodes from there on, with about `context` characters beside each mark. */
 function split(hit, context) {
@@ -33,7 +44,7 @@ function split(hit, context) {
 
 function source({ document, text, meta }) {
   const fields = Object.entries(meta ?? {}).map(([field, value]) => `${field}: ${value}`);
-  const cite = element("cite", "", document, text === undefined && " (stored without its text)");
+  const cite = element("cite", "", `from ${document}`, text === undefined && " (stored without its text)");
   return Object.assign(cite, { title: fields.join("\n") });
 }
 

@@ -26,7 +26,8 @@ export class Neighbours {
   /** A model without vectors says so once the user has chosen a unit, and uses another's only when told to. */
   show({ model, units }, place, state) {
     const chosen = isGap(units[place]) ? undefined : units[place];
-    const unit = state.near ?? (chosen ?? units.slice(0, place).findLast(isKnownEvent) ?? units.find(isKnownEvent))?.unit;
+    const unit =
+      state.near ?? (chosen ?? units.slice(0, place).findLast(isKnownEvent) ?? units.find(isKnownEvent))?.unit;
     const lenders = [...store.models.values()].filter((other) => hasVectors(other) && other.view === model.view);
     const source = model.vectors ? model : lenders.find(({ name }) => name === state.vectors);
     if (!unit || !(source || state.near || chosen)) return this.clear();
@@ -37,7 +38,12 @@ export class Neighbours {
       const way = name ? { action: [`Use the vectors of ${name}`, () => go({ vectors: name })] } : {};
       const text = `${model.name} has no vectors, so it cannot tell which units are alike.`;
       this.task.cancel();
-      return this.#fill(title, "", [], [{ text: name ? text : `${text} A model trained with --model skipgram can.`, ...way }]);
+      return this.#fill(
+        title,
+        "",
+        [],
+        [{ text: name ? text : `${text} A model trained with --model skipgram can.`, ...way }],
+      );
     }
     const request = { model: source.name, token: unit, top: TOP, glosses: true };
     const about = `These occur in like contexts${source === model ? "" : `, by the vectors of ${source.name}`}. Choose one to see its own.`;
@@ -47,7 +53,9 @@ export class Neighbours {
 
   #fill(title, about, neighbours, notices) {
     const item = ({ label, token, gloss, similarity }) => {
-      const row = bar({ label, token, share: similarity, values: [[similarity.toFixed(2), "cosine"]] }, () => go({ near: token }));
+      const row = bar({ label, token, share: similarity, values: [[similarity.toFixed(2), "cosine"]] }, () =>
+        go({ near: token }),
+      );
       return element("li", "", Object.assign(row, { title: gloss ?? "" }));
     };
     this.root.querySelector("h3").textContent = title;

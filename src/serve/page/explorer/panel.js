@@ -5,7 +5,16 @@ import { Answers } from "./answers.js";
 import { markChosen, showChain } from "./chain.js";
 import { byId, setNotices } from "./dom.js";
 import { Neighbours } from "./neighbours.js";
-import { gapWarning, isKnownEvent, isUnknown, looksLikeUnits, placeOf, read, unknownWarning, whyEventless } from "./question.js";
+import {
+  gapWarning,
+  isKnownEvent,
+  isUnknown,
+  looksLikeUnits,
+  placeOf,
+  read,
+  unknownWarning,
+  whyEventless,
+} from "./question.js";
 import { describe, store, version } from "./store.js";
 import { Task } from "./task.js";
 import { kindInWords, learnedFrom, quoted, viewInWords } from "./words.js";
@@ -17,7 +26,8 @@ function otherLanguage({ model, query, isEnglish, units }) {
     const action = ["Read it as units", () => go({ english: undefined, units: current().english })];
     return { kind: "warning", text: "This looks like units, but is being read as English.", action };
   }
-  if (isEnglish || !store.about.english || looksLikeUnits(query) || units.some(isKnownEvent) || !units.some(isUnknown)) return undefined;
+  if (isEnglish || !store.about.english || looksLikeUnits(query) || units.some(isKnownEvent) || !units.some(isUnknown))
+    return undefined;
   const action = ["Read it as English", () => go({ units: undefined, english: current().units })];
   return { kind: "warning", text: "This looks like English, but is being read as units.", action };
 }
@@ -48,7 +58,10 @@ export class Panel {
       this.question = undefined;
       const model = await describe(this.name, signal);
       const facts = [`${kindInWords(model)} of ${viewInWords(model.view)}`, learnedFrom(model)];
-      Object.assign(this.root.querySelector(".facts"), { textContent: facts.join(" · "), title: `generation ${model.generation}` });
+      Object.assign(this.root.querySelector(".facts"), {
+        textContent: facts.join(" · "),
+        title: `generation ${model.generation}`,
+      });
       const question = await read(model, query, isEnglish, signal);
       const eventless = whyEventless(question);
       if (eventless) return this.#refuse(otherLanguage(question) ?? { kind: "warning", text: eventless });
@@ -56,7 +69,8 @@ export class Panel {
       showChain(this.reading, question);
       this.#showChoice();
     };
-    if (!this.task.run([version(this.name), query, isEnglish], load, (notice) => this.#refuse(notice))) this.#showChoice();
+    if (!this.task.run([version(this.name), query, isEnglish], load, (notice) => this.#refuse(notice)))
+      this.#showChoice();
   }
 
   #refuse(notice) {
@@ -71,10 +85,15 @@ export class Panel {
     if (!question || state.tab !== "ask") return;
     const place = placeOf(question, state.at);
     const isElsewhere = state.at !== undefined && question.units[place].key !== state.at;
-    const elsewhere = isElsewhere && `${this.name} did not read ${quoted(state.at.split(" ")[0])} in your question, so it answers a different one: what fills the gap.`;
+    const elsewhere =
+      isElsewhere &&
+      `${this.name} did not read ${quoted(state.at.split(" ")[0])} in your question, so it answers a different one: what fills the gap.`;
     const language = otherLanguage(question);
     const warnings = [gapWarning(question), elsewhere, !language && unknownWarning(question)];
-    setNotices(this.reading.querySelector(".notices"), [language, ...warnings.map((text) => text && { kind: "warning", text })]);
+    setNotices(this.reading.querySelector(".notices"), [
+      language,
+      ...warnings.map((text) => text && { kind: "warning", text }),
+    ]);
     markChosen(this.reading, question, place);
     this.answers.show(question, place, state);
     this.neighbours.show(question, place, state);

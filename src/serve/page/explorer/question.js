@@ -8,7 +8,11 @@ export const MARKERS = ["<s>", "</s>"];
 const MAX_NAMED = 5;
 
 export const isGap = ({ unit }) => unit === GAP;
-export const written = (units) => units.filter(({ isAdded }) => !isAdded).map(({ unit }) => unit).join(" ");
+export const written = (units) =>
+  units
+    .filter(({ isAdded }) => !isAdded)
+    .map(({ unit }) => unit)
+    .join(" ");
 export const isUnknown = ({ token, known }) => token !== null && !known;
 
 /** Whether it has a sense or a role, as English never does. */
@@ -16,7 +20,11 @@ export const looksLikeUnits = (text) => /\p{Ll}\.(\d\d|LV)\b|#(ARG|subj|obj)/u.t
 
 /** The units as /api/units gives them, each with its surprise in `bits` if the model can tell. One is a gap. */
 export async function read(model, query, isEnglish, signal) {
-  const { units, protagonist } = await ask("units", { model: model.name, query, text: isEnglish, labels: true }, signal);
+  const { units, protagonist } = await ask(
+    "units",
+    { model: model.name, query, text: isEnglish, labels: true },
+    signal,
+  );
   if (!units.some(isGap)) {
     const end = units.length - (units.at(-1)?.unit === "</s>" ? 1 : 0);
     units.splice(end, 0, { unit: GAP, token: GAP, label: GAP, known: true, isAdded: true });
@@ -39,7 +47,13 @@ async function addSurprise(model, units, signal) {
     if (isGap(unit)) stretches.push([]);
     else stretches.at(-1).push(unit);
   }
-  const request = { model: model.name, sequences: stretches.map(written), no_start: true, no_end: true, per_token: true };
+  const request = {
+    model: model.name,
+    sequences: stretches.map(written),
+    no_start: true,
+    no_end: true,
+    per_token: true,
+  };
   const { results } = await ask("score", request, signal);
   stretches.forEach((stretch, index) => {
     const scored = stretch.filter(({ token }) => token !== null && token !== "<s>");
@@ -57,7 +71,10 @@ export function placeOf({ units }, key) {
 export function sidesOf({ units }, place) {
   const given = (some) => some.filter(({ isAdded }) => !isAdded);
   const [left, right] = [given(units.slice(0, place)), given(units.slice(place + 1))];
-  return [left.slice(left.findLastIndex(isGap) + 1), right.some(isGap) ? right.slice(0, right.findIndex(isGap)) : right];
+  return [
+    left.slice(left.findLastIndex(isGap) + 1),
+    right.some(isGap) ? right.slice(0, right.findIndex(isGap)) : right,
+  ];
 }
 
 export const gapQuery = ([left, right]) => written([...left, { unit: GAP }, ...right]);
@@ -85,7 +102,11 @@ export function unknownWarning({ model, units }) {
   if (!unknown.length) return undefined;
   const more = unknown.length > MAX_NAMED ? [count(unknown.length - MAX_NAMED, "other")] : [];
   const names = listed([...unknown.slice(0, MAX_NAMED).map(quoted), ...more]);
-  const effect = units.some(isKnownEvent) ? "" : " Nothing that it knows is left to guide the answers, so try commoner words.";
-  const score = model.probabilities ? " An unknown unit makes a sequence look likelier than it is, so its surprise cannot be compared with another's." : "";
+  const effect = units.some(isKnownEvent)
+    ? ""
+    : " Nothing that it knows is left to guide the answers, so try commoner words.";
+  const score = model.probabilities
+    ? " An unknown unit makes a sequence look likelier than it is, so its surprise cannot be compared with another's."
+    : "";
   return `${model.name} does not know ${names}.${effect}${score}`;
 }

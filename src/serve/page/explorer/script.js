@@ -32,17 +32,23 @@ export function showScript({ model, event }) {
   form.hidden = !store.models.size;
   setField(byId("event"), event ?? "");
   setOptions(byId("script-model"), modelOptions(model), model);
-  setExamples(root.querySelector(".examples"), EXAMPLES, (text) => go({ event: text }));
+  setExamples(root.querySelector(".examples"), EXAMPLES, (text) => go({ event: (byId("event").value = text) }));
   if (missingModel(model) || !event?.trim()) {
     task.cancel();
-    return say(missingModel(model) ?? (event !== undefined && { kind: "warning", text: "Write a verb, such as “arrest”, or choose an example." }));
+    return say(
+      missingModel(model) ??
+        (event !== undefined && { kind: "warning", text: "Write a verb, such as “arrest”, or choose an example." }),
+    );
   }
   const load = async (signal) => {
     const script = await ask("script", { model, event: event.trim() }, signal);
     setNotices(notices, []);
     setContent(picture, graph(script), legend(script, store.models.get(model).view));
   };
-  task.run([version(model), event], load, say);
+  const unknown = `${model} knows no event in ${quoted(event)}. Try a commoner verb, in its dictionary form.`;
+  task.run([version(model), event], load, (notice, { status }) =>
+    say(status === 404 ? { kind: "warning", text: unknown } : notice),
+  );
 }
 
 form.onsubmit = (event) => {

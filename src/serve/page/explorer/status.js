@@ -23,7 +23,9 @@ function problem() {
     const cause = store.failure.isPassing ? "Is semlm serve still running? This page goes on when it is back." : "";
     return { kind: "wrong", text: `${store.failure.message} ${cause}` };
   }
-  return store.health?.cause && { kind: "warning", text: `Answers are from the store as it last was: ${store.health.cause}` };
+  return (
+    store.health?.cause && { kind: "warning", text: `Answers are from the store as it last was: ${store.health.cause}` }
+  );
 }
 
 export function showStatus() {

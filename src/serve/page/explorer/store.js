@@ -23,7 +23,9 @@ export const store = {
 async function refresh() {
   try {
     const options = { signal: AbortSignal.timeout(PATIENCE_MS) };
-    const [info, about, health] = await Promise.all(["api/info", "api/about", "health"].map((it) => request(it, options)));
+    const [info, about, health] = await Promise.all(
+      ["api/info", "api/about", "health"].map((it) => request(it, options)),
+    );
     const models = new Map(Object.entries(info.models).filter(([, { kind, view }]) => view && kind !== "index"));
     if (store.failure) store.connection += 1;
     Object.assign(store, { info, about, health, models, failure: undefined });
@@ -46,7 +48,8 @@ export async function followStore(draw) {
     missed = false;
     if (!document.hidden || !store.info) await refresh();
     const state = JSON.stringify([store.info, store.health, store.failure?.message, store.connection]);
-    if (state !== shown || (isRetry && !store.failure)) setTimeout(draw, isRetry && state === shown ? INTERVAL_MS.lost : 0);
+    if (state !== shown || (isRetry && !store.failure))
+      setTimeout(draw, isRetry && state === shown ? INTERVAL_MS.lost : 0);
     shown = state;
     await new Promise((resolve) => setTimeout((wake = resolve), INTERVAL_MS[store.failure ? "lost" : "connected"]));
   }
@@ -89,7 +92,8 @@ export function modelOptions(chosen) {
 /** A notice, if there is no such model to ask. */
 export function missingModel(name) {
   if (store.models.has(name)) return undefined;
-  if (!store.models.size) return { kind: "wrong", text: "This store has no language model yet. Create one with semlm train." };
+  if (!store.models.size)
+    return { kind: "wrong", text: "This store has no language model yet. Create one with semlm train." };
   const text = `This store has no model called ${quoted(name)}. It has ${listed([...store.models.keys()])}; choose one above.`;
   return { kind: "wrong", text };
 }

@@ -21,7 +21,7 @@ export class Task {
 
   /**
    * Starts `work` and abandons any before it, unless that was for the same `inputs`. Says whether it started.
-   * `fail` gets a notice of what went wrong.
+   * `fail` gets a notice of what went wrong, and the error.
    */
   run(inputs, work, fail) {
     const key = JSON.stringify([store.connection, inputs]);
@@ -41,7 +41,7 @@ export class Task {
       if (signal.aborted) return;
       if (!(error instanceof Refusal)) console.error(error);
       if (error.isPassing) this.#key = undefined;
-      fail({ kind: "wrong", text: error.message });
+      fail({ kind: "wrong", text: error.message }, error);
     }
     if (this.#region && !signal.aborted) this.#region.ariaBusy = false;
   }

@@ -33,7 +33,9 @@ function ofEntity(node, entity) {
 function prose(characters, { units, entities }) {
   const mentions = entities.flatMap(({ mentions }, entity) => mentions.map((mark) => ({ mark, entity })));
   mentions.sort((a, b) => a.mark[1] - a.mark[0] - (b.mark[1] - b.mark[0]));
-  const cuts = [...new Set([0, characters.length, ...[...units, ...mentions].flatMap(({ mark }) => mark)])].sort((a, b) => a - b);
+  const cuts = [...new Set([0, characters.length, ...[...units, ...mentions].flatMap(({ mark }) => mark)])].sort(
+    (a, b) => a - b,
+  );
   const piece = (end, index) => {
     const covers = ({ mark }) => mark[0] <= cuts[index] && end <= mark[1];
     const [unit, mention] = [units.find(covers), mentions.find(covers)];
@@ -43,7 +45,9 @@ function prose(characters, { units, entities }) {
       node.title = [unit.unit, unit.gloss].filter(Boolean).join(": ");
       if (unit.event && unit.mark[1] === end) node.dataset.unit = unit.unit;
     }
-    return mention ? ofEntity(element("span", mention.mark[1] === end ? "mention last" : "mention", node), mention.entity) : node;
+    return mention
+      ? ofEntity(element("span", mention.mark[1] === end ? "mention last" : "mention", node), mention.entity)
+      : node;
   };
   return element("p", "prose", ...cuts.slice(1).map(piece));
 }
@@ -54,7 +58,12 @@ function entityList(characters, entities) {
     const choose = () => go({ entity: current().entity === key ? undefined : key });
     const name = ofEntity(button("mention last", choose, characters.slice(...mentions[0]).join("")), entity);
     const steps = chain.filter(({ event }) => event).map(({ label, unit }) => element("li", "", ...named(label, unit)));
-    return element("li", "", name, steps.length ? element("ol", "", ...steps) : element("p", "note", "Takes part in no event."));
+    return element(
+      "li",
+      "",
+      name,
+      steps.length ? element("ol", "", ...steps) : element("p", "note", "Takes part in no event."),
+    );
   };
   const list = element("ol", "entities");
   setButtons(list, entities.map(item));
@@ -64,11 +73,34 @@ function entityList(characters, entities) {
 function showMarks(text, marks) {
   const characters = [...text];
   const hasEvents = marks.units.some(({ event }) => event);
-  const key = [element("mark", "", "events"), " with their units, ", element("i", "connective", "connectives"), ", and "];
-  const legend = element("p", "note", "Marked are ", ...key, element("u", "", "entities"), ": the people and things that are mentioned twice or more.");
-  const next = hasEvents && store.models.size > 0 && anchor("pill", link({ tab: "ask", english: `${text.trim().replace(/\s+/g, " ")} ${GAP}` }), "Ask what happens next");
-  const entities = marks.entities.length ? entityList(characters, marks.entities) : element("p", "note", "Nobody and nothing is mentioned twice.");
-  setNotices(notices, [!hasEvents && { kind: "warning", text: "No event was found. Paste whole English sentences, with verbs." }]);
+  const key = [
+    element("mark", "", "events"),
+    " with their units, ",
+    element("i", "connective", "connectives"),
+    ", and ",
+  ];
+  const legend = element(
+    "p",
+    "note",
+    "Marked are ",
+    ...key,
+    element("u", "", "entities"),
+    ": the people and things that are mentioned twice or more.",
+  );
+  const next =
+    hasEvents &&
+    store.models.size > 0 &&
+    anchor(
+      "pill",
+      link({ tab: "ask", english: `${text.trim().replace(/\s+/g, " ")} ${GAP}` }),
+      "Ask what happens next",
+    );
+  const entities = marks.entities.length
+    ? entityList(characters, marks.entities)
+    : element("p", "note", "Nobody and nothing is mentioned twice.");
+  setNotices(notices, [
+    !hasEvents && { kind: "warning", text: "No event was found. Paste whole English sentences, with verbs." },
+  ]);
   setContent(
     marked,
     element("div", "", prose(characters, marks), legend, element("p", "actions", next)),
@@ -102,4 +134,4 @@ root.querySelector("form").onsubmit = (event) => {
   task.cancel();
   say({ kind: "warning", text: "This text is too long. Paste at most 16 KiB, which is about 2,500 words." });
 };
-byId("text-example").onclick = () => go({ text: EXAMPLE, entity: undefined });
+byId("text-example").onclick = () => go({ text: (byId("text").value = EXAMPLE), entity: undefined });

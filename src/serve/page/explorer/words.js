@@ -22,7 +22,7 @@ const KINDS = {
   ngram: "n-gram counts",
   pmi: "pairs by PMI",
   pooled: "pooled PMI",
-  lbl: "log-bilinear",
+  lbl: "log-bilinear model",
   cbow: "CBOW vectors",
   skipgram: "skip-gram vectors",
   vectors: "imported vectors",
