@@ -110,11 +110,11 @@ class PageTest(unittest.TestCase):
         # Refused queries are logged as network errors. Anything else is a fault of the script, or a breach of policy.
         self.assertEqual([entry for entry in self.browser.get_log("browser") if entry["source"] != "network"], [])
 
-    def visit(self, at: Server | None = None, width: int = 1200, **state: str) -> None:
+    def visit(self, host: Server | None = None, width: int = 1200, **state: str) -> None:
         size = {"width": width, "height": 1000, "deviceScaleFactor": 1, "mobile": False}
         self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
         self.browser.get("about:blank")
-        self.browser.get(f"{(at or server()).url}/#{urlencode(state)}")
+        self.browser.get(f"{(host or server()).url}/#{urlencode(state)}")
         self.wait_for("nav [aria-current]", bool)
 
     def find(self, selector: str) -> WebElement:

@@ -56,7 +56,7 @@ class Following(PageTest):
         server = Server(folder() / "models.semlm")
         self.addCleanup(server.stop)
         self.visit(server, tab="about")
-        self.wait_for("#store", "1 model, without")
+        self.wait_for("#store", ["1 model, kept without the corpus"])
         self.wait_for(".models", f"learned from {size['tokens']} units in {size['sequences']} chains")
         self.find("[data-tab=search]").click()
         self.wait_for(".notice", "holds only models")

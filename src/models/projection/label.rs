@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::Projection;
 use super::verbs::Verb;
-use crate::support::unit::{self, ARGUMENT_MARK, END, Member, NEGATIVE, PERIOD, POSITIVE, UNKNOWN, View};
+use crate::support::unit::{self, ARGUMENT_MARK, END, GAP, Member, NEGATIVE, PERIOD, POSITIVE, UNKNOWN, View};
 
 /// The dictionary form of a sense's verb: `give up` for `give_up.08`.
 fn verb(sense: &str) -> String {
@@ -46,6 +46,7 @@ impl Projection {
     /// commonest sense that is mapped to it.
     pub fn label(&self, token: &str, sources: &[(String, u64)]) -> String {
         match token {
+            GAP => token.into(),
             END => "(the end)".into(),
             UNKNOWN => "(something rare)".into(),
             _ if self.view == View::Tokens => token.into(),

@@ -227,7 +227,7 @@ fn size(test: &TestResults) -> Html {
     let TestResults { documents, sequences, resampled, .. } = test;
     let describe = |Row { tokens, unknown, all, frames, .. }: &Row| {
         format!(
-            "{documents} documents, {sequences} sequences and {tokens} units, {unknown} of them <unk>. {} gaps, {} of \
+            "Documents: {documents}. Sequences: {sequences}. Units: {tokens}, {unknown} of them <unk>. Gaps: {}, {} of \
              them frames. The intervals resample {resampled}.",
             all.cloze_items, frames.cloze_items
         )

@@ -271,7 +271,7 @@ impl TestResults {
         };
         for measure in [MRR, RECALL, FRAME_MRR, FRAME_RECALL] {
             let figures = rivals().filter_map(|row| Some(((measure.of)(&row.resampled.whole)?, row)));
-            let best = figures.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, row)| row);
+            let best = figures.min_by(|a, b| b.0.total_cmp(&a.0)).map(|(_, row)| row);
             let paper_best = rivals().filter_map(|row| (measure.in_paper)(&row.paper)).reduce(f64::max);
             findings.push(self.finding(&measure, best, unigram, paper_best));
         }

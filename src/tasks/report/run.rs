@@ -12,6 +12,7 @@ use super::cache::{Cache, write_whole};
 use super::grid::VIEWS;
 use super::page::page;
 use super::results::{Finding, Results, StudySettings};
+use super::shortage::ENOUGH_TEXT;
 use super::split::{DEVELOPMENT_SHARE, held_out};
 use super::study::{Study, TestSets};
 use super::summary::summary;
@@ -160,8 +161,9 @@ fn choose_sets(store: &dyn StoreAccess, options: &ReportOptions, development: f6
     }
     all.retain(|test_sets| !test_sets.tests.is_empty());
     if all.is_empty() {
-        let cause = "there is nothing to test on; raise --holdout, ingest more documents, or give --test LABEL=PATH";
-        return Err(Error::Unsupported(cause.into()));
+        let advice = "raise --holdout, give --test LABEL=PATH, or ingest more documents";
+        let cause = format!("there is nothing to test on; {advice}: a report needs {ENOUGH_TEXT}");
+        return Err(Error::Unsupported(cause));
     }
     Ok(all)
 }

@@ -12,8 +12,8 @@ const MIN_TYPES: u64 = 100;
 const MIN_EVENT_GAPS: u64 = 250;
 /// Fewer cannot be resampled with any trust.
 const MIN_SEQUENCES: u64 = 5;
-/// In Wikipedia, for the sparser of the two views.
-const WORDS_PER_UNIT: u64 = 8;
+/// Wikipedia has about eight words for each unit of `ec`, the sparser view, and a tenth is held out.
+pub(super) const ENOUGH_TEXT: &str = "roughly 450,000 words";
 
 /// What a view's training data or one of its test sets has too little of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,10 +53,8 @@ impl Shortage {
             _ => None,
         });
         if let Some(least) = training.min() {
-            // A tenth is held out.
-            let words = grouped((MIN_TRAINING_UNITS * WORDS_PER_UNIT * 10 / 9).next_multiple_of(50_000));
             let times = grouped(MIN_TRAINING_UNITS.div_ceil(least.max(1)));
-            return format!("About {times} times as much text would do, which is roughly {words} words of English.");
+            return format!("About {times} times as much text would do, or {ENOUGH_TEXT} of prose like Wikipedia's.");
         }
         let ways = shortages.iter().map(|shortage| match shortage {
             Self::Types(_) => "lower --min-count",
@@ -70,7 +68,7 @@ impl Shortage {
 impl std::fmt::Display for Shortage {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let (found, needed, what) = self.amounts();
-        write!(f, "{} of the {} {what} that are needed", grouped(found), grouped(needed))
+        write!(f, "too few {what} ({}, where {} are needed)", grouped(found), grouped(needed))
     }
 }
 

@@ -4,12 +4,14 @@ use super::grid::{Method, System};
 use super::html::{Html, element};
 use crate::support::unit::View;
 
-const DATA: [(&str, &str); 6] = [
+const DATA: [(&str, &str); 8] = [
     (
         "unit",
         "One item of a chain: an event such as Arrest, a connective such as but, or the period that ends a sentence.",
     ),
     ("frame", "An event, named by the kind of situation in FrameNet: buy and purchase are both Commerce_buy."),
+    ("compound", "One unit for verbs that stand close together, as in wanted to eat."),
+    ("types", "The different units that a model knows: its vocabulary."),
     ("fc", "Frame chains: all the events of a document in order, with the connectives between them."),
     ("ec", "Entity-centred chains: the events of one person or thing in order, each with the role that it has there."),
     ("<unk>", "What a model sees in place of a unit that was too rare to learn."),
@@ -34,10 +36,11 @@ const MEASURES: [(&str, &str); 6] = [
          and orderings.",
     ),
 ];
-const VARIANTS: [(&str, &str); 3] = [
+const VARIANTS: [(&str, &str); 4] = [
     ("+TRI", "Mixed with the trigram, which has the weight that is shown in brackets."),
     ("-FM", "Without frame mapping: events keep their verb's own sense in PropBank, in place of a FrameNet frame."),
     ("w/o DIS", "Without discourse connectives, the words such as but and because that link two events."),
+    ("departures", "Where a model is not built as the paper's is. The last section explains each."),
 ];
 
 pub(super) fn chains_of(view: View) -> &'static str {

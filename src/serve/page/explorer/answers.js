@@ -14,7 +14,7 @@ const TOP = 10;
 /** For each ranking: how it is explained, its columns, and an answer's weight and figures. */
 const RANKINGS = {
   association: {
-    about: "First come the answers that are both likely and much likelier than usual.",
+    about: "The best are both likely and much likelier than usual.",
     columns: ["chance", "vs. usual"],
     weight: ({ association }) => association,
     figures: ({ probability, association }) => [
@@ -23,13 +23,13 @@ const RANKINGS = {
     ],
   },
   probability: {
-    about: "First come the likeliest answers, which are often those that are common everywhere.",
+    about: "The likeliest are often those that are common everywhere.",
     columns: ["chance"],
     weight: ({ probability }) => probability,
     figures: ({ probability }) => [percent(probability)],
   },
   score: {
-    about: "First come the answers that go most strongly with the question, however rare they are.",
+    about: "The best go most strongly with the question, however rare they are.",
     columns: ["score"],
     weight: ({ score }) => score,
     figures: ({ score }) => [score.toFixed(2)],

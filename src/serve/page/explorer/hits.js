@@ -44,7 +44,7 @@ function split(hit, context) {
 
 function source({ document, text, meta }) {
   const fields = Object.entries(meta ?? {}).map(([field, value]) => `${field}: ${value}`);
-  const cite = element("cite", "", `from ${document}`, text === undefined && " (stored without its text)");
+  const cite = element("cite", "", `document ${document}`, text === undefined && " (stored without its text)");
   return Object.assign(cite, { title: fields.join("\n") });
 }
 

@@ -34,7 +34,7 @@ export function showStatus() {
   if (!store.info) return;
   const models = count(store.models.size, "model");
   byId("store").textContent = holdsOnlyModels()
-    ? `${models}, without their corpus`
+    ? `${models}, kept without the corpus`
     : `${count(store.info.documents, "document")} · ${models}`;
 }
 
