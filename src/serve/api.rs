@@ -1,28 +1,30 @@
 //! The steps of every query: receive the body, take a slot, turn any English into units, ask the model, and reply.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use axum::Extension;
-use axum::body::Body;
+use axum::body::{Body, Bytes};
 use axum::extract::State;
 use axum::http::StatusCode;
-use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::{Instant, sleep, timeout_at};
 
 use super::connections::{Client, QuerySlot, WIDEST_QUERY};
 use super::reply::{Failure, Reply};
-use super::requests::{Inputs, Query};
+use super::requests::{English, Inputs, Query};
 use super::workers::IsAbandoned;
 use super::{App, upload};
+use crate::support::budget::locked;
 use crate::support::unit::split_units;
-use crate::{Error, Monitor, Result};
+use crate::{Error, Monitor, MonitorEvent, Result};
 
 pub(super) const MAX_ENGLISH_BYTES: usize = 16 << 10;
 pub(super) const MAX_BATCH: usize = 1000;
 /// The most units in an input and in a list of its answer. A request takes a slot for each so many that it may list.
 pub(super) const MAX_UNITS: usize = 5000;
+const MAX_WARNINGS: usize = 16;
 /// A batch is answered this many inputs at a time, so that work stops soon after its request has timed out.
 const INPUTS_AT_ONCE: usize = 32;
 
@@ -45,8 +47,6 @@ struct Answer<'a, T> {
     only: Option<T>,
     #[serde(skip_serializing_if = "Option::is_none")]
     results: Option<Vec<T>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    warnings: Option<[String; 1]>,
 }
 
 pub(super) async fn answer<Q: Query>(
@@ -57,7 +57,6 @@ pub(super) async fn answer<Q: Query>(
     let app = &app;
     admitted(app, client, body, |body, mut slot, monitor| async move {
         let (query, inputs) = parse::<Q>(&body, &mut slot)?;
-        drop(body);
         let mut job = Job { app: app.clone(), query, inputs, units: None, slot, monitor };
         if job.query.is_english() {
             job = app.english.run(|is_abandoned| job.read_english(is_abandoned)).await?;
@@ -76,27 +75,50 @@ impl Drop for StopOnDrop {
     }
 }
 
-/// Receives a request's body and takes a slot for it, and then lets `work` answer it within the time limit.
+/// Receives a request's body and takes a slot for it, and then lets `work` answer it within the time limit. What
+/// the monitor is warned of goes into the answer.
 pub(super) async fn admitted<Answer: Future<Output = Result<Reply, Failure>>>(
     app: &App,
     client: Client,
     body: Body,
-    work: impl FnOnce(Vec<u8>, QuerySlot, Monitor) -> Answer,
+    work: impl Fn(Bytes, QuerySlot, Monitor) -> Answer,
 ) -> Result<Reply, Failure> {
     let limit = app.options.timeout;
     let deadline = Instant::now() + limit;
     let body = timeout_at(deadline, upload::receive(body, &app.large_uploads)).await.map_err(|_| {
         Failure::new(StatusCode::REQUEST_TIMEOUT, format!("the request's body did not arrive within {limit:?}"))
     })??;
-    // The slot is taken only now, so that clients who stall in their uploads hold none.
-    let slot = client.admit(&app.query_slots, body.len())?;
-    let monitor = StopOnDrop(Monitor::default());
-    let answered = timeout_at(deadline, work(body, slot, monitor.0.clone()));
+    let warnings = Arc::new(Mutex::new(Vec::<String>::new()));
+    let heard = warnings.clone();
+    let monitor = StopOnDrop(Monitor::new(move |event| {
+        if let MonitorEvent::Warning(text) = event {
+            let mut heard = locked(&heard);
+            if heard.len() < MAX_WARNINGS && !heard.iter().any(|earlier| earlier == text) {
+                heard.push(text.into());
+            }
+        }
+    }));
+    let body = Bytes::from(body);
+    let answered = timeout_at(deadline, async {
+        loop {
+            // The slot is taken only now, so that clients who stall in their uploads hold none.
+            let (slot, stamp) = (client.admit(&app.query_slots, body.len())?, app.store.stamp());
+            let answer = work(body.clone(), slot, monitor.0.clone()).await;
+            let has_failed = answer.as_ref().is_err_and(|failure| failure.status == StatusCode::INTERNAL_SERVER_ERROR);
+            if !has_failed || !app.store.is_replaced_snapshot(stamp) {
+                return answer;
+            }
+            // The open file is being written over, as by `cp`. The new snapshot will answer once it is whole.
+            while app.store.stamp() == stamp {
+                sleep(Duration::from_millis(10)).await;
+            }
+        }
+    });
     let late =
         || format!("there was no answer within {limit:?}; ask for less at once, or raise the server's --timeout");
     let answer = answered.await.unwrap_or_else(|_| Err(Failure::new(StatusCode::SERVICE_UNAVAILABLE, late())));
     client.start_waiting();
-    answer.inspect_err(|failure| {
+    answer.map(|reply| reply.with_warnings(&locked(&warnings))).inspect_err(|failure| {
         if failure.status == StatusCode::INTERNAL_SERVER_ERROR {
             app.monitor.warn(&failure.cause);
         }
@@ -136,11 +158,11 @@ fn parse<Q: Query>(body: &[u8], slot: &mut QuerySlot) -> Result<(Q, Inputs), Fai
 
 impl<Q: Query> Job<Q> {
     /// Turns the inputs into units. It does not hold the store open meanwhile, so a slow parser cannot delay a refresh.
-    fn read_english(self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
+    fn read_english(mut self, is_abandoned: IsAbandoned) -> Result<Self, Failure> {
         let view = self.app.store.newest().view(self.query.model())?;
+        let english = English { annotator: self.app.store.annotator(), view };
         let units = in_parts(&self.inputs, 1, is_abandoned, |part| {
-            let units = self.app.store.units_of_text(&self.inputs.lines[part.start], view)?;
-            Ok(vec![units.iter().filter(|unit| self.query.keeps(unit)).join(" ")])
+            Ok(vec![self.query.read_english(&english, &self.inputs.lines[part.start])?])
         })?;
         Ok(Self { units: Some(units), ..self })
     }
@@ -158,9 +180,9 @@ impl<Q: Query> Job<Q> {
         let mut results = in_parts(&inputs, INPUTS_AT_ONCE, is_abandoned, |part| {
             query.answer(&model, &inputs.lines[part.clone()], &units[part])
         })?;
-        let warnings = query.warning(&model, &results).map(|warning| [warning]);
+        query.warning(&model, &results).into_iter().for_each(|warning| monitor.warn(warning));
         let (only, results) = if inputs.is_batch { (None, Some(results)) } else { (results.pop(), None) };
-        let answer = Answer { model: query.model(), generation: model.info().generation, only, results, warnings };
+        let answer = Answer { model: query.model(), generation: model.info().generation, only, results };
         Ok(Reply::of(&answer)?.holding(slot))
     }
 }
@@ -180,7 +202,7 @@ fn in_parts<T>(
     inputs: &Inputs,
     size: usize,
     is_abandoned: IsAbandoned,
-    work: impl Fn(std::ops::Range<usize>) -> Result<Vec<T>>,
+    mut work: impl FnMut(std::ops::Range<usize>) -> Result<Vec<T>>,
 ) -> Result<Vec<T>, Failure> {
     let (mut results, count) = (Vec::new(), inputs.lines.len());
     for start in (0..count).step_by(size) {

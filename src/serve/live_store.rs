@@ -79,14 +79,19 @@ impl LiveStore {
         Ok(())
     }
 
-    /// Whether the snapshot of this state has been written over, as `cp` does. Its pages then fail their checksums.
-    pub fn is_overwritten(&self, state: &OpenState) -> bool {
-        self.store.path().is_file() && self.store.published_stamp() != state.stamp
+    /// Tells one state of the store from the next.
+    pub fn stamp(&self) -> Option<u64> {
+        self.newest().stamp
     }
 
-    /// As [`Model::units_of_text`], for any model of this view.
-    pub fn units_of_text(&self, text: &str, view: StyledView) -> Result<Vec<String>> {
-        self.annotator.query_units(text, view)
+    /// Whether this is a snapshot that has changed since it had this stamp.
+    pub fn is_replaced_snapshot(&self, stamp: Option<u64>) -> bool {
+        self.store.path().is_file() && self.store.published_stamp() != stamp
+    }
+
+    /// Reads English for every model.
+    pub fn annotator(&self) -> &Annotator {
+        &self.annotator
     }
 }
 
