@@ -61,6 +61,13 @@ pub(crate) const RESOLVER_EXAMPLES: Share = share(1, 2);
 /// The block cache of another store that is merged or salvaged into this one.
 pub(crate) const SOURCE_STORE_CACHE: Share = share(1, 8);
 
+// Discourse senses with a pretrained encoder, in training and in labelling.
+
+/// The encoder's weights, and the windows of text that it is reading.
+pub(crate) const TRANSFORMER: Share = share(1, 2);
+/// The vectors that it gives for one document's relations.
+pub(crate) const ENCODED_RELATIONS: Share = share(1, 8);
+
 // Compressed input. A zstd or xz stream states how much of its text must be held to unpack it: its window.
 
 /// The window of a file of documents, sequences or queries.

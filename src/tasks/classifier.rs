@@ -23,6 +23,9 @@ pub(super) trait Classifier: Serialize + DeserializeOwned {
     const VERSION: u8;
 
     fn uses(&self) -> impl Iterator<Item = &FeatureSource>;
+
+    /// Brings the bytes of a record of this version into the newest layout.
+    fn upgrade(_version: u8, _bytes: &mut Vec<u8>) {}
 }
 
 /// A language model that gives a classifier features, as it was when the classifier learned from it.
@@ -92,8 +95,13 @@ pub(super) fn put_classifier<C: Classifier>(store: &dyn StoreAccess, name: &str,
 }
 
 pub(super) fn load_classifier<C: Classifier>(store: &dyn StoreAccess, name: &str) -> Result<C> {
-    match classifier_bytes(store, name, C::KIND)?.split_first() {
-        Some((&version, bytes)) if (1..=C::VERSION).contains(&version) => decode(bytes),
+    let mut bytes = classifier_bytes(store, name, C::KIND)?;
+    match bytes.first().copied() {
+        Some(version) if (1..=C::VERSION).contains(&version) => {
+            bytes.remove(0);
+            C::upgrade(version, &mut bytes);
+            decode(&bytes)
+        }
         _ => Err(Error::Version(format!("{name} is from a newer release; upgrade semlm, or train it again"))),
     }
 }
