@@ -52,6 +52,9 @@ struct Relations {
     /// conllu, rels or conll2016 [default: by each file's name]
     #[arg(long)]
     format: Option<RelationFormat>,
+    /// A folder with a pretrained RoBERTa to learn from; after training, needed only if it has moved
+    #[arg(long, value_name = "FOLDER")]
+    encoder: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -112,17 +115,17 @@ impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         match self.action {
             Action::Train(train) => train.run(context),
-            Action::Predict(Relations { store, name, paths, format }) => {
+            Action::Predict(Relations { store, name, paths, format, encoder }) => {
                 let classifier = context.store_to_read(&store)?.sense_classifier(&name)?;
                 context.terminal.json = true;
-                let options = RelationOptions { format, level: None };
+                let options = RelationOptions { format, level: None, encoder };
                 classifier.predict(&paths, &options, |relation| context.terminal.emit(&relation, String::new))
             }
-            Action::Eval { relations: Relations { store, name, paths, format }, level } => {
+            Action::Eval { relations: Relations { store, name, paths, format, encoder }, level } => {
                 let evaluation = context
                     .store_to_read(&store)?
                     .sense_classifier(&name)?
-                    .evaluate(&paths, &RelationOptions { format, level })?;
+                    .evaluate(&paths, &RelationOptions { format, level, encoder })?;
                 context.terminal.emit(&evaluation, || report(&evaluation))
             }
         }
@@ -140,7 +143,7 @@ struct Trained {
 impl Train {
     fn run(self, context: &mut Context) -> Result<()> {
         let plot = self.curves.as_deref().map(|path| Partial::new_file(path, self.force)).transpose()?;
-        let Relations { store, name, paths, format } = self.relations;
+        let Relations { store, name, paths, format, encoder } = self.relations;
         let options = SenseOptions {
             format,
             dev: self.dev,
@@ -148,6 +151,7 @@ impl Train {
             events: self.events,
             frames: self.frames,
             no_frame_vectors: self.no_frame_vectors,
+            encoder,
             implicit: self.implicit,
             connective_only: self.connective_only,
             drop_rare: self.drop_rare,

@@ -5,6 +5,7 @@ mod annotator;
 pub(crate) mod connectives;
 mod extraction;
 mod input;
+mod kernel;
 pub(crate) mod parser;
 mod pipeline;
 pub(crate) mod resolver;
@@ -15,6 +16,7 @@ pub(crate) mod syntax;
 pub(crate) mod test_trees;
 mod tokeniser;
 pub(crate) mod training;
+pub(crate) mod transformer;
 pub(crate) mod views;
 
 pub(crate) use annotator::{Annotator, Assembly, Layers};

@@ -75,6 +75,18 @@ impl<'a> VectorCaches<'a> {
     }
 }
 
+/// The link of each relation.
+pub(super) fn links(discourse: &Discourse, syntax: &Syntax) -> Result<Vec<Link>> {
+    let link = |relation: &Relation| {
+        let connective = match relation.is_explicit && relation.connective.is_empty() {
+            true => connective::find(&discourse.document, syntax, &relation.arguments)?,
+            false => relation.connective.clone(),
+        };
+        Ok(Link::new(syntax, relation.is_explicit, connective, &relation.arguments))
+    };
+    discourse.relations.iter().map(link).collect()
+}
+
 /// Describes the relations of one document, each known by its index.
 pub(super) struct Describer<'a> {
     discourse: &'a Discourse,
@@ -90,14 +102,7 @@ pub(super) struct Describer<'a> {
 impl<'a> Describer<'a> {
     pub fn new(discourse: &'a Discourse, syntax: &'a Syntax, sources: Sources<'a>, set: FeatureSet) -> Result<Self> {
         let document = &discourse.document;
-        let link = |relation: &Relation| {
-            let connective = match relation.is_explicit && relation.connective.is_empty() {
-                true => connective::find(document, syntax, &relation.arguments)?,
-                false => relation.connective.clone(),
-            };
-            Ok(Link::new(syntax, relation.is_explicit, connective, &relation.arguments))
-        };
-        let links: Vec<_> = discourse.relations.iter().map(link).collect::<Result<_>>()?;
+        let links = links(discourse, syntax)?;
         let frames = sources.frames.map(|model| (model, frames(document, syntax, &[])));
         let frame_context = |link: &Link| {
             let position = link.connective.first().copied().unwrap_or_else(|| link.seam());

@@ -6,6 +6,7 @@ use super::case::{Describer, FeatureSet, VectorCaches};
 use super::implicit::{Implicit, Labelled};
 use super::inventory::{Inventory, is_conll2016};
 use super::linear::{self, Linear};
+use super::probe::Opinion;
 use super::{CurvePoint, SenseOptions, Sources};
 use crate::corpus::relations::Discourse;
 use crate::english::syntax::Syntax;
@@ -23,8 +24,14 @@ pub(super) struct Classifiers {
 }
 
 impl Classifiers {
-    /// The sense of each relation.
-    pub fn predict(&self, discourse: &Discourse, sources: Sources<'_>) -> Result<Vec<&str>> {
+    /// The sense of each relation. `opinions` are those of the probes, by relation; it is empty without an encoder.
+    pub fn predict(
+        &self,
+        discourse: &Discourse,
+        sources: Sources<'_>,
+        opinions: &[Option<Opinion>],
+    ) -> Result<Vec<&str>> {
+        let opinion = |index: usize| opinions.get(index).and_then(Option::as_ref);
         let syntax = Syntax::new(&discourse.document);
         let describer = Describer::new(discourse, &syntax, sources, self.features)?;
         let mut tables = VectorCaches::new(sources);
@@ -33,7 +40,7 @@ impl Classifiers {
             match self.explicit.as_ref().filter(|_| relation.is_explicit || self.implicit.is_none()) {
                 Some((inventory, model)) => {
                     let features = describer.explicit(index);
-                    senses[index] = inventory.choose(&model.probabilities(inventory, &features));
+                    senses[index] = choose(inventory, &model.probabilities(inventory, &features), opinion(index));
                 }
                 None => {
                     waiting.push(index);
@@ -42,9 +49,19 @@ impl Classifiers {
             }
         }
         let cases: Vec<_> = cases.iter().collect();
-        let chosen = self.implicit.iter().flat_map(|implicit| implicit.predict(&cases, &tables));
-        waiting.into_iter().zip(chosen).for_each(|(index, sense)| senses[index] = sense);
+        if let Some(implicit) = &self.implicit {
+            for (index, probabilities) in waiting.into_iter().zip(implicit.probabilities(&cases, &tables)) {
+                senses[index] = choose(&implicit.inventory, &probabilities, opinion(index));
+            }
+        }
         Ok(senses)
+    }
+}
+
+fn choose<'a>(inventory: &'a Inventory, probabilities: &[f32], opinion: Option<&Opinion>) -> &'a str {
+    match opinion {
+        Some(opinion) => inventory.choose_by(probabilities, |family, probability| opinion.blend(family, probability)),
+        None => inventory.choose(probabilities),
     }
 }
 

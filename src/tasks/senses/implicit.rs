@@ -29,7 +29,7 @@ pub(super) type Labelled = (Case, Vec<String>);
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Implicit {
-    inventory: Inventory,
+    pub inventory: Inventory,
     /// The classifiers whose probabilities are averaged, each with its weight.
     members: Vec<(Member, f32)>,
 }
@@ -46,9 +46,10 @@ enum Member {
 }
 
 impl Implicit {
-    pub fn predict(&self, cases: &[&Case], tables: &VectorCaches<'_>) -> Vec<&str> {
+    /// For each case, numbers in proportion to the senses' probabilities.
+    pub fn probabilities(&self, cases: &[&Case], tables: &VectorCaches<'_>) -> Vec<Vec<f32>> {
         let members = self.members.iter().map(|(member, weight)| (member, *weight));
-        choices(&self.inventory, members, cases, tables)
+        weighted_sums(&self.inventory, members, cases, tables)
     }
 
     /// Also gives the learning curves, if the options ask for them.
@@ -117,12 +118,12 @@ fn inputs(encoder: &Encoder, padding: Padding, cases: &[&Case]) -> Vec<Input> {
     cases.iter().map(|case| encoder.input(case, padding)).collect()
 }
 
-fn choices<'a, 'b>(
-    inventory: &'a Inventory,
-    members: impl Iterator<Item = (&'b Member, f32)>,
+fn weighted_sums<'a>(
+    inventory: &Inventory,
+    members: impl Iterator<Item = (&'a Member, f32)>,
     cases: &[&Case],
     tables: &VectorCaches<'_>,
-) -> Vec<&'a str> {
+) -> Vec<Vec<f32>> {
     let mut sums = vec![vec![0.0; inventory.len()]; cases.len()];
     for (member, weight) in members {
         let probabilities = member.probabilities(inventory, cases, tables);
@@ -131,7 +132,7 @@ fn choices<'a, 'b>(
             .zip(probabilities.iter().flatten())
             .for_each(|(sum, probability)| *sum += weight * probability);
     }
-    sums.iter().map(|row| inventory.choose(row)).collect()
+    sums
 }
 
 /// A trained classifier and its learning curves.
@@ -308,7 +309,7 @@ impl Learner<'_> {
 
     /// The accuracy of these members together, comparing senses at level 2.
     fn accuracy(&self, members: &[(&Member, f32)], relations: &[&Labelled]) -> f64 {
-        let chosen = choices(
+        let sums = weighted_sums(
             self.inventory,
             members.iter().copied(),
             &relations.iter().map(|(case, _)| case).collect_vec(),
@@ -317,7 +318,8 @@ impl Learner<'_> {
         let is_right = |(chosen, (_, senses)): &(&str, &&Labelled)| {
             senses.iter().any(|sense| at_level(sense, 2) == at_level(chosen, 2))
         };
-        chosen.into_iter().zip(relations).filter(is_right).count() as f64 / relations.len() as f64
+        sums.iter().map(|row| self.inventory.choose(row)).zip(relations).filter(is_right).count() as f64
+            / relations.len() as f64
     }
 }
 

@@ -102,8 +102,16 @@ impl Inventory {
 
     /// The likeliest sense of the likeliest family.
     pub fn choose(&self, probabilities: &[f32]) -> &str {
-        let mass = |family| self.members(family).map(|sense| probabilities[sense]).sum::<f32>();
-        let family = (0..self.family_count()).max_by(|&a, &b| mass(a).total_cmp(&mass(b))).unwrap_or_default();
+        self.choose_by(probabilities, |_, probability| probability)
+    }
+
+    /// The likeliest sense of the family with the highest `score`, which is given a family's name and probability.
+    pub fn choose_by(&self, probabilities: &[f32], score: impl Fn(&str, f32) -> f32) -> &str {
+        let score_of = |family| {
+            let name = self.members(family).next().map_or("", |sense| at_level(&self.senses[sense], 2));
+            score(name, self.members(family).map(|sense| probabilities[sense]).sum())
+        };
+        let family = (0..self.family_count()).max_by(|&a, &b| score_of(a).total_cmp(&score_of(b))).unwrap_or_default();
         let sense = self.members(family).max_by(|&a, &b| probabilities[a].total_cmp(&probabilities[b]));
         sense.map_or("", |sense| &self.senses[sense])
     }

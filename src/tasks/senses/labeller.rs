@@ -7,10 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use super::case::FeatureSet;
 use super::classifiers::{Classifiers, Examples, labelled};
+use super::encoding::encode;
 use super::inventory::{is_conll2016, nearest_conll2016};
+use super::probe::{ProbeExamples, Probes};
 use super::reading::without_syntax;
 use super::{ImplicitMethod, LabelledRelation, Reading, SenseEvaluation, SenseOptions, SenseTraining, Sources};
 use crate::corpus::relations::Discourse;
+use crate::english::transformer::Origin;
 use crate::support::budget::{MIB, both};
 use crate::support::error::{Error, Result};
 
@@ -21,9 +24,15 @@ pub(crate) struct Labeller {
     /// Linear classifiers that use only words, for input without trees. They exist only if `main` was trained with
     /// trees.
     of_words: Option<Classifiers>,
+    probes: Option<Probes>,
 }
 
 impl Labeller {
+    /// The encoder that it learned from, if any.
+    pub(super) fn encoder(&self) -> Option<&Origin> {
+        self.probes.as_ref().map(|probes| &probes.encoder)
+    }
+
     pub fn train(paths: &[PathBuf], reading: Reading<'_>, options: &SenseOptions) -> Result<(Self, SenseTraining)> {
         let plain_options = SenseOptions {
             implicit: ImplicitMethod::Linear,
@@ -34,6 +43,7 @@ impl Labeller {
         let mut main = Examples::new(reading.sources, options, FeatureSet::newest(options.connective_only));
         // Most of the later features need trees, and would only slow these down.
         let mut of_words = Examples::new(Sources::default(), &plain_options, FeatureSet::V1);
+        let mut encoded = reading.encoder.map(ProbeExamples::new);
         let (mut training, mut any_parsed) = (SenseTraining::default(), false);
         reading.each(paths, true, |discourse| {
             for (index, _) in labelled(&discourse) {
@@ -42,8 +52,11 @@ impl Labeller {
             }
             any_parsed |= discourse.document.parsed;
             main.add(&discourse)?;
+            if let Some(encoded) = &mut encoded {
+                encoded.add(&discourse, reading)?;
+            }
             of_words.add(&without_syntax(discourse))?;
-            check_memory(main.bytes() + of_words.bytes(), reading)
+            check_memory(main.bytes() + of_words.bytes() + encoded.as_ref().map_or(0, ProbeExamples::bytes), reading)
         })?;
         if training.explicit_relations + training.implicit_relations == 0 {
             return Err(unlabelled(paths));
@@ -62,7 +75,8 @@ impl Labeller {
         let learn_words = || any_parsed.then(|| of_words.train(reading.monitor)).transpose();
         let (learned, of_words) = reading.budget.parallel(|| Ok(both(|| main.train(reading.monitor), learn_words)))?;
         let (main, curves) = learned?;
-        let labeller = Self { main, of_words: of_words?.map(|(classifiers, _)| classifiers) };
+        let probes = encoded.map(|encoded| encoded.train(reading.monitor)).transpose()?;
+        let labeller = Self { main, of_words: of_words?.map(|(classifiers, _)| classifiers), probes };
         let dev = (!options.dev.is_empty()).then(|| labeller.evaluate(&options.dev, reading, None)).transpose()?;
         Ok((labeller, SenseTraining { dev, curves, ..training }))
     }
@@ -117,12 +131,16 @@ impl Labeller {
         mut visit: impl FnMut(&Discourse, Vec<&str>) -> Result<()>,
     ) -> Result<()> {
         reading.each(paths, self.of_words.is_some(), |discourse| {
+            let opinions = match self.probes.as_ref().zip(reading.encoder) {
+                Some((probes, encoder)) => probes.opinions(&encode(encoder, &discourse, reading)?, &discourse),
+                None => Vec::new(),
+            };
             let (classifiers, sources, discourse) = match &self.of_words {
                 Some(_) if discourse.document.parsed => (&self.main, reading.sources, discourse),
                 Some(of_words) => (of_words, Sources::default(), without_syntax(discourse)),
                 None => (&self.main, reading.sources, without_syntax(discourse)),
             };
-            let senses = classifiers.predict(&discourse, sources)?.into_iter();
+            let senses = classifiers.predict(&discourse, sources, &opinions)?.into_iter();
             visit(
                 &discourse,
                 senses.map(|sense| if discourse.is_conll2016 { nearest_conll2016(sense) } else { sense }).collect(),

@@ -10,6 +10,7 @@ mod context;
 mod cues;
 #[cfg(feature = "report")]
 mod curves;
+mod encoding;
 mod forest;
 mod frames;
 mod implicit;
@@ -24,6 +25,7 @@ mod network;
 mod neural;
 mod options;
 mod placement;
+mod probe;
 mod reading;
 mod results;
 mod scores;

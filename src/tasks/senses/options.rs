@@ -65,6 +65,9 @@ pub struct SenseOptions {
     pub frames: Option<String>,
     /// Takes only probabilities from the `frames` model, and leaves out its vectors.
     pub no_frame_vectors: bool,
+    /// A folder with a pretrained RoBERTa, such as Hugging Face's `FacebookAI/roberta-base`, whose vectors of the text
+    /// make both classifiers more accurate, and much slower. Labelling needs the same files.
+    pub encoder: Option<PathBuf>,
     /// How implicit senses are learned.
     pub implicit: ImplicitMethod,
     /// Classifies an explicit relation by its connective alone, as Pacheco et al. 2016 do. By default its arguments
@@ -98,6 +101,7 @@ impl Default for SenseOptions {
             events: None,
             frames: None,
             no_frame_vectors: false,
+            encoder: None,
             implicit: ImplicitMethod::default(),
             connective_only: false,
             drop_rare: false,

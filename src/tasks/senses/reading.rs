@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::Sources;
 use crate::corpus::document::{Document, Token};
 use crate::corpus::relations::{self, Discourse, RelationFormat, Trees};
+use crate::english::transformer::Transformer;
 use crate::english::{Annotator, Layers, ParserChoice};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
@@ -15,6 +16,7 @@ use crate::support::monitor::Monitor;
 pub(crate) struct Reading<'a> {
     pub format: Option<RelationFormat>,
     pub sources: Sources<'a>,
+    pub encoder: Option<&'a Transformer>,
     pub budget: Budget,
     pub monitor: &'a Monitor,
     pub parser: &'a ParserChoice,

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::corpus::relations::RelationFormat;
 use crate::english::ParserChoice;
+use crate::english::transformer::Transformer;
 use crate::models::StoreAccess;
 use crate::models::family::ModelKind;
 use crate::models::lifecycle::ModelInfo;
@@ -31,7 +32,12 @@ struct StoredSenses {
 
 impl Classifier for StoredSenses {
     const KIND: ModelKind = ModelKind::Senses;
-    const VERSION: u8 = 2;
+    const VERSION: u8 = 3;
+
+    fn upgrade(version: u8, bytes: &mut Vec<u8>) {
+        // The record now ends in the optional probes, and `None` is a zero.
+        bytes.extend((version < 3).then_some(0));
+    }
 
     fn uses(&self) -> impl Iterator<Item = &FeatureSource> {
         self.used.iter().flatten()
@@ -47,6 +53,8 @@ pub struct RelationOptions {
     /// How many parts of a sense must be right, from 1 to 3: at level 2, `Contingency.Cause.Result` counts as
     /// `Contingency.Cause`. By default CoNLL-2016 data is scored on its 15 senses, and other data at level 2.
     pub level: Option<u8>,
+    /// The folder of the classifiers' [encoder](SenseOptions::encoder). By default it is where it was in training.
+    pub encoder: Option<PathBuf>,
 }
 
 /// The classifiers of explicit and implicit discourse senses, with the models that they take features from.
@@ -89,8 +97,10 @@ pub(crate) fn train_senses(
     let used = [(&words, true), (&events, true), (&frames, !options.no_frame_vectors)]
         .map(|(model, with_vectors)| model.as_ref().map(|model| FeatureSource::new(model, with_vectors)));
     let models = Models::new(store, [words, events, frames], !options.no_frame_vectors)?;
-    let (labeller, training) =
-        Labeller::train(&owned(paths), models.reading(options.format, store.writing_budget()), options)?;
+    let budget = store.writing_budget();
+    let encoder = options.encoder.as_deref().map(|folder| Transformer::open(folder, budget)).transpose()?;
+    let reading = models.reading(options.format, encoder.as_ref(), budget);
+    let (labeller, training) = Labeller::train(&owned(paths), reading, options)?;
     Ok((put_classifier(store, name, &StoredSenses { used, labeller })?, training))
 }
 
@@ -111,18 +121,27 @@ impl SenseClassifier {
         options: &RelationOptions,
         each: impl FnMut(LabelledRelation) -> Result<()>,
     ) -> Result<()> {
-        let (labeller, models) = &*self.0;
-        labeller.predict(&owned(paths), models.reading(options.format, models.query_budget), each)
+        let ((labeller, models), encoder) = (&*self.0, self.encoder(options)?);
+        labeller.predict(&owned(paths), models.reading(options.format, encoder.as_ref(), models.query_budget), each)
     }
 
     /// Scores the predictions on the relations at `paths`.
     pub fn evaluate(&self, paths: &[impl AsRef<Path>], options: &RelationOptions) -> Result<SenseEvaluation> {
-        let RelationOptions { format, level } = *options;
+        let RelationOptions { format, level, .. } = *options;
         if level.is_some_and(|level| !(1..=3).contains(&level)) {
             return Err(Error::Usage("senses have the levels 1, 2 and 3".into()));
         }
+        let ((labeller, models), encoder) = (&*self.0, self.encoder(options)?);
+        labeller.evaluate(&owned(paths), models.reading(format, encoder.as_ref(), models.query_budget), level)
+    }
+
+    fn encoder(&self, options: &RelationOptions) -> Result<Option<Transformer>> {
         let (labeller, models) = &*self.0;
-        labeller.evaluate(&owned(paths), models.reading(format, models.query_budget), level)
+        match (labeller.encoder(), options.encoder.as_deref()) {
+            (Some(origin), moved_to) => origin.reopen(moved_to, models.query_budget).map(Some),
+            (None, None) => Ok(None),
+            (None, Some(_)) => Err(Error::Usage("these classifiers have no encoder; train them with --encoder".into())),
+        }
     }
 }
 
@@ -164,13 +183,19 @@ impl Models {
         })
     }
 
-    fn reading(&self, format: Option<RelationFormat>, budget: Budget) -> Reading<'_> {
+    fn reading<'a>(
+        &'a self,
+        format: Option<RelationFormat>,
+        encoder: Option<&'a Transformer>,
+        budget: Budget,
+    ) -> Reading<'a> {
         let [words, events] =
             [&self.words, &self.events].map(|model| model.as_ref().map(|model| model as &dyn Vectors));
         let frames = self.frames.as_ref().map(|frames| frames as &dyn FrameModel);
         Reading {
             format,
             sources: Sources { words, events, frames },
+            encoder,
             budget,
             monitor: &self.monitor,
             parser: &self.parser,

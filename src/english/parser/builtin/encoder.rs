@@ -6,8 +6,8 @@
 use itertools::izip;
 
 use super::features::{Embedder, Word};
-use super::kernel::{Matrix, ROWS, quantise};
 use super::weights::{EMBEDDING, HIDDEN, Weights};
+use crate::english::kernel::{Matrix, ROWS, quantise};
 
 pub(super) const STATE: usize = 2 * HIDDEN;
 

@@ -4,8 +4,8 @@ use hashbrown::HashMap;
 use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::kernel::{dot, quantise};
 use super::weights::{EMBEDDING, Weights};
+use crate::english::kernel::{dot, quantise};
 
 /// The table's first rows are for a word's surroundings: a bit each for a space before it, a space after it, and
 /// whether it is the first and the last of its passage.

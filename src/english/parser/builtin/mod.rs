@@ -3,7 +3,6 @@
 
 mod encoder;
 mod features;
-mod kernel;
 mod lemmas;
 mod network;
 mod passages;

@@ -7,9 +7,9 @@ use itertools::Itertools;
 
 use super::encoder::{self, STATE};
 use super::features::{Embedder, Word};
-use super::kernel::{ROWS, dot};
 use super::tree::{self, best};
 use super::weights::{ARC, Dense, Weights};
+use crate::english::kernel::{ROWS, dot};
 
 /// Passages that are encoded together: enough to keep the multiplications busy, and few enough to fit the cache.
 const BATCH: usize = 24;

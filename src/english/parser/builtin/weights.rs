@@ -10,8 +10,8 @@ use std::sync::LazyLock;
 use bytemuck::Pod;
 use serde::Deserialize;
 
-use super::kernel::Matrix;
 use super::lemmas::Rule;
+use crate::english::kernel::Matrix;
 use crate::support::assets::english_asset;
 use crate::support::error::{Error, Result};
 
@@ -53,8 +53,8 @@ pub(super) struct Weights {
     pub embeddings: &'static [[i8; EMBEDDING]],
     pub embedding_scales: &'static [f32],
     /// For each layer, the gates of its forward and of its backward LSTM, from the input and the previous state.
-    pub layers: Vec<[Matrix; 2]>,
-    pub output: Matrix,
+    pub layers: Vec<[Matrix<'static>; 2]>,
+    pub output: Matrix<'static>,
     pub biaffine: Dense<ARC>,
     pub relation: Dense<RELATIONS>,
     /// What an arc gains by the offset from dependent to head. The middle one is for an offset of 0, a root.
@@ -90,7 +90,7 @@ impl Parts {
         bytemuck::try_cast_slice(&self.0.split_off(..length.next_multiple_of(64))?[..length]).ok()
     }
 
-    fn matrix(&mut self) -> Option<Matrix> {
+    fn matrix(&mut self) -> Option<Matrix<'static>> {
         Some(Matrix { panels: self.next()?, scales: self.next()?, bias: self.next()? })
     }
 

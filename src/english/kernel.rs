@@ -1,20 +1,20 @@
-//! Multiplies 8-bit inputs by 7-bit weights, which is most of the parser's work. The sums are whole numbers, so every
-//! instruction set gives the same parse.
+//! Multiplies 8-bit inputs by 7-bit weights, which is most of the work of the parser and the transformer. The sums are
+//! whole numbers, so every instruction set gives the same.
 
 /// How many inputs are multiplied at once, so that each weight that is loaded serves several.
 pub(super) const ROWS: usize = 4;
 /// Outputs in a panel.
-const PANEL: usize = 16;
+pub(super) const PANEL: usize = 16;
 
 /// Four consecutive inputs' weights for each output of a panel: what one instruction multiplies.
-type Step = [i8; 4 * PANEL];
+pub(super) type Step = [i8; 4 * PANEL];
 
 /// A linear layer. Output `j` is `sum · scales[j] + bias[j]`, and the outputs are a multiple of 64.
-pub(super) struct Matrix {
+pub(super) struct Matrix<'a> {
     /// The steps of the first panel, then those of the second, and so on.
-    pub panels: &'static [Step],
-    pub scales: &'static [f32],
-    pub bias: &'static [f32],
+    pub panels: &'a [Step],
+    pub scales: &'a [f32],
+    pub bias: &'a [f32],
 }
 
 /// A number from -1 to 1 as an input. The layer's bias makes up for 128 standing for zero.
@@ -36,7 +36,7 @@ pub(super) fn dot<const LENGTH: usize>(a: &[f32; LENGTH], b: &[f32; LENGTH]) -> 
     sums.iter().sum()
 }
 
-impl Matrix {
+impl Matrix<'_> {
     pub fn outputs(&self) -> usize {
         self.scales.len()
     }
