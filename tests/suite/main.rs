@@ -6,6 +6,7 @@ mod compression;
 mod connectives;
 mod coref;
 mod crashes;
+mod encoder;
 mod eval;
 mod evidence;
 mod faults;
