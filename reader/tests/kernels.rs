@@ -12,8 +12,8 @@ mod embed {
     mod shared;
 }
 
-#[path = "../../src/english/parser/builtin/kernel.rs"]
-mod parser;
+#[path = "../../src/english/kernel.rs"]
+mod english;
 
 #[path = "../../src/support"]
 mod support {

@@ -5,6 +5,7 @@ mod annotator;
 pub(crate) mod connectives;
 mod extraction;
 mod input;
+mod kernel;
 #[cfg(feature = "serve")]
 pub(crate) mod marking;
 pub(crate) mod parser;
@@ -17,6 +18,8 @@ pub(crate) mod syntax;
 pub(crate) mod test_trees;
 mod tokeniser;
 pub(crate) mod training;
+#[cfg(store)]
+pub(crate) mod transformer;
 pub(crate) mod views;
 
 pub(crate) use annotator::{Annotator, Assembly, Layers};
