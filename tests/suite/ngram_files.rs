@@ -209,6 +209,55 @@ fn a_pruned_model_sums_to_one_as_a_file_and_as_a_snapshot() {
 }
 
 #[test]
+fn an_imported_model_is_pruned_to_a_share_that_sums_to_one() {
+    let (sandbox, _, lines) = trained("--order 4");
+    sandbox.run("export store model model.arpa --format arpa");
+    sandbox.run("import imported model model.arpa --format arpa");
+    let whole = NaiveArpa::new(&sandbox.read("model.arpa"));
+    let size = |arpa: &NaiveArpa, order| arpa.0.keys().filter(|gram| gram.len() == order).count() as f64;
+    for (thresholds, share) in [("0,1", 1.0 / 4.0), ("0,0,2", 1.0 / 9.0), ("0,1000", 0.0)] {
+        let arpa = NaiveArpa::new(&sandbox.run(&format!("export imported model - --format arpa --prune {thresholds}")));
+        assert_eq!(size(&arpa, 1), size(&whole, 1));
+        assert!((size(&arpa, 4) / size(&whole, 4) - share).abs() < 0.01, "{thresholds}");
+        for (gram, (log10, _)) in &arpa.0 {
+            assert!((log10 - whole.0[gram].0).abs() < 1e-5, "{gram:?}");
+        }
+        for context in arpa.0.keys().sorted().step_by(40).map(|gram| gram.join(" ")) {
+            let next = |unit| 10f64.powf(arpa.log10(&format!("{context} {unit}")) - arpa.log10(&context));
+            assert!((arpa.units().map(next).sum::<f64>() - 1.0).abs() < 1e-4, "after {context}");
+        }
+        sandbox.run(&format!("snapshot imported small.semlm --prune {thresholds} --force"));
+        sandbox.run("verify small.semlm");
+        arpa.assert_agrees(&sandbox, "small.semlm model", &lines);
+    }
+}
+
+#[test]
+fn an_imported_model_is_quantised_alike_as_a_file_and_as_a_snapshot() {
+    let (sandbox, _, lines) = trained("--order 3");
+    sandbox.run("export store model model.arpa --format arpa");
+    sandbox.run("import imported model model.arpa --format arpa");
+    for pruning in ["", "--prune 0,0,1"] {
+        let export = |flags| NaiveArpa::new(&sandbox.run(&format!("export imported model - --format arpa {flags}")));
+        let (exact, rounded) = (export(pruning.to_owned()), export(format!("{pruning} --quantize 8")));
+        for (gram, (log10, backoff)) in &rounded.0 {
+            let error = (log10 - exact.0[gram].0).abs().max((backoff - exact.0[gram].1).abs());
+            assert!(error <= if gram.len() == 1 { 0.0 } else { 0.063 }, "{gram:?}");
+        }
+        let trigrams = |arpa: &NaiveArpa| {
+            arpa.0.iter().filter(|(gram, _)| gram.len() == 3).map(|(_, (log10, _))| log10.to_bits()).unique().count()
+        };
+        assert!(trigrams(&rounded) < trigrams(&exact).min(257));
+        sandbox.run(&format!("snapshot imported once.semlm {pruning} --quantize 8 --force"));
+        sandbox.run("snapshot once.semlm twice.semlm --quantize 8 --force");
+        sandbox.run("verify twice.semlm");
+        rounded.assert_agrees(&sandbox, "twice.semlm model", &lines);
+    }
+    assert_contains(&sandbox.stderr("export store model - --format counts --quantize 8", 2), "is for arpa");
+    assert_contains(&sandbox.stderr("export store model - --format arpa --quantize 4", 2), "must be 8");
+}
+
+#[test]
 fn pruning_works_beside_a_writer_and_refuses_thresholds_that_cannot_work() {
     let (sandbox, _, _) = trained("");
     let store = semlm::Store::open(sandbox.path("store")).unwrap();

@@ -39,6 +39,8 @@ pub(crate) struct Export<'a> {
     pub format: ModelFormat,
     /// Which rare n-grams or pairs to leave out.
     pub thresholds: Option<Thresholds<'a>>,
+    /// Whether an ARPA file's numbers are rounded to 256 levels.
+    pub quantises: bool,
     pub output: &'a mut (dyn Write + Send),
     /// The second file of `npy`. Other formats leave it alone.
     pub tokens: &'a mut (dyn Write + Send),

@@ -127,7 +127,7 @@ pub(crate) trait ModelFamily: Sync {
         Ok(false)
     }
 
-    /// Makes `model` describe its vectors as one byte a number, and returns how its runs must be rewritten to match.
+    /// Makes `model` describe its vectors or probabilities as one byte a number, and returns how its runs must be rewritten to match.
     fn quantise(&self, _model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
         Ok(Vec::new())
     }

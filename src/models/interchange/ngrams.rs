@@ -54,11 +54,12 @@ impl Names {
 
 impl NgramWriter<'_> {
     /// `sizes` says how many n-grams the model has of each order, and `ngrams` lists those of one order with their
-    /// backoff weights.
+    /// backoff weights. `round` may change the log10 probability and backoff weight of an n-gram of an order.
     pub fn write_arpa(
         &mut self,
         model: &dyn Scorer,
         sizes: &[u64],
+        round: impl Fn(usize, [f64; 2]) -> [f64; 2] + Sync,
         ngrams: impl Fn(usize, Rows<f64>) -> Result<()>,
     ) -> Result<()> {
         let header: String =
@@ -71,11 +72,12 @@ impl NgramWriter<'_> {
             self.in_batches(&stage, Some(sizes[order - 1]), rows, |writer, ngrams, backoffs| {
                 let log10s = model.score(ngrams)?;
                 writer.write_rows(ngrams, |row, names, text| {
+                    let [log10, backoff] = round(order, [log10s[ngrams.ends[row] - 1].min(0.0), backoffs[row]]);
                     // Writing to a string cannot fail. Adding zero takes the sign off −0.
-                    let _ = write!(text, "{}\t", log10s[ngrams.ends[row] - 1].min(0.0) as f32 + 0.0);
+                    let _ = write!(text, "{}\t", log10 as f32 + 0.0);
                     names.write(&ngrams.ids[ngrams.range(row)], text);
                     if order < sizes.len() {
-                        let _ = write!(text, "\t{}", backoffs[row] as f32 + 0.0);
+                        let _ = write!(text, "\t{}", backoff as f32 + 0.0);
                     }
                 })
             })?;

@@ -42,6 +42,11 @@ impl Interner {
         self.len() * 96 + self.text.len()
     }
 
+    /// Frees the table. It can then list its units, but take no more.
+    pub fn close(&mut self) {
+        self.slots = Vec::new();
+    }
+
     pub fn units(&self) -> impl Iterator<Item = &str> {
         (0..self.len()).map(|number| self.unit(number))
     }

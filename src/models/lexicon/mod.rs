@@ -5,6 +5,7 @@
 
 mod edits;
 mod encoded;
+mod finder;
 mod holdout;
 mod import;
 mod interner;
@@ -21,17 +22,18 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use edits::{Edit, Update};
 pub(crate) use encoded::Encoded;
+pub(crate) use finder::UnitFinder;
 pub(crate) use holdout::Holdout;
 pub(crate) use import::Importer;
 pub(crate) use postings::POSTINGS;
 
 use crate::models::projection::Projection;
 use crate::storage::{Caching, Db, Family, Position, Table, Tables, Texts};
-use crate::support::budget::map_parts;
+use crate::support::budget::{MIB, map_parts, threads_here};
 use crate::support::error::{Error, Result};
 use crate::support::metadata::Selection;
 use crate::support::monitor::Monitor;
-use crate::support::sort::ScratchSpace;
+use crate::support::sort::{ScratchSpace, rank_of};
 use crate::support::unit::{END, START, UNKNOWN, View, split_units};
 use interner::Interner;
 
@@ -49,6 +51,8 @@ pub(crate) const TOKENS: Table<Texts> = Table::of_texts("tokens", Family::Vocabu
 /// Group of ids, token → 1 + the id's place in the group. Sorting a group by token lets neighbours share prefixes.
 pub(crate) const NAMES: Table<Texts> = Table::of_texts("names", Family::Vocabulary, 1);
 const GROUP_IDS: u32 = 64;
+/// With less memory than this, a thread would look the same units up too often to be of use.
+const MIN_THREAD_BYTES: usize = 4 * MIB;
 
 /// The part of a vocabulary that is kept in the model's record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -164,11 +168,32 @@ impl Lexicon {
     /// Splits lines into units and gives their ids, after projection. An error's line is the
     /// line's place among these, from 1.
     pub fn encode(&self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
-        let parts = map_parts(lines.len(), 64, |part| self.encode_part(&lines[part.clone()], part.start, anchors))?;
+        self.encode_within(lines, anchors, usize::MAX)
+    }
+
+    /// As [`encode`](Self::encode), and takes about `bytes` beside the ids.
+    pub fn encode_within(&self, lines: &[&str], anchors: Anchors, bytes: usize) -> Result<Sequences> {
+        let threads = threads_here().min(bytes / MIN_THREAD_BYTES).max(1);
+        let parts = map_parts(lines.len(), (lines.len() / threads).max(64), |part| {
+            let mut sequences = Sequences::default();
+            while sequences.ends.len() < part.len() {
+                let first = part.start + sequences.ends.len();
+                self.encode_some(&lines[first..part.end], first, anchors, bytes / threads, &mut sequences)?;
+            }
+            Ok(sequences)
+        })?;
         Ok(parts.into_iter().reduce(Sequences::append).unwrap_or_default())
     }
 
-    fn encode_part(&self, lines: &[&str], lines_before: usize, anchors: Anchors) -> Result<Sequences> {
+    /// Appends the first lines to `sequences`: up to the one with which their distinct units take `bytes`.
+    fn encode_some(
+        &self,
+        lines: &[&str],
+        lines_before: usize,
+        anchors: Anchors,
+        bytes: usize,
+        sequences: &mut Sequences,
+    ) -> Result<()> {
         let (mut interner, mut local) = (Interner::default(), Sequences::default());
         for line in lines {
             // The interner knows only the common separators, since units stored in format 1 may hold a vertical tab.
@@ -178,9 +203,13 @@ impl Lexicon {
                 split_units(line).for_each(|unit| interner.intern_line(unit, &mut local.ids));
             }
             local.ends.push(local.ids.len());
+            if interner.bytes() >= bytes {
+                break;
+            }
         }
-        let ids = self.ids_of_units(&Vec::from_iter(interner.units()))?;
-        let mut sequences = Sequences { ids: Vec::with_capacity(local.ids.len() + 2 * lines.len()), ends: Vec::new() };
+        interner.close();
+        let ids = self.ids_of_units(interner.units())?;
+        sequences.ids.reserve(local.ids.len() + 2 * local.ends.len());
         for (index, line) in local.iter().enumerate() {
             let id = |local: &u32| ids[*local as usize];
             let (has_start, has_end) = (line.first().map(id) == Some(START_ID), line.last().map(id) == Some(END_ID));
@@ -195,24 +224,28 @@ impl Lexicon {
             }
             sequences.push((anchors.end || has_end).then_some(END_ID));
         }
-        Ok(sequences)
+        Ok(())
     }
 
     /// Each unit's id after projection, or [`DROPPED`].
-    fn ids_of_units(&self, units: &[&str]) -> Result<Vec<u32>> {
-        let mut ids = vec![DROPPED; units.len()];
-        let mut wanted = Vec::with_capacity(units.len());
-        for (index, unit) in units.iter().enumerate() {
-            match (reserved_id(unit), self.state.projection.apply(unit)) {
-                (Some(id), _) => ids[index] = id,
-                (None, Some(token)) => wanted.push((crate::support::sort::rank_of(token.as_bytes()), token, index)),
-                (None, None) => {}
-            }
+    fn ids_of_units<'a>(&self, units: impl Iterator<Item = &'a str>) -> Result<Vec<u32>> {
+        let count = units.size_hint().0;
+        let (mut ids, mut tokens) = (Vec::with_capacity(count), Vec::with_capacity(count));
+        let mut wanted = Vec::with_capacity(count);
+        for (index, unit) in units.enumerate() {
+            let reserved = reserved_id(unit);
+            let token = self.state.projection.apply(unit).filter(|_| reserved.is_none());
+            wanted.extend(token.as_ref().map(|token| (rank_of(token.as_bytes()), index)));
+            tokens.push(token.unwrap_or_default());
+            ids.push(reserved.unwrap_or(DROPPED));
         }
-        wanted.sort_unstable();
+        wanted.sort_unstable_by_key(|&(rank, _)| rank);
         let mut cursor = TOKENS.cursor(&self.db, &self.tables, Caching::for_batch(wanted.len()));
-        for (_, token, index) in wanted {
-            ids[index] = self.checked(cursor.get(token.as_bytes())?[1])?;
+        for alike in wanted.chunk_by_mut(|a, b| a.0 == b.0) {
+            alike.sort_unstable_by_key(|&(_, index)| &tokens[index]);
+            for &(_, index) in &*alike {
+                ids[index] = self.checked(cursor.get(tokens[index].as_bytes())?[1])?;
+            }
         }
         Ok(ids)
     }
@@ -225,7 +258,7 @@ impl Lexicon {
     /// Each unit's id after projection, or `None` if the model drops it or does not know it.
     pub fn ids(&self, units: &[&str]) -> Result<Vec<Option<u32>>> {
         let known = |(id, unit): (u32, &&str)| (id != DROPPED && (id != UNKNOWN_ID || *unit == UNKNOWN)).then_some(id);
-        Ok(self.ids_of_units(units)?.into_iter().zip(units).map(known).collect())
+        Ok(self.ids_of_units(units.iter().copied())?.into_iter().zip(units).map(known).collect())
     }
 
     /// How often a token occurred.

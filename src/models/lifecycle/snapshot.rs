@@ -58,8 +58,8 @@ pub(crate) fn prune_models(
     Ok(())
 }
 
-/// Makes these generations of `db` describe their vectors as one byte a number, and returns how their runs must be
-/// rewritten to match.
+/// Makes these generations of `db` describe their vectors or probabilities as one byte a number, and returns how their
+/// runs must be rewritten to match.
 pub(crate) fn quantise_models(db: &Db, models: &mut BTreeMap<String, Generation>) -> Result<Vec<RunRewrite>> {
     let mut rewrites = Vec::new();
     for (name, generation) in models {

@@ -4,10 +4,10 @@ use super::entry::Entry;
 use super::spool::EntrySpool;
 use super::update::write_ngrams;
 use super::{NGRAMS, SUCCESSORS};
-use crate::storage::{Db, Tables};
+use crate::storage::{Db, Format, GramPage, Grams, Tables};
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
-use crate::support::sort::{Layout, RecordSorter, ScratchSpace, bits_for};
+use crate::support::sort::{Layout, RecordSorter, ScratchSpace, SortedRecords, bits_for};
 
 pub(super) struct Assembly {
     /// From order 2.
@@ -30,6 +30,18 @@ impl Assembly {
         self.orders[key.len() - 2].push(key, entry)
     }
 
+    /// Writes [`NGRAMS`] in pages of a format, and returns what belongs in [`SUCCESSORS`].
+    pub fn write_ngrams<F: Format<Item = u32, Page = GramPage>>(
+        self,
+        db: &Db,
+        tables: &mut Tables,
+        monitor: &Monitor,
+    ) -> Result<SortedRecords> {
+        let orders = self.orders.into_iter().map(EntrySpool::into_reader).collect::<Result<_>>()?;
+        NGRAMS.add(db, tables, write_ngrams::<F>(db, monitor, orders)?)?;
+        self.successors.finish()
+    }
+
     /// Writes both tables, and shows `visit` each entry of [`SUCCESSORS`].
     pub fn finish(
         self,
@@ -38,9 +50,7 @@ impl Assembly {
         monitor: &Monitor,
         mut visit: impl FnMut(&[u32], Entry) -> Result<()>,
     ) -> Result<()> {
-        let orders = self.orders.into_iter().map(EntrySpool::into_reader).collect::<Result<_>>()?;
-        NGRAMS.add(db, tables, write_ngrams(db, monitor, orders)?)?;
-        let (sorted, mut writer) = (self.successors.finish()?, SUCCESSORS.writer(db));
+        let (sorted, mut writer) = (self.write_ngrams::<Grams>(db, tables, monitor)?, SUCCESSORS.writer(db));
         let mut reader = sorted.reader()?;
         while let Some([first, second, numbers @ ..]) = reader.next::<8>()? {
             let key = [first as u32, second as u32];

@@ -3,6 +3,7 @@
 //! An imported model follows the backoff rule instead: p(w | h) is stored, or else it is b(h) p(w | h′).
 
 use super::backoff::{self, ROOT};
+use super::codebook::Codebook;
 use super::discounts::Discounts;
 use super::entry::Entry;
 use super::{MAX_ORDER, NgramState};
@@ -33,6 +34,8 @@ pub(super) struct Estimator {
     uniform_share: f64,
     /// Whether nodes are those of [`backoff`], which hold a root of each number.
     is_backoff: bool,
+    /// By order, from 1.
+    codebooks: Vec<[Codebook; 2]>,
 }
 
 impl Estimator {
@@ -44,20 +47,21 @@ impl Estimator {
         let [once, twice, more @ ..] = state.orders[0].0.map(|ngrams| ngrams as f64);
         let unigram_scale = 1.0 / state.unigram_total as f64;
         let uniform_share = discounts[0].freed([once, twice, more.iter().sum()]) * unigram_scale / (units as f64 + 2.0);
-        Self { discounts, unigram_scale, uniform_share, is_backoff: !state.has_counts() }
+        Self { discounts, unigram_scale, uniform_share, is_backoff: !state.has_counts(), codebooks: state.codebooks() }
     }
 
     /// The node of an n-gram of this order, or `None` if it was never seen.
-    #[inline]
+    #[inline(always)]
     pub fn node(&self, order: usize, stored: Numbers) -> Option<Node> {
         let entry = Entry(stored);
         (entry.count() > 0).then(|| self.seen(order, entry))
     }
 
-    #[inline]
+    #[inline(always)]
     fn seen(&self, order: usize, entry: Entry) -> Node {
         if self.is_backoff {
-            return backoff::node(entry);
+            let books = &self.codebooks[order - 1];
+            return backoff::node([0, 1].map(|field| books[field].number(entry.0[field])));
         }
         let (kept, total) = (self.discounts[order - 1].kept(entry.count()), entry.total());
         if total == 0.0 {
@@ -65,6 +69,12 @@ impl Estimator {
         }
         let scale = 1.0 / total;
         Node { kept, scale, backoff: (self.discounts[order].freed(entry.successors()) + entry.pruned()) * scale }
+    }
+
+    /// Whether an entry of `successors` leaves its probability to the bigram's entry in `ngrams`.
+    #[inline]
+    pub fn defers(&self, stored: &Numbers) -> bool {
+        self.is_backoff && self.codebooks[1][0].number(stored[0]) == backoff::FILLED_IN
     }
 
     /// `<s>` has no probability, and `<unk>` has some even if it was never counted.

@@ -2,13 +2,15 @@
 
 use super::arpa_reader::read_arpa;
 use super::prune::prune;
+use super::prune_imported::prune_imported;
+use super::quantise::{Levels, quantise};
 use super::update::update;
 use super::verify::verify;
-use super::{NGRAMS, NgramModel, NgramState, SUCCESSORS, UNIGRAMS};
+use super::{NGRAMS, NgramModel, NgramState, SUCCESSORS, UNIGRAMS, Weights};
 use crate::corpus::Source;
 use crate::models::family::{
-    Description, Export, Import, Imported, ModelFamily, ModelSettings, ORDER, ScratchStore, Setting, StoredModel,
-    Thresholds, TrainingSession,
+    Description, Export, Import, Imported, ModelFamily, ModelSettings, ORDER, RunRewrite, ScratchStore, Setting,
+    StoredModel, Thresholds, TrainingSession,
 };
 use crate::models::interchange::ModelFormat;
 use crate::models::lexicon::Lexicon;
@@ -79,6 +81,17 @@ impl ModelFamily for NgramFamily {
         model.state = encode(&state)?;
         Ok(true)
     }
+
+    fn quantise(&self, model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
+        let mut state: NgramState = model.decode_state()?;
+        // Counts take less than a byte as they are.
+        if state.has_counts() {
+            return Ok(Vec::new());
+        }
+        let rewrites = quantise(&mut state, &model.lexicon.tables);
+        model.state = encode(&state)?;
+        Ok(rewrites)
+    }
 }
 
 fn export_arpa(model: &StoredModel, export: Export) -> Result<()> {
@@ -94,8 +107,13 @@ fn export_arpa(model: &StoredModel, export: Export) -> Result<()> {
             NgramModel::new(lexicon, &state, 0)?
         }
     };
+    let levels = export.quantises.then(|| Levels::new(&ngrams.state));
+    let round = |order, [probability, backoff]: [f64; 2]| {
+        let rounded = levels.as_ref().map(|levels| levels.round(order, Weights { probability, backoff }));
+        rounded.map_or([probability, backoff], |weights| [weights.probability, weights.backoff])
+    };
     let mut writer = export.into_ngram_writer(&model.lexicon);
-    writer.write_arpa(&ngrams, &ngrams.state.ngrams, |order, visit| ngrams.for_each_ngram(order, monitor, visit))
+    writer.write_arpa(&ngrams, &ngrams.state.ngrams, round, |order, visit| ngrams.for_each_ngram(order, monitor, visit))
 }
 
 fn export_counts(model: &StoredModel, export: Export) -> Result<()> {
@@ -115,6 +133,11 @@ fn pruned(
     scratch: &ScratchStore,
     monitor: &Monitor,
 ) -> Result<(NgramState, Tables)> {
+    let state: NgramState = model.decode_state()?;
+    if !state.has_counts() {
+        let whole = NgramModel::new(model.lexicon.clone(), &state, 0)?;
+        return prune_imported(&whole, thresholds, scratch.db(), &scratch.space(), monitor);
+    }
     let mut state = state_with_all_counts(model)?;
     let tables = prune(&model.lexicon, &mut state, thresholds, scratch.db(), &scratch.space(), monitor)?;
     Ok((state, tables))

@@ -182,7 +182,7 @@ impl<'a> Filling<'a> {
     #[inline(always)]
     fn node(&mut self, id: u32, before: usize, after: usize) -> Result<Option<Node>> {
         let stored = match (before, after) {
-            (1, 0) => self.successors.entry_of(id),
+            (1, 0) if !self.model.estimator.defers(&self.successors.entry_of(id)) => self.successors.entry_of(id),
             (0, _) if after > self.starting => return Ok(None),
             (0, _) => self.starting_entries[after - 1],
             _ => {

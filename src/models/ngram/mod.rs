@@ -9,6 +9,7 @@ mod arpa_reader;
 mod arpa_text;
 mod assembly;
 mod backoff;
+mod codebook;
 mod discounts;
 mod entry;
 mod estimator;
@@ -17,22 +18,29 @@ mod gap;
 mod listing;
 mod pass;
 mod prune;
+mod prune_imported;
+mod quantise;
+mod rows;
 mod score;
 mod spool;
+mod steps;
 mod update;
 mod verify;
 
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicUsize;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub(crate) use backoff::{BackoffBuilder, MAX_LOG10, Weights};
 pub(crate) use family::NgramFamily;
+pub use steps::{State, StateScorer, Step};
 
 use crate::models::lexicon::{Lexicon, Sequences};
 use crate::models::scoring::{Gap, Scorer, WeightSink};
 use crate::storage::{Caching, Cursor, Family, Grams, MAX_GRAM, Table};
 use crate::support::error::{Error, Result};
+use codebook::Codebook;
 use discounts::CountsOfCounts;
 use estimator::Estimator;
 
@@ -54,11 +62,25 @@ pub(crate) struct NgramState {
     unigram_total: u64,
     /// How many n-grams of each order an ARPA file of the model would list.
     pub ngrams: Vec<u64>,
+    /// For each order of an imported model, the codes of its probabilities and of its backoff weights. Other records end
+    /// before it.
+    #[serde(skip_serializing_if = "Vec::is_empty", deserialize_with = "or_empty")]
+    codebooks: Vec<[Codebook; 2]>,
+}
+
+fn or_empty<'de, T: Deserialize<'de>, D: Deserializer<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+    Ok(Vec::deserialize(from).unwrap_or_default())
 }
 
 impl NgramState {
     pub fn empty(order: usize) -> Self {
-        Self { orders: vec![CountsOfCounts::default(); order], unigram_total: 0, ngrams: vec![0; order] }
+        let orders = vec![CountsOfCounts::default(); order];
+        Self { orders, unigram_total: 0, ngrams: vec![0; order], codebooks: Vec::new() }
+    }
+
+    /// The codebooks of each order. Where there are none, each number is its own code.
+    fn codebooks(&self) -> Vec<[Codebook; 2]> {
+        (0..self.orders.len()).map(|index| self.codebooks.get(index).cloned().unwrap_or_default()).collect()
     }
 
     /// An imported model has counted nothing, not even one `</s>`. Its entries are probabilities and backoff weights.
@@ -98,6 +120,8 @@ pub(crate) struct NgramModel {
     estimator: Estimator,
     /// The decoded unigrams of the lowest ids, as many as the memory allows.
     unit_blocks: Vec<OnceLock<gap::UnitBlock>>,
+    /// The room that the rows of a thousand positions took in the last large batch.
+    numbers_per_thousand: AtomicUsize,
 }
 
 impl NgramModel {
@@ -110,7 +134,7 @@ impl NgramModel {
         let blocks = (lexicon.state.id_bound as usize).div_ceil(gap::BLOCK_UNITS).min(cache_bytes / gap::BLOCK_BYTES);
         let estimator = Estimator::new(state, lexicon.state.units);
         let unit_blocks = (0..blocks).map(|_| OnceLock::new()).collect();
-        Ok(Self { state: state.clone(), lexicon, order, estimator, unit_blocks })
+        Ok(Self { state: state.clone(), lexicon, order, estimator, unit_blocks, numbers_per_thousand: 0.into() })
     }
 
     fn cursor(&self, table: &Table<Grams>, caching: Caching) -> Cursor<'_, Grams> {
@@ -137,6 +161,6 @@ impl Scorer for NgramModel {
     }
 
     fn bytes_per_token(&self) -> usize {
-        self.score_bytes_per_token()
+        Self::SCORE_BYTES_PER_TOKEN
     }
 }

@@ -10,7 +10,7 @@ use super::pass::{Contexts, Steps, changed, for_each_touched};
 use super::spool::{EntryReader, EntrySpool};
 use super::{MAX_ORDER, NGRAMS, NgramState, SUCCESSORS, UNIGRAMS, suffix_key, swap_first_two};
 use crate::models::lexicon::{Edit, Job, Lexicon, START_ID, Update};
-use crate::storage::{Caching, Db, Run, compare_keys};
+use crate::storage::{Caching, Db, Format, GramPage, Grams, Run, compare_keys};
 use crate::support::budget::both;
 use crate::support::error::Result;
 use crate::support::monitor::Monitor;
@@ -31,7 +31,7 @@ pub(crate) fn update(job: &Job, lexicon: &mut Lexicon, edits: Update, state: &mu
         entries.push(changed);
     }
     let (ngrams, lowest) =
-        both(|| write_ngrams(job.db, job.monitor, entries), || passes.lowest_orders(steps, contexts));
+        both(|| write_ngrams::<Grams>(job.db, job.monitor, entries), || passes.lowest_orders(steps, contexts));
     let (successors, unigrams) = lowest?;
     for (table, run) in [(NGRAMS, ngrams?), (SUCCESSORS, successors), (UNIGRAMS, unigrams)] {
         table.add(job.db, &mut lexicon.tables, run)?;
@@ -169,8 +169,12 @@ impl Passes<'_> {
 }
 
 /// Interleaves the orders' changed entries into a run of [`NGRAMS`].
-pub(super) fn write_ngrams(db: &Db, monitor: &Monitor, mut orders: Vec<EntryReader>) -> Result<Option<Run>> {
-    let mut writer = NGRAMS.writer(db);
+pub(super) fn write_ngrams<F: Format<Item = u32, Page = GramPage>>(
+    db: &Db,
+    monitor: &Monitor,
+    mut orders: Vec<EntryReader>,
+) -> Result<Option<Run>> {
+    let mut writer = NGRAMS.coded_as::<F>().writer(db);
     for written in 0u64.. {
         let keys = orders.iter().enumerate().filter_map(|(index, order)| Some((index, order.key()?)));
         let Some((least, key)) = keys.min_by(|a, b| compare_keys(a.1, b.1)) else { break };

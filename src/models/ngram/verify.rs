@@ -26,10 +26,6 @@ fn successors_of(context: &[u32], entry: Entry) -> Sum {
     numbers.map(|(seed, number)| hash(context, seed) * Wrapping(number)).sum()
 }
 
-fn bigram(first: u32, second: u32, entry: Entry) -> Sum {
-    hash(&[first, second], xxh3_64_with_seed(bytemuck::cast_slice(&entry.0), 0))
-}
-
 /// Each difference is between what entries say of their neighbours and what those neighbours are.
 struct Audit {
     /// The record that the tables give.
@@ -39,9 +35,16 @@ struct Audit {
     bigrams: Sum,
     /// Whether any context has lost successors.
     has_pruned: bool,
+    has_counts: bool,
 }
 
 impl Audit {
+    /// An imported model's successors need not repeat their probabilities.
+    fn bigram(&self, first: u32, second: u32, entry: Entry) -> Sum {
+        let repeated = &entry.0[usize::from(!self.has_counts)..];
+        hash(&[first, second], xxh3_64_with_seed(bytemuck::cast_slice(repeated), 0))
+    }
+
     fn add(&mut self, key: &[u32], entry: Entry) {
         let (order, highest) = (key.len(), self.found.orders.len());
         self.found.orders[order - 1].change(0, entry.count());
@@ -60,7 +63,7 @@ impl Audit {
         self.successors -= successors_of(if order == 2 { &key[1..] } else { &key[..order - 1] }, alone);
         self.predecessors -= hash(&suffix_key(key)[..order - 1], 0);
         if order == 2 {
-            self.bigrams += bigram(key[1], key[0], entry);
+            self.bigrams += self.bigram(key[1], key[0], entry);
         }
     }
 }
@@ -75,6 +78,7 @@ pub(crate) fn verify(lexicon: &Lexicon, state: &NgramState, monitor: &Monitor) -
         predecessors: zero,
         bigrams: zero,
         has_pruned: false,
+        has_counts: state.has_counts(),
     };
     for (table, lengths) in [(UNIGRAMS, 1..=order.min(1)), (NGRAMS, 2..=order), (SUCCESSORS, 2..=order.min(2))] {
         let is_mirror = table.name == SUCCESSORS.name;
@@ -83,14 +87,14 @@ pub(crate) fn verify(lexicon: &Lexicon, state: &NgramState, monitor: &Monitor) -
                 return damaged("tables hold a key beyond its order or its vocabulary");
             }
             if is_mirror {
-                audit.bigrams -= bigram(key[0], key[1], entry);
+                audit.bigrams -= audit.bigram(key[0], key[1], entry);
             } else {
                 audit.add(key, entry);
             }
             Ok(())
         })?;
     }
-    let Audit { mut found, successors, predecessors, bigrams, has_pruned } = audit;
+    let Audit { mut found, successors, predecessors, bigrams, has_pruned, .. } = audit;
     let units = found.ngrams.first().copied();
     found.ngrams.iter_mut().take(1).for_each(|unigrams| *unigrams += u64::from(FIRST_ID));
     // A pruned model keeps the counts of counts that it had.

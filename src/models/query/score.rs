@@ -2,15 +2,18 @@
 
 use serde::Serialize;
 
-use super::OpenModel;
 use super::long_lines::SHORT_LINE_BYTES;
+use super::{OpenModel, StateScorer};
+use crate::models::family::ModelKind;
 use crate::models::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
 use crate::models::scoring::Scorer;
+use crate::support::budget::threads_here;
 use crate::support::error::{Error, Result};
+use crate::support::shares;
 use crate::support::unit::{END, START, split_units};
 
-/// The memory that looking up a unit takes at worst, which is when no two units of a batch are the same.
-const ENCODING_BYTES_PER_TOKEN: usize = 240;
+/// The memory that looking up a line takes at worst for each of its bytes, which is when no two of its units are the same.
+const ENCODING_BYTES_PER_BYTE: usize = 50;
 /// What a batch holds for each unit, beside what its model takes.
 const BATCH_BYTES_PER_TOKEN: usize = 16;
 /// Fewer units than this are scored sooner than threads could start.
@@ -63,12 +66,18 @@ pub struct TokenScore {
     pub ngram_length: usize,
 }
 
+/// About how many tokens a line has. It also has two anchors, and takes some room of its own.
+fn tokens_of(line: &str) -> usize {
+    // Sums that fit in a byte are taken many at once.
+    let separators = |bytes: &[u8]| usize::from(bytes.iter().map(|&byte| u8::from(byte <= b' ')).sum::<u8>());
+    line.as_bytes().chunks(192).map(separators).sum::<usize>() + 4
+}
+
 /// How many of `lines` fit in so many tokens (at least one does), and about how many tokens they have.
 fn fitting(lines: &[&str], most_tokens: usize) -> (usize, usize) {
     let mut tokens = 0;
     for (index, line) in lines.iter().enumerate() {
-        // Each line also has two anchors, and takes some room of its own.
-        let more = line.bytes().filter(|&byte| byte <= b' ').count() + 4;
+        let more = tokens_of(line);
         if index > 0 && tokens + more > most_tokens {
             return (index, tokens);
         }
@@ -173,15 +182,27 @@ impl OpenModel {
         Ok(scorer)
     }
 
+    pub fn state_scorer(&self) -> Result<StateScorer> {
+        self.require_trained()?;
+        let (name, kind) = (&self.info().name, self.info().kind);
+        if self.mixture().is_some() || kind != ModelKind::Ngram {
+            let what = if self.mixture().is_some() { "mixed".into() } else { format!("a {kind} model") };
+            return Err(Error::Unsupported(format!("{name} is {what}, and only a plain n-gram model has states")));
+        }
+        StateScorer::new(self.stored(), shares::STATE_SCORER.of(self.budget()))
+    }
+
     /// The ids of lines, looked up as many at once as the budget allows.
     pub fn encode(&self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
-        let mut sequences = Sequences::default();
+        let (mut sequences, bytes) = (Sequences::default(), self.space().bytes);
+        // The distinct units take five eighths, and the last line of each thread up to an eighth more.
+        let longest = (bytes / 8 / threads_here() / ENCODING_BYTES_PER_BYTE).max(SHORT_LINE_BYTES);
         while sequences.ends.len() < lines.len() {
             let done = sequences.ends.len();
-            let (count, _) = fitting(&lines[done..], self.space().bytes / ENCODING_BYTES_PER_TOKEN);
+            let count = lines[done..].iter().take_while(|line| line.len() <= longest).count().max(1);
             let more = match &lines[done..done + count] {
                 [line] if line.len() > SHORT_LINE_BYTES => self.encode_in_pieces(line, anchors),
-                lines => self.vocabulary().encode(lines, anchors),
+                lines => self.vocabulary().encode_within(lines, anchors, bytes / 8 * 5),
             };
             sequences = sequences.append(more.map_err(|error| error.lines_later(done))?);
         }

@@ -28,9 +28,13 @@ impl<'a> Vocabulary<'a> {
     }
 
     pub fn encode(self, lines: &[&str], anchors: Anchors) -> Result<Sequences> {
-        let mut sequences = self.first.encode(lines, anchors)?;
+        self.encode_within(lines, anchors, usize::MAX)
+    }
+
+    pub fn encode_within(self, lines: &[&str], anchors: Anchors, bytes: usize) -> Result<Sequences> {
+        let mut sequences = self.first.encode_within(lines, anchors, bytes)?;
         if let Some((second, union)) = self.second.filter(|_| sequences.ids.contains(&UNKNOWN_ID)) {
-            let others = second.encode(lines, anchors)?.ids;
+            let others = second.encode_within(lines, anchors, bytes)?.ids;
             sequences.ids.iter_mut().zip(others).for_each(|(id, other)| *id = union.join(*id, other));
         }
         Ok(sequences)

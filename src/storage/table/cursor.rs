@@ -47,19 +47,26 @@ impl<F: Format> RunReader<'_, F> {
     /// Moves to the first entry not less than `target`, and says whether it is equal.
     #[inline]
     fn seek(&mut self, target: &[F::Item]) -> Result<bool> {
+        match self.key().map(|key| compare_keys(key, target)) {
+            Some(Ordering::Equal) => Ok(true),
+            Some(Ordering::Greater) => Ok(false),
+            _ => self.search(target),
+        }
+    }
+
+    /// [`seek`](Self::seek), without first asking whether it is there already.
+    #[inline]
+    fn search(&mut self, target: &[F::Item]) -> Result<bool> {
         if self.place == Place::BeforeStart {
             self.load_page(Some(target))?;
         }
-        loop {
-            match self.key().map(|key| compare_keys(key, target)) {
-                Some(Ordering::Less) if compare_keys(&self.last, target).is_lt() => self.find_page(target)?,
-                Some(Ordering::Less) if self.page.seek(target) => {
-                    return Ok(compare_keys(self.page.key(), target).is_eq());
-                }
-                Some(Ordering::Less) => return Err(malformed_page()),
-                order => return Ok(order == Some(Ordering::Equal)),
+        while self.place == Place::OnEntry {
+            if compare_keys(&self.last, target).is_ge() {
+                return self.page.seek(target).ok_or_else(malformed_page);
             }
+            self.find_page(target)?;
         }
+        Ok(false)
     }
 
     #[inline]
@@ -133,14 +140,16 @@ impl<'a, F: Format> Cursor<'a, F> {
     }
 
     /// The value of `key`, or all zeros. To go on with [`key`](Self::key), [`seek`](Self::seek) first.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, key: &[F::Item]) -> Result<Numbers> {
-        for run in &mut self.runs {
+        let [newer @ .., oldest] = &mut self.runs[..] else { return Ok(Numbers::default()) };
+        for run in newer {
             if run.seek(key)? {
                 return Ok(run.page.value());
             }
         }
-        Ok(Numbers::default())
+        // The largest run nearly always has to move.
+        Ok(if oldest.search(key)? { oldest.page.value() } else { Numbers::default() })
     }
 
     /// Moves to the first entry not less than `target`.

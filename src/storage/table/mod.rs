@@ -5,7 +5,10 @@
 //! four times the size of the next, so the amortised cost of an update is proportional to its own size.
 
 mod cursor;
+mod finder;
 mod gram_page;
+mod gram_reader;
+mod packed_page;
 mod restarts;
 #[cfg(test)]
 mod tests;
@@ -15,7 +18,10 @@ mod varint;
 use std::marker::PhantomData;
 
 pub(crate) use cursor::{Cursor, compare_keys};
-pub(crate) use gram_page::{GramPage, GramPageBuilder, Grams, MAX_GRAM};
+pub(crate) use finder::Finder;
+pub(crate) use gram_page::{GramPageBuilder, Grams, MAX_GRAM};
+pub(crate) use gram_reader::GramPage;
+pub(crate) use packed_page::{PackedGrams, repack};
 pub(crate) use text_page::Texts;
 
 use super::catalog::Tables;
@@ -57,8 +63,10 @@ pub(crate) trait Page<T>: Default + Send {
     fn load(&mut self, bytes: &[u8]) -> Result<()>;
     /// Moves to the next entry, if there is one.
     fn advance(&mut self) -> bool;
-    /// Moves forward to the first entry not less than `target`, if there is one. The current entry must be less.
-    fn seek(&mut self, target: &[T]) -> bool;
+    /// Moves forward to the first entry not less than `target`, and says whether it is equal. `None` if all are less.
+    fn seek(&mut self, target: &[T]) -> Option<bool>;
+    /// Moves back to the first entry.
+    fn rewind(&mut self);
     fn key(&self) -> &[T];
     fn value(&self) -> Numbers;
 }
@@ -90,6 +98,11 @@ impl Table<Grams> {
     pub const fn of_grams(name: &'static str, family: Family, shortest: u8) -> Self {
         Self { name, family, shape: shortest, format: PhantomData }
     }
+
+    /// The same table, to be written in other pages that [`GramPage`] reads.
+    pub const fn coded_as<F: Format<Page = GramPage>>(&self) -> Table<F> {
+        Table { name: self.name, family: self.family, shape: self.shape, format: PhantomData }
+    }
 }
 
 impl Table<Texts> {
@@ -102,6 +115,11 @@ impl Table<Texts> {
 impl<F: Format> Table<F> {
     pub fn cursor<'a>(&self, db: &'a Db, tables: &Tables, caching: Caching) -> Cursor<'a, F> {
         Cursor::new(db, tables.get(self.name).map_or(&[], Vec::as_slice), caching)
+    }
+
+    /// For lookups in any order. It keeps up to `bytes` of pages.
+    pub fn finder(&self, db: &Db, tables: &Tables, bytes: usize) -> Finder<F> {
+        Finder::new(db, tables.get(self.name).map_or(&[], Vec::as_slice), bytes)
     }
 
     pub fn writer<'a>(&self, db: &'a Db) -> TableWriter<'a, F> {

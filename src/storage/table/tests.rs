@@ -43,6 +43,10 @@ fn behaves_like_a_map<F: Format<Item: Debug>>(table: Table<F>, width: usize, new
         assert_eq!(cursor.key(), None);
 
         let mut targets: Vec<_> = (0..size.min(5000)).map(|_| new_key(&mut rng)).collect();
+        let mut finder = table.finder(db, &tables, 100_000);
+        for target in targets.iter().take(1000) {
+            assert_eq!(finder.get(target).unwrap(), expected.get(target).copied().unwrap_or_default());
+        }
         targets.sort();
         let [mut getter, mut seeker] = [(); 2].map(|()| table.cursor(db, &tables, Caching::Keep));
         for target in targets {
@@ -63,6 +67,50 @@ fn grams_behave_like_a_map() {
 }
 
 #[test]
+fn packed_grams_behave_like_a_map_before_and_after_repacking() {
+    let folder = tempfile::tempdir().unwrap();
+    let writer = Writer::create(folder.path(), Budget::for_queries()).unwrap();
+    let (db, mut rng) = (writer.db(), Rng::with_seed(3));
+    let table = Table::of_grams("grams", Family::Counts, 1).coded_as::<PackedGrams>();
+    for longest in [1, 3, MAX_GRAM] {
+        let new_key = |rng: &mut Rng| -> Vec<u32> {
+            let bits = rng.choice([1, 3, 10, 32]).unwrap();
+            (0..rng.usize(1..=longest)).map(|_| any_magnitude(rng, bits) as u32).collect()
+        };
+        let common = [(); 20].map(|()| any_magnitude(&mut rng, 31));
+        let number = |rng: &mut Rng| if rng.bool() { rng.choice(common).unwrap() } else { any_magnitude(rng, 31) };
+        let entries = (0..9000).map(|_| (new_key(&mut rng), numbers([number(&mut rng).max(1), number(&mut rng)])));
+        let (expected, mut tables, mut run) = (BTreeMap::from_iter(entries), Tables::new(), table.writer(db));
+        expected.iter().for_each(|(key, value)| run.push(key, value).unwrap());
+        table.add(db, &mut tables, run.finish().unwrap()).unwrap();
+
+        let mut cursor = table.cursor(db, &tables, Caching::Keep);
+        let mut targets: Vec<_> = (0..3000).map(|_| new_key(&mut rng)).collect();
+        targets.sort();
+        for target in targets {
+            cursor.seek(&target).unwrap();
+            let wanted = expected.range(target..).next();
+            assert_eq!(cursor.key().map(|key| (key, cursor.value())), wanted.map(|(key, value)| (&key[..], *value)));
+        }
+
+        let mut pages = crate::storage::RunCursor::new(db, &tables[table.name][0], Caching::Keep).unwrap();
+        let (mut wanted, mut page) = (expected.iter(), GramPage::default());
+        pages.seek(&[]);
+        while let Some((_, bytes)) = pages.record().unwrap() {
+            page.load(&repack(bytes, |key, [first, second]| [key.len() as u64, first ^ second]).unwrap()).unwrap();
+            for (key, value) in &mut wanted {
+                assert_eq!((page.key(), page.value()), (&key[..], numbers([key.len() as u64, value[0] ^ value[1]])));
+                if !page.advance() {
+                    break;
+                }
+            }
+            pages.advance();
+        }
+        assert_eq!(wanted.next(), None);
+    }
+}
+
+#[test]
 fn texts_behave_like_a_map() {
     behaves_like_a_map(Table::of_texts("texts", Family::Vocabulary, 2), 2, |rng| {
         let length = if rng.u16(..2000) == 0 { 4096 } else { rng.usize(1..40) };
@@ -78,7 +126,7 @@ fn arbitrary_bytes_are_read_without_a_panic() {
         while on_entry && entries < 1000 {
             entries += 1;
             std::hint::black_box((page.key(), page.value()));
-            on_entry = if entries == 3 { page.seek(target) } else { page.advance() };
+            on_entry = if entries == 3 { page.seek(target).is_some() } else { page.advance() };
         }
         entries
     }
@@ -86,7 +134,7 @@ fn arbitrary_bytes_are_read_without_a_panic() {
     let mut entries = 0;
     for _ in 0..3000 {
         let mut bytes: Vec<u8> = (0..rng.usize(1..5000)).map(|_| any_magnitude(&mut rng, 8) as u8).collect();
-        bytes[0] %= 9;
+        bytes[0] = bytes[0] % 9 + rng.choice([0, packed_page::PACKED]).unwrap();
         entries += walk(GramPage::default(), &bytes, &[7, 7]) + walk(text_page::TextPage::default(), &bytes, b"77");
     }
     assert!(entries > 10_000, "the noise must get past the pages' first checks");

@@ -1,8 +1,9 @@
 //! Pages whose keys are bytes, each coded as what it adds to the one before. `schema/README.md` gives the bytes.
 
-use super::restarts::{self, OpenPage};
+use super::restarts::{self, Heads, OpenPage};
 use super::{Format, Numbers, Page, PageBuilder, malformed_page, varint};
 use crate::support::error::Result;
+use crate::support::sort::rank_of;
 
 const RESTART_INTERVAL: usize = 16;
 /// A length of this or more in a header's half is followed by the rest of it as a varint.
@@ -69,6 +70,9 @@ impl PageBuilder<u8> for TextPageBuilder {
 pub(crate) struct TextPage {
     entries: Vec<u8>,
     restarts: Vec<usize>,
+    heads: Heads,
+    /// No restart before this one is ahead.
+    next_restart: usize,
     width: usize,
     /// Where the next entry starts.
     at: usize,
@@ -88,13 +92,43 @@ fn read_key<'a>(entries: &'a [u8], at: &mut usize) -> Option<(usize, &'a [u8])> 
     Some((shared, added))
 }
 
+/// How many bytes two keys start with alike, and whether the first key is the lesser.
+#[inline(always)]
+fn compare(key: &[u8], target: &[u8]) -> (usize, bool) {
+    let same = key.iter().zip(target).take_while(|(a, b)| a == b).count();
+    (same, key.get(same) < target.get(same))
+}
+
+impl TextPage {
+    #[inline(always)]
+    fn read_value(&mut self) {
+        for number in &mut self.value[..self.width] {
+            *number = varint::read(&self.entries, &mut self.at);
+        }
+    }
+
+    /// Moves to the last restart that is not beyond `target`, if that is ahead.
+    #[inline(always)]
+    fn pass_restarts(&mut self, target: &[u8]) {
+        let key_at = |mut at| read_key(&self.entries, &mut at).map_or(&[][..], |(_, key)| key);
+        self.heads.fill(|| self.restarts.iter().map(|&at| rank_of(key_at(at))));
+        let is_reached = |restart: usize| key_at(self.restarts[restart]) <= target;
+        self.next_restart = self.heads.first_beyond(self.next_restart, rank_of(target), is_reached);
+        if let Some(&at) = self.restarts.get(self.next_restart.wrapping_sub(1)).filter(|&&at| at >= self.at) {
+            self.at = at;
+            self.advance();
+        }
+    }
+}
+
 impl Page<u8> for TextPage {
     fn load(&mut self, bytes: &[u8]) -> Result<()> {
         let (width, entries, restarts) = restarts::split(bytes)?;
         entries.clone_into(&mut self.entries);
         self.restarts.clear();
         self.restarts.extend(restarts.iter().map(|&at| usize::from(u16::from_le_bytes(at))));
-        (self.width, self.at) = (width, 1);
+        self.heads.clear();
+        (self.width, self.at, self.next_restart) = (width, 1, 0);
         if self.width <= self.value.len() && self.advance() { Ok(()) } else { Err(malformed_page()) }
     }
 
@@ -103,24 +137,39 @@ impl Page<u8> for TextPage {
         let Some((shared, added)) = read_key(&self.entries, &mut self.at) else { return false };
         self.key.truncate(shared);
         self.key.extend_from_slice(added);
-        for number in &mut self.value[..self.width] {
-            *number = varint::read(&self.entries, &mut self.at);
-        }
+        self.read_value();
         true
     }
 
-    fn seek(&mut self, target: &[u8]) -> bool {
-        let ahead = &self.restarts[self.restarts.partition_point(|&at| at < self.at)..];
-        let reaches = |&(mut at): &usize| read_key(&self.entries, &mut at).is_some_and(|(_, key)| key <= target);
-        if ahead.first().is_some_and(reaches) {
-            self.at = ahead[ahead[1..].partition_point(reaches)];
+    fn seek(&mut self, target: &[u8]) -> Option<bool> {
+        self.pass_restarts(target);
+        let (mut matched, is_less) = compare(&self.key, target);
+        if !is_less {
+            return Some(matched == self.key.len());
         }
-        while self.advance() {
-            if self.key.as_slice() >= target {
-                return true;
+        // The keys on the way are not spelled out. One that keeps the byte where the last fell short is less too.
+        let mut at = self.at;
+        loop {
+            let (shared, added) = read_key(&self.entries, &mut at)?;
+            if shared <= matched {
+                let (same, is_less) = compare(added, &target[shared..]);
+                if !is_less {
+                    self.key.clear();
+                    self.key.extend_from_slice(&target[..shared]);
+                    self.key.extend_from_slice(added);
+                    self.at = at;
+                    self.read_value();
+                    return Some(shared + same == self.key.len());
+                }
+                matched = shared + same;
             }
+            at = varint::skip(&self.entries, at, self.width);
         }
-        false
+    }
+
+    fn rewind(&mut self) {
+        (self.at, self.next_restart) = (1, 0);
+        self.advance();
     }
 
     #[inline]

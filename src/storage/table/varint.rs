@@ -23,3 +23,43 @@ pub(super) fn read(bytes: &[u8], at: &mut usize) -> u64 {
         }
     }
 }
+
+/// The eight bytes from `at` on, the first lowest. Zero if there are fewer.
+#[inline(always)]
+pub(super) fn word(bytes: &[u8], at: usize) -> u64 {
+    bytes.get(at..at.wrapping_add(8)).and_then(<[u8]>::first_chunk).map_or(0, |&word| u64::from_le_bytes(word))
+}
+
+/// The top bit of each byte of a word that ends a number.
+#[inline(always)]
+fn ends(word: u64) -> u64 {
+    !word & 0x8080_8080_8080_8080
+}
+
+/// The bytes of the id that a word starts with.
+#[inline(always)]
+pub(super) fn id_bytes(word: u64) -> usize {
+    (ends(word) | 0x80 << 32).trailing_zeros() as usize / 8 + 1
+}
+
+/// [`read`] for a number of up to 32 bits, without a branch on its length. Eight bytes must follow its start.
+#[inline(always)]
+pub(super) fn read_id(bytes: &[u8], at: &mut usize) -> u32 {
+    let word = word(bytes, *at);
+    *at += id_bytes(word);
+    let own = word & (ends(word) ^ ends(word).wrapping_sub(1));
+    (0..5).fold(0, |id, byte| id | (own >> byte & 0x7f << (7 * byte))) as u32
+}
+
+/// Where so many numbers from `at` on end.
+#[inline(always)]
+pub(super) fn skip(bytes: &[u8], mut at: usize, numbers: usize) -> usize {
+    let last = (1..numbers).fold(ends(word(bytes, at)), |ends, _| ends & ends.wrapping_sub(1));
+    if last != 0 && numbers > 0 && at + 8 <= bytes.len() {
+        return at + last.trailing_zeros() as usize / 8 + 1;
+    }
+    for _ in 0..numbers {
+        read(bytes, &mut at);
+    }
+    at
+}
