@@ -9,6 +9,7 @@ model.predict("rob.01 but _ .")
 from typing import TYPE_CHECKING
 
 from ._arguments import IngestOptions, InputOptions
+from ._decoder import FullScoreReturn, State
 from ._evidence import Evidence
 from ._extract import annotate, extract
 from ._native import __version__
@@ -50,6 +51,7 @@ __all__ = [
     "Error",
     "Evidence",
     "ExistsError",
+    "FullScoreReturn",
     "IngestOptions",
     "Ingested",
     "InputError",
@@ -60,6 +62,7 @@ __all__ = [
     "NotFoundError",
     "ParserError",
     "SemlmWarning",
+    "State",
     "StorageError",
     "Store",
     "UnknownUnitError",

@@ -1,6 +1,7 @@
 //! `semlm._native`: the facade, call for call. Defaults, documentation and conveniences are in the Python package.
 
 mod convert;
+mod decoder;
 mod evidence;
 mod model;
 mod store;
@@ -52,6 +53,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<store::Store>()?;
     module.add_class::<model::Model>()?;
     module.add_class::<evidence::Evidence>()?;
+    module.add_class::<decoder::State>()?;
+    module.add_class::<decoder::StateScorer>()?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(annotate, module)?)?;
     module.add_function(wrap_pyfunction!(extract, module)?)
