@@ -99,8 +99,8 @@ pub use models::family::ModelKind;
 pub use models::interchange::ModelFormat;
 pub use models::lifecycle::{ImportOptions, ModelInfo, TrainOptions};
 pub use models::query::{
-    ExportOptions, GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions,
-    TokenScore,
+    ExportOptions, GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions, State,
+    StateScorer, Step, TokenScore,
 };
 pub use storage::Salvaged;
 pub use support::budget::Budget;

@@ -12,6 +12,7 @@ mod queries;
 mod report;
 mod salvage;
 mod snapshot;
+mod states;
 mod stories;
 mod train;
 mod upkeep;

@@ -28,6 +28,9 @@ pub(super) struct Export {
     /// Drop the n-grams that occurred at most so often, by order, as in 0,1,1
     #[arg(long, value_name = "COUNTS", value_delimiter = ',')]
     prune: Vec<u64>,
+    /// Round the numbers of an ARPA file to this many bits, which must be 8
+    #[arg(long, value_name = "BITS")]
+    quantize: Option<u8>,
     /// Replace the file if it exists
     #[arg(long)]
     force: bool,
@@ -35,8 +38,8 @@ pub(super) struct Export {
 
 impl Export {
     pub fn run(self, context: &mut Context) -> Result<()> {
-        let Self { store, name, file, format, prune, force } = self;
-        let (model, options) = (context.store_to_read(&store)?.model(&name)?, ExportOptions { prune, force });
+        let Self { store, name, file, format, prune, quantize, force } = self;
+        let (model, options) = (context.store_to_read(&store)?.model(&name)?, ExportOptions { prune, quantize, force });
         if file == *"-" {
             return model.export_to(std::io::stdout(), "standard output", format, &options);
         }

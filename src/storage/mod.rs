@@ -49,7 +49,8 @@ pub(crate) use salvage::salvage;
 pub(crate) use seen_files::SeenFile;
 pub(crate) use snapshot::{Packer, SnapshotFile};
 pub(crate) use table::{
-    Cursor, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, Texts, compare_keys, numbers,
+    Cursor, Finder, Format, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, PackedGrams, Page, PageBuilder, Table,
+    Texts, compare_keys, numbers, repack,
 };
 pub(crate) use texts::{PackedText, Places, TextPacker, TextReader};
 pub(crate) use writer::Writer;

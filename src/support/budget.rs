@@ -97,21 +97,17 @@ pub(crate) fn map_parts<T: Send>(
     least: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    map_in(items, (items / least).clamp(1, threads_here()), work)
-}
-
-/// [`map_parts`] for items of unequal cost: there are several ranges for each thread, to be taken as threads come free.
-pub(crate) fn map_uneven_parts<T: Send>(
-    items: usize,
-    least: usize,
-    work: impl Fn(Range<usize>) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    map_in(items, (items / least).clamp(1, 16 * (threads_here() - 1) + 1), work)
-}
-
-fn map_in<T: Send>(items: usize, parts: usize, work: impl Fn(Range<usize>) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let parts = (items / least).clamp(1, threads_here());
     let part = |part| work(items * part / parts..items * (part + 1) / parts);
     if parts == 1 { Ok(vec![part(0)?]) } else { (0..parts).into_par_iter().with_max_len(1).map(part).collect() }
+}
+
+/// Runs `work` on each item, as threads come free.
+pub(crate) fn for_each_item<T: Send>(items: Vec<T>, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+    if items.len().min(threads_here()) < 2 {
+        return items.into_iter().try_for_each(work);
+    }
+    items.into_par_iter().with_max_len(1).try_for_each(&work)
 }
 
 /// Asks for huge pages behind a large buffer that is yet to be filled. Scattered access to it then misses the TLB far

@@ -79,6 +79,8 @@ pub(crate) const MODEL_CACHE: Share = share(1, 4);
 pub(crate) const QUERY: Share = share(1, 2);
 /// The text of the lines that the command reads for one batch. It is part of [`QUERY`].
 pub(crate) const BATCH_TEXT: Share = share(1, 16);
+/// What a scorer of single units keeps. It is part of [`QUERY`].
+pub(crate) const STATE_SCORER: Share = share(1, 4);
 /// The longest line of units that the command reads.
 pub(crate) const LONGEST_LINE: Share = share(1, 4);
 /// The longest line of English, which takes many times its size once it is parsed.

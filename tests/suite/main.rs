@@ -38,6 +38,7 @@ mod schema;
 mod senses;
 mod serve;
 mod snapshots;
+mod states;
 mod stores;
 mod stories;
 mod support;

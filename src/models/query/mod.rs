@@ -21,6 +21,8 @@ pub use predict::{PredictOptions, Prediction, Rank};
 pub use score::{Score, ScoreOptions, TokenScore};
 pub use vectors::Neighbour;
 
+pub use super::ngram::{State, StateScorer, Step};
+
 use crate::models::family::{Record, StoredModel, require_model};
 use crate::models::lexicon::Lexicon;
 use crate::models::lifecycle::ModelInfo;

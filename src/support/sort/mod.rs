@@ -9,7 +9,7 @@ mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use records::{Layout, RecordReader, RecordSorter, Records, SortedRecords, bits_for};
+pub(crate) use records::{Layout, RecordReader, RecordSorter, SortedRecords, bits_for};
 pub(crate) use strings::{SortedStrings, StringSorter, rank_of};
 
 /// Where a sort may spill, and how much memory it may take before it does.

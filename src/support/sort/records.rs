@@ -2,7 +2,6 @@
 
 use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
 use super::{ScratchSpace, reserve_within, sort_in_parallel};
-use crate::support::budget::prefer_huge_pages;
 use crate::support::error::Result;
 
 const MAX_WORDS: usize = 8;
@@ -48,10 +47,6 @@ impl Layout {
         Self { key_words: fields[key_fields - 1].word + 1, words: word + 1, fields }
     }
 
-    pub fn record_bytes(&self) -> usize {
-        8 * self.words
-    }
-
     #[inline(always)]
     pub fn field(&self, record: &[u64], index: usize) -> u64 {
         let Field { word, shift, mask } = self.fields[index];
@@ -68,30 +63,15 @@ impl Layout {
 }
 
 /// Records in memory.
-pub(crate) struct Records {
-    pub layout: Layout,
+struct Records {
+    layout: Layout,
     words: Vec<u64>,
 }
 
 impl Records {
-    pub fn with_capacity(layout: Layout, records: usize) -> Self {
-        let mut words = Vec::with_capacity(records * layout.words);
-        prefer_huge_pages(&mut words);
-        Self { words, layout }
-    }
-
-    pub fn len(&self) -> usize {
-        self.words.len() / self.layout.words
-    }
-
-    #[inline(always)]
-    pub fn get(&self, index: usize) -> &[u64] {
-        &self.words[index * self.layout.words..][..self.layout.words]
-    }
-
     /// Adds a record from its leading ids and its other fields.
     #[inline(always)]
-    pub fn push(&mut self, ids: &[u32], others: &[u64]) {
+    fn push(&mut self, ids: &[u32], others: &[u64]) {
         let (mut index, mut word) = (0, 0);
         let mut place = |field: &Field, value: u64| {
             debug_assert!(value <= field.mask);
@@ -107,7 +87,7 @@ impl Records {
         self.words.push(word);
     }
 
-    pub fn sort(&mut self) {
+    fn sort(&mut self) {
         fn by_one_word<const WORDS: usize>(words: &mut [u64]) {
             sort_in_parallel(words.as_chunks_mut::<WORDS>().0, |a, b| a[0].cmp(&b[0]));
         }
@@ -166,7 +146,7 @@ pub(crate) struct RecordSorter {
 impl RecordSorter {
     pub fn new(layout: Layout, space: ScratchSpace) -> Self {
         let spills = Spills::new(FixedWidth { words: layout.words, key_words: layout.key_words }, &space);
-        Self { records: Records::with_capacity(layout, 0), spills, space, pushed: 0 }
+        Self { records: Records { layout, words: Vec::new() }, spills, space, pushed: 0 }
     }
 
     /// Adds a record from its leading ids and its other fields.
