@@ -111,7 +111,8 @@ pub use models::lifecycle::{KeptGeneration, ModelInfo};
 #[cfg(store)]
 pub use models::query::ExportOptions;
 pub use models::query::{
-    GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions, TokenScore,
+    GenerateOptions, Generated, Neighbour, PredictOptions, Prediction, Rank, Score, ScoreOptions, State, StateScorer,
+    Step, TokenScore,
 };
 #[cfg(store)]
 pub use storage::Salvaged;

@@ -9,6 +9,7 @@ model.predict("rob.01 but _ .")
 from typing import TYPE_CHECKING
 
 from ._arguments import FilterOptions, IngestOptions, InputOptions
+from ._decoder import FullScoreReturn, State
 from ._evidence import Evidence
 from ._extract import annotate, extract
 from ._native import __version__
@@ -51,6 +52,7 @@ __all__ = [
     "Evidence",
     "ExistsError",
     "FilterOptions",
+    "FullScoreReturn",
     "IngestOptions",
     "Ingested",
     "InputError",
@@ -61,6 +63,7 @@ __all__ = [
     "NotFoundError",
     "ParserError",
     "SemlmWarning",
+    "State",
     "StorageError",
     "Store",
     "UnknownUnitError",

@@ -20,6 +20,7 @@ mod report;
 mod salvage;
 #[cfg(store)]
 mod snapshot;
+mod states;
 #[cfg(store)]
 mod stories;
 mod text;

@@ -83,7 +83,8 @@ pub(crate) use seen_files::SeenFile;
 pub(crate) use snapshot::Contents;
 pub(crate) use snapshot::{Manifest, SnapshotFile, apply, id_text};
 pub(crate) use table::{
-    Cursor, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, Page, PageBuilder, Table, Texts, compare_keys, numbers,
+    Cursor, Finder, Format, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, PackedGrams, Page, PageBuilder, Table,
+    Texts, compare_keys, numbers, repack,
 };
 pub(crate) use texts::{PackedText, Places, TextPacker, TextReader};
 pub(crate) use version::SCHEMA_VERSION;

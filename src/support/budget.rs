@@ -101,21 +101,17 @@ pub(crate) fn map_parts<T: Send>(
     least: usize,
     work: impl Fn(Range<usize>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    map_in(items, (items / least).clamp(1, threads_here()), work)
-}
-
-/// [`map_parts`] for items of unequal cost: there are several ranges for each thread, to be taken as threads come free.
-pub(crate) fn map_uneven_parts<T: Send>(
-    items: usize,
-    least: usize,
-    work: impl Fn(Range<usize>) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    map_in(items, (items / least).clamp(1, 16 * (threads_here() - 1) + 1), work)
-}
-
-fn map_in<T: Send>(items: usize, parts: usize, work: impl Fn(Range<usize>) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let parts = (items / least).clamp(1, threads_here());
     let part = |part| work(items * part / parts..items * (part + 1) / parts);
     if parts == 1 { Ok(vec![part(0)?]) } else { (0..parts).into_par_iter().with_max_len(1).map(part).collect() }
+}
+
+/// Runs `work` on each item, as threads come free.
+pub(crate) fn for_each_item<T: Send>(items: Vec<T>, work: impl Fn(T) -> Result<()> + Sync) -> Result<()> {
+    if items.len().min(threads_here()) < 2 {
+        return items.into_iter().try_for_each(work);
+    }
+    items.into_par_iter().with_max_len(1).try_for_each(&work)
 }
 
 /// Asks for huge pages behind a large buffer that is yet to be filled. Scattered access to it then misses the TLB far
@@ -133,6 +129,25 @@ pub(crate) fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
 
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
+
+/// Frees a large buffer, and hands its memory back to the system. The allocator would keep it for the thread that made it,
+/// while the next batch may fall to another. A pool's only thread does use it again.
+#[cfg(target_os = "linux")]
+pub(crate) fn discard<T>(mut buffer: Vec<T>) {
+    /// A multiple of any page size.
+    const STEP: usize = 64 << 10;
+    buffer.clear();
+    let start = buffer.as_mut_ptr().cast::<libc::c_void>();
+    let before = start.addr().wrapping_neg() % STEP;
+    let bytes = (buffer.capacity() * size_of::<T>()).saturating_sub(before) / STEP * STEP;
+    if bytes > 2 * STEP && (rayon::current_thread_index().is_none() || threads_here() > 1) {
+        // SAFETY: these whole pages lie within the buffer, which holds no items and is not read again.
+        unsafe { libc::madvise(start.wrapping_byte_add(before), bytes, libc::MADV_DONTNEED) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn discard<T>(_: Vec<T>) {}
 
 /// A vector of `length` items that will be accessed at random, and so is backed by huge pages.
 pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {

@@ -134,7 +134,8 @@ pub(crate) trait ModelFamily: Sync {
         Ok(false)
     }
 
-    /// Makes `model` describe its vectors as one byte a number, and returns how its runs must be rewritten to match.
+    /// Makes `model` describe its vectors or probabilities as one byte a number, and returns how its runs must be
+    /// rewritten to match.
     #[cfg(store)]
     fn quantise(&self, _model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
         Ok(Vec::new())

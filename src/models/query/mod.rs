@@ -25,6 +25,8 @@ pub use predict::{PredictOptions, Prediction, Rank};
 pub use score::{Score, ScoreOptions, TokenScore};
 pub use vectors::Neighbour;
 
+pub use super::ngram::{State, StateScorer, Step};
+
 use crate::models::family::{Record, StoredModel, require_generation};
 use crate::models::lexicon::Lexicon;
 use crate::models::lifecycle::ModelInfo;

@@ -60,10 +60,6 @@ impl Layout {
         Self { key_words: fields[key_fields - 1].word + 1, words: word + 1, fields }
     }
 
-    pub fn record_bytes(&self) -> usize {
-        8 * self.words
-    }
-
     pub(super) fn fields(&self) -> usize {
         self.fields.len()
     }

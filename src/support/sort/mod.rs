@@ -12,7 +12,7 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 pub(crate) use layout::{Layout, bits_for};
-pub(crate) use records::{RecordReader, RecordSorter, Records, SortedRecords};
+pub(crate) use records::{RecordReader, RecordSorter, SortedRecords};
 pub(crate) use strings::{SortedStrings, StringSorter, rank_of};
 
 /// Where a sort may spill, and how much memory it may take before it does.

@@ -4,39 +4,23 @@ use super::layout::{Layout, MAX_WORDS};
 use super::packing::{pack, unpack};
 use super::spill::{FRAME_BYTES, Framing, Merge, Spills};
 use super::{ScratchSpace, reserve_within, sort_in_parallel};
-use crate::support::budget::prefer_huge_pages;
 use crate::support::error::Result;
 use crate::support::spool::Spool;
 
 /// Records in memory.
-pub(crate) struct Records {
-    pub layout: Layout,
+struct Records {
+    layout: Layout,
     words: Vec<u64>,
 }
 
 impl Records {
-    pub fn with_capacity(layout: Layout, records: usize) -> Self {
-        let mut words = Vec::with_capacity(records * layout.words);
-        prefer_huge_pages(&mut words);
-        Self { words, layout }
-    }
-
-    pub fn len(&self) -> usize {
-        self.words.len() / self.layout.words
-    }
-
-    #[inline(always)]
-    pub fn get(&self, index: usize) -> &[u64] {
-        &self.words[index * self.layout.words..][..self.layout.words]
-    }
-
     /// Adds a record from its leading ids and its other fields.
     #[inline(always)]
-    pub fn push(&mut self, ids: &[u32], others: &[u64]) {
+    fn push(&mut self, ids: &[u32], others: &[u64]) {
         self.layout.push(&mut self.words, ids, others);
     }
 
-    pub fn sort(&mut self) {
+    fn sort(&mut self) {
         fn by_one_word<const WORDS: usize>(words: &mut [u64]) {
             sort_in_parallel(words.as_chunks_mut::<WORDS>().0, |a, b| a[0].cmp(&b[0]));
         }
@@ -98,7 +82,7 @@ pub(crate) struct RecordSorter {
 impl RecordSorter {
     pub fn new(layout: Layout, space: ScratchSpace) -> Self {
         let spills = Spills::new(layout.clone(), &space);
-        Self { records: Records::with_capacity(layout, 0), spills, space, pushed: 0 }
+        Self { records: Records { layout, words: Vec::new() }, spills, space, pushed: 0 }
     }
 
     /// Adds a record from its leading ids and its other fields.

@@ -48,7 +48,7 @@ fn fields_of_any_width_survive_straddling_and_spilling() {
     let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(3));
     for widths in [[23, 23, 23, 23, 23, 1], [64, 1, 63, 64, 30, 34], [33, 33, 33, 33, 33, 27], [1, 2, 3, 4, 5, 6]] {
         let layout = Layout::new(widths, []);
-        assert_eq!(layout.record_bytes() as u32, widths.iter().sum::<u32>().div_ceil(64) * 8);
+        assert_eq!(layout.words as u32, widths.iter().sum::<u32>().div_ceil(64));
         let mut sorter = RecordSorter::new(layout, ScratchSpace::new(folder.path(), 0));
         let mut draw = |bits: u32| rng.u64(..) >> (64 - bits) >> rng.u32(..bits);
         let mut records = Vec::from_iter((0..20_000).map(|_| widths.map(&mut draw)));
