@@ -48,30 +48,6 @@ def require_same_scores(ours: Cost, theirs: Cost) -> None:
     require_close("log10 of the text", our_sum, sum(map(float, re.findall(r"Total: (\S+)", theirs.output))), 1e-5)
 
 
-def compare_scoring(bench: Bench, text: Path) -> None:
-    run(bench.kenlm("build_binary"), "probing", "peer.arpa", "peer.probing")
-    peer_memory = f"{round(query(bench, 'peer.trie', text).peak_mib)}M"
-    ours, small, trie, probing = bench.alternate(
-        partial(score, bench, "store", text, peer_memory),
-        partial(score, bench, "store", text, "32M"),
-        partial(query, bench, "peer.trie", text),
-        partial(query, bench, "peer.probing", text),
-    )
-    for side in (ours, small, score(bench, "updated", text, "256M")):
-        require_same_scores(side, trie)
-    compare("score held-out text in the peer's memory (trie)", ours, trie)
-    compare("the same (probing)", ours, probing)
-    compare("score under `--memory 32M` (trie)", small, trie)
-
-    line = Path("line.seq")
-    line.write_bytes(b" ".join(text.read_bytes().split(maxsplit=10)[:10]) + b"\n")
-    first = bench.alternate(
-        partial(score, bench, "store", line, "256M"), partial(query, bench, "peer.trie", line, "-l", "lazy")
-    )
-    require_same_scores(*first)
-    compare("first answer (trie, lazily mapped)", *first)
-
-
 def compare_gaps(bench: Bench, text: Path, order: int) -> None:
     words = [line.split("\t")[0] for line in run(bench.semlm, "vocab", "store", "model").output.split("\n")[:-1]]
     Path("vocabulary").write_text("".join(f"{word}\n" for word in words))
@@ -114,7 +90,9 @@ def compare_all(bench: Bench, files: Corpus, order: int) -> None:
     )
     compare("text to model (`lmplz` + `build_binary trie`)", ours, theirs)
     compare("add 1% more text (the same rebuild)", added, theirs)
-    compare_scoring(bench, files.held_out)
+    peer_scores = query(bench, "peer.trie", files.held_out)
+    for store in ("store", "updated"):
+        require_same_scores(score(bench, store, files.held_out, "256M"), peer_scores)
     compare_gaps(bench, files.held_out, order)
     compare_size(bench)
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from .corpora import corpus, wikipedia
 from .measure import Bench, Cost, compare, heading, remove, run
 from .ngrams import build, require_same_scores, score
+from .scoring import SIZES, SMALL, peer_files
 
 # A new process takes a few milliseconds, which one run cannot time well.
 STARTS = 100
@@ -96,7 +97,7 @@ def measure_patches(bench: Bench, text: Path, order: int) -> None:
 def run_all(bench: Bench) -> None:
     built = os.environ.get("SEMLM_READER") or subprocess.check_output(Path(__file__).parents[1] / "reader", text=True)
     reader, line = Path(built.strip()), Path("line.seq")
-    for size in bench.corpora:
+    for size in (size for size in bench.corpora if size in SIZES):
         for order in bench.orders:
             files = corpus(bench, size)
             build(bench, "store", files.whole, order)
@@ -104,6 +105,6 @@ def run_all(bench: Bench) -> None:
             heading(f"Snapshots: {size}, order {order}")
             compare_scoring(bench, reader, files.held_out)
             line.write_bytes(b" ".join(files.held_out.read_bytes().split(maxsplit=10)[:10]) + b"\n")
-            compare_first_answers(bench, reader, bench.cache / f"{size}-{order}.trie", line)
-            if size == "3M":
+            compare_first_answers(bench, reader, peer_files(bench, size, order).trie, line)
+            if size == SMALL:
                 measure_patches(bench, files.whole, order)
