@@ -132,3 +132,24 @@ need_python_tools() {
   fi
   PATH=$prefix/bin:$PATH
 }
+
+# Installs pyctcdecode into the cache, and puts it on the PYTHONPATH. It asks for NumPy 1 but works with 2, so it is
+# installed without its requirements.
+need_pyctcdecode() {
+  local prefix=$semlm_cache/pyctcdecode
+  if [[ ! -d $prefix/pyctcdecode ]]; then
+    need_python_tools
+    pip install -q --disable-pip-version-check --no-deps --upgrade --target "$prefix" pyctcdecode==0.5.0 pygtrie==2.6.2 >&2
+  fi
+  export PYTHONPATH=${PYTHONPATH:+$PYTHONPATH:}$prefix
+}
+
+# Builds the optimised Python module, unless SEMLM_MODULE names one, and puts the package on the PYTHONPATH.
+need_python_module() {
+  need_toolchain
+  if [[ -z ${SEMLM_MODULE:-} ]]; then
+    cargo build --release --locked --manifest-path "$semlm_root/Cargo.toml" --package semlm-python >&2
+  fi
+  ln -sf "$(realpath -e "${SEMLM_MODULE:-$semlm_target/release/lib_native.so}")" "$semlm_root/python/semlm/_native.abi3.so"
+  export PYTHONPATH=$semlm_root/python
+}

@@ -1,7 +1,7 @@
 """A language model that is open for queries."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple, Unpack
 
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._arguments import InputOptions, Paths, StrPath, Units, batches, input_options, line, listed, require_many
+from ._decoder import FullScoreReturn, State
 from ._store import Store
-from .errors import UnknownUnitError, UsageError
+from .errors import UnknownUnitError, UnsupportedError, UsageError
 
 # As the command cuts its input under the default budget. A page of the model is read once for each batch.
 SCORE_BATCH_CHARACTERS = 16 << 20
@@ -35,6 +36,21 @@ class Generation:
     def __init__(self, native: _native.Model) -> None:
         self.native = native
         self.process = os.getpid()
+
+    @cached_property
+    def scorer(self) -> _native.StateScorer:
+        return _native.StateScorer(self.native)
+
+    @cached_property
+    def contains(self) -> Callable[[str], bool]:
+        try:
+            return self.scorer.knows
+        except UnsupportedError:
+            return self.native.contains
+
+    @cached_property
+    def order(self) -> int | None:
+        return self.native.info().get("order")
 
     @cached_property
     def layout(self) -> Layout:
@@ -87,11 +103,32 @@ class Model:
     @property
     def order(self) -> int | None:
         """The length of its longest n-grams, or `None` for other kinds of model."""
-        return self.info().get("order")
+        return self._open.order
+
+    @property
+    def path(self) -> bytes:
+        """The absolute path of its store or snapshot, in bytes as in KenLM."""
+        return os.fsencode(os.path.abspath(self.store))
+
+    def BeginSentenceWrite(self, state: State) -> None:
+        """Sets a state to the start of a sequence. This and the next three are KenLM's calls for decoders."""
+        self._open.scorer.reset(state, True)
+
+    def NullContextWrite(self, state: State) -> None:
+        """Sets a state to no context at all."""
+        self._open.scorer.reset(state, False)
+
+    def BaseScore(self, in_state: State, word: str, out_state: State) -> float:
+        """The log10 probability of a unit after `in_state`. Sets `out_state` to the state after the unit."""
+        return self._open.scorer.score(in_state, word, out_state)
+
+    def BaseFullScore(self, in_state: State, word: str, out_state: State) -> FullScoreReturn:
+        """As `BaseScore`, with the length of the n-gram that matched, and whether the unit is unknown."""
+        return FullScoreReturn(*self._open.scorer.full_score(in_state, word, out_state))
 
     def __contains__(self, unit: object) -> bool:
         """Whether it knows the unit. As in KenLM, `<unk>` is not known, and `<s>` and `</s>` are."""
-        return isinstance(unit, str) and unit != "<unk>" and self._open.native.contains(unit)
+        return isinstance(unit, str) and unit != "<unk>" and self._open.contains(unit)
 
     def __iter__(self) -> Iterator[str]:
         """Its units, the most frequent first."""
@@ -227,12 +264,14 @@ class Model:
         }
         return self._open.native.evaluate(listed(paths), given)
 
-    def export(self, file: StrPath, format: str, *, prune: Iterable[int] = (), force: bool = False) -> None:
+    def export(
+        self, file: StrPath, format: str, *, prune: Iterable[int] = (), force: bool = False, quantize: int | None = None
+    ) -> None:
         """Writes it as `arpa`, `counts`, `word2vec`, `word2vec-binary`, `glove` or `npy`.
 
-        `prune` is as in `Store.snapshot`.
+        `prune` is as in `Store.snapshot`. `quantize=8` rounds the numbers of an ARPA file.
         """
-        self._open.native.export(file, format, {"prune": list(prune), "force": force})
+        self._open.native.export(file, format, {"prune": list(prune), "force": force, "quantize": quantize})
 
     def __getitem__(self, units: str | Iterable[str]) -> Vector:
         """A unit's vector, or a row for each of several. An unknown unit raises a `KeyError`."""

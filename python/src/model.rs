@@ -223,7 +223,7 @@ impl Model {
 
     fn export(&self, py: Python<'_>, file: PathBuf, format: &str, given: Options<'_>) -> PyResult<()> {
         let (format, mut options) = (given.parse(format)?, ExportOptions::default());
-        set!(options, given: prune, force);
+        set!(options, given: prune, force, quantize);
         self.call(py, false, |model| model.export(file, format, &options))
     }
 

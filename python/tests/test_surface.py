@@ -43,7 +43,8 @@ def definitions(pattern: str) -> dict[str, ast.stmt]:
 def test_the_python_api_is_as_recorded() -> None:
     private = definitions("_*.py") | definitions("errors.py")
     entries = [(name, private[name]) for name in ALIASES]
-    for module_name, defined in [("semlm", private), ("semlm.spark", definitions("spark.py"))]:
+    extras = [(f"semlm.{name}", definitions(f"{name}.py")) for name in ("spark", "ctc")]
+    for module_name, defined in [("semlm", private), *extras]:
         module = importlib.import_module(module_name)
         assert all(hasattr(module, name) for name in module.__all__)
         entries += [(f"{module_name}.{name}", defined[name]) for name in module.__all__ if name != "__version__"]

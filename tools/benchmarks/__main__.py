@@ -5,12 +5,13 @@ import os
 import tempfile
 from pathlib import Path
 
-from . import english, evidence, ingestion, memory, ngrams, pruning, python, vectors
+from . import english, evidence, ingestion, memory, ngrams, pruning, python, scoring, vectors
 from .corpora import SIZES
 from .measure import Bench
 
 PARTS = {
     "ngrams": ngrams.run_all,
+    "scoring": scoring.run_all,
     "growth": ngrams.run_growth,
     "ingestion": ingestion.run_all,
     "memory": memory.run,
@@ -29,7 +30,7 @@ DEFAULT_PARTS = [part for part in PARTS if part != "python"]
 def main() -> None:
     parser = argparse.ArgumentParser(prog="tools/bench", description="Measures semlm beside its peers.")
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all but python)")
-    parser.add_argument("--corpora", nargs="+", choices=SIZES, default=SIZES, help="for the parts ngrams and vectors")
+    parser.add_argument("--corpora", nargs="+", choices=SIZES, default=SIZES, help="for ngrams, scoring and vectors")
     parser.add_argument("--orders", nargs="+", type=int, default=[3, 5])
     parser.add_argument("--epochs", type=int, default=5, help="for the part vectors")
     parser.add_argument("--repeats", type=int, default=3, help="runs of each side; the median is shown")
