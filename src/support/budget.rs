@@ -126,6 +126,25 @@ pub(crate) fn prefer_huge_pages<T>(buffer: &mut Vec<T>) {
 #[cfg(not(target_os = "linux"))]
 pub(crate) fn prefer_huge_pages<T>(_: &mut Vec<T>) {}
 
+/// Frees a large buffer, and hands its memory back to the system. The allocator would keep it for the thread that made it,
+/// while the next batch may fall to another. A pool's only thread does use it again.
+#[cfg(target_os = "linux")]
+pub(crate) fn discard<T>(mut buffer: Vec<T>) {
+    /// A multiple of any page size.
+    const STEP: usize = 64 << 10;
+    buffer.clear();
+    let start = buffer.as_mut_ptr().cast::<libc::c_void>();
+    let before = start.addr().wrapping_neg() % STEP;
+    let bytes = (buffer.capacity() * size_of::<T>()).saturating_sub(before) / STEP * STEP;
+    if bytes > 2 * STEP && (rayon::current_thread_index().is_none() || threads_here() > 1) {
+        // SAFETY: these whole pages lie within the buffer, which holds no items and is not read again.
+        unsafe { libc::madvise(start.wrapping_byte_add(before), bytes, libc::MADV_DONTNEED) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn discard<T>(_: Vec<T>) {}
+
 /// A vector of `length` items that will be accessed at random, and so is backed by huge pages.
 pub(crate) fn scattered<T>(length: usize, item: impl FnMut() -> T) -> Vec<T> {
     let mut buffer = Vec::with_capacity(length);
