@@ -7,6 +7,8 @@ use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 
+use crate::support::budget::{discard, scattered};
+
 /// A slot is a key and a number. The key is a unit of fewer bytes than this followed by its length, or else the
 /// unit's hash followed by this. A vacant slot is zero.
 const KEY_BYTES: usize = 12;
@@ -44,7 +46,7 @@ impl Interner {
 
     /// Frees the table. It can then list its units, but take no more.
     pub fn close(&mut self) {
-        self.slots = Vec::new();
+        discard(std::mem::take(&mut self.slots));
     }
 
     pub fn units(&self) -> impl Iterator<Item = &str> {
@@ -113,16 +115,15 @@ impl Interner {
     #[cold]
     fn grow(&mut self) {
         let mask = 2 * self.slots.len() - 1;
-        for slot in std::mem::replace(&mut self.slots, crate::support::budget::scattered(mask + 1, || 0))
-            .into_iter()
-            .filter(|&slot| slot != 0)
-        {
+        let old = std::mem::replace(&mut self.slots, scattered(mask + 1, || 0));
+        for &slot in old.iter().filter(|&&slot| slot != 0) {
             let mut at = self.hasher.hash_one(key_of(slot)) as usize & mask;
             while self.slots[at] != 0 {
                 at = (at + 1) & mask;
             }
             self.slots[at] = slot;
         }
+        discard(old);
     }
 }
 

@@ -29,7 +29,7 @@ pub(crate) use postings::POSTINGS;
 
 use crate::models::projection::Projection;
 use crate::storage::{Caching, Db, Family, Position, Table, Tables, Texts};
-use crate::support::budget::{MIB, map_parts, threads_here};
+use crate::support::budget::{MIB, discard, map_parts, threads_here};
 use crate::support::error::{Error, Result};
 use crate::support::metadata::Selection;
 use crate::support::monitor::Monitor;
@@ -127,7 +127,8 @@ impl Sequences {
             return other;
         }
         self.ends.extend(other.ends.iter().map(|end| end + self.ids.len()));
-        self.ids.extend(other.ids);
+        self.ids.extend(&other.ids);
+        discard(other.ids);
         self
     }
 }
@@ -224,6 +225,7 @@ impl Lexicon {
             }
             sequences.push((anchors.end || has_end).then_some(END_ID));
         }
+        discard(local.ids);
         Ok(())
     }
 
@@ -247,6 +249,8 @@ impl Lexicon {
                 ids[index] = self.checked(cursor.get(tokens[index].as_bytes())?[1])?;
             }
         }
+        discard(wanted);
+        discard(tokens);
         Ok(ids)
     }
 

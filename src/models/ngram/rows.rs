@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use super::{MAX_ORDER, NGRAMS, NgramModel, UNIGRAMS};
 use crate::models::lexicon::START_ID;
 use crate::storage::{Caching, Cursor, Grams};
-use crate::support::budget::{for_each_item, locked, prefer_huge_pages, scattered, threads_here};
+use crate::support::budget::{discard, for_each_item, locked, prefer_huge_pages, scattered, threads_here};
 use crate::support::error::Result;
 
 /// The numbers of a position. First come the unigram's scale, probability and backoff weight. Then, for each longer n-gram
@@ -60,6 +60,13 @@ impl Rows {
         let last = backoff(place % MAX_ORDER + 1) as u32;
         // An n-gram that was not found has no probability, and a backoff weight of 1.
         std::array::from_fn(|number| if number as u32 <= last { stored[number] } else { (1 - number % 2) as f32 })
+    }
+}
+
+impl Drop for Rows {
+    fn drop(&mut self) {
+        discard(std::mem::take(&mut self.places));
+        discard(std::mem::take(&mut self.numbers));
     }
 }
 
@@ -205,7 +212,9 @@ impl NgramModel {
         let batch = Batch { ids, places: &places, free, is_out_of_room: false.into() };
         for_each_item(parts, |buckets| self.look_up_part(&batch, buckets))?;
         let (is_whole, unused) = (!batch.is_out_of_room.load(Relaxed), locked(&batch.free).len() * CHUNK);
-        Ok(is_whole.then(|| Rows { places, numbers_used: numbers.len() - unused, numbers }))
+        discard(records);
+        let rows = Rows { places, numbers_used: numbers.len() - unused, numbers };
+        Ok(is_whole.then_some(rows))
     }
 
     fn look_up_part(&self, batch: &Batch, buckets: Vec<&mut [Record]>) -> Result<()> {

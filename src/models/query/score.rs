@@ -7,7 +7,7 @@ use super::{OpenModel, StateScorer};
 use crate::models::family::ModelKind;
 use crate::models::lexicon::{Anchors, END_ID, START_ID, Sequences, UNKNOWN_ID};
 use crate::models::scoring::Scorer;
-use crate::support::budget::threads_here;
+use crate::support::budget::{MIB, discard, threads_here};
 use crate::support::error::{Error, Result};
 use crate::support::shares;
 use crate::support::unit::{END, START, split_units};
@@ -16,6 +16,8 @@ use crate::support::unit::{END, START, split_units};
 const ENCODING_BYTES_PER_BYTE: usize = 50;
 /// What a batch holds for each unit, beside what its model takes.
 const BATCH_BYTES_PER_TOKEN: usize = 16;
+/// A batch gets a thread for so much of its memory, since the allocator holds on to some for each.
+const BYTES_PER_THREAD: usize = 4 * MIB;
 /// Fewer units than this are scored sooner than threads could start.
 const MAX_LIGHT_TOKENS: usize = 2000;
 
@@ -158,12 +160,20 @@ impl OpenModel {
             self.monitor().check()?;
             let (count, tokens) = fitting(&lines[done..], most_tokens);
             let batch = &lines[done..done + count];
-            let (sequences, log10s) = self.run(tokens < MAX_LIGHT_TOKENS, || {
+            let work = || {
                 let sequences = self.encode(batch, anchors).map_err(|error| error.lines_later(done))?;
                 let log10s = scorer.score(&sequences)?;
                 Ok((sequences, log10s))
-            })?;
+            };
+            let (sequences, log10s) = if tokens < MAX_LIGHT_TOKENS || self.is_neural() {
+                self.run(tokens < MAX_LIGHT_TOKENS, work)?
+            } else {
+                let threads = self.budget().threads().min((self.space().bytes / BYTES_PER_THREAD).max(2));
+                self.budget().with_threads(threads).parallel(work)?
+            };
             each(batch, &sequences, &log10s)?;
+            discard(sequences.ids);
+            discard(log10s);
             done += count;
         }
         Ok(())
