@@ -47,7 +47,7 @@ need_compilers() {
   need_packages g++ libclang-dev zstd
 }
 
-# A prebuilt RocksDB saves compiling the bundled C++, which takes most of an hour on two cores.
+# A prebuilt RocksDB saves compiling the bundled C++, which takes a few minutes.
 need_toolchain() {
   need_compilers
   if [[ -z ${ROCKSDB_LIB_DIR:-} && -n $semlm_conda ]]; then
