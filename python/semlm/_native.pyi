@@ -5,7 +5,18 @@ from typing import Any, Self, final
 from ._arguments import StrPath
 from ._store import Ingested
 
-__all__ = ["Evidence", "Model", "Records", "State", "StateScorer", "Store", "__version__", "annotate", "extract", "main"]
+__all__ = [
+    "Evidence",
+    "Model",
+    "Records",
+    "State",
+    "StateScorer",
+    "Store",
+    "__version__",
+    "annotate",
+    "extract",
+    "main",
+]
 __version__: str
 
 def main(arguments: list[str]) -> int: ...

@@ -39,7 +39,7 @@ impl Store {
     }
 
     /// Makes a generation that the model has [kept](TrainOptions::keep_generations) its current one again: the one with
-    /// this number, or else the one before the current. The generation that it leaves is kept in turn.
+    /// this number, or else the one that the current replaced. The generation that it leaves is kept in turn.
     ///
     /// The corpus does not change, so the model's next update reads again all that was added since. An updated count
     /// model then gives the answers of one trained at once, as always.

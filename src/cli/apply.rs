@@ -28,7 +28,8 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn run(self, context: &mut Context) -> Result<()> {
         let options = ApplyOptions { force: self.force };
-        let info = context.store_to_read(&self.old)?.apply(&self.patch, &self.new, &options)?;
+        // `store_to_read` would take a missing file for a missing store.
+        let info = context.store_to_write(&self.old)?.apply(&self.patch, &self.new, &options)?;
         let plain = || format!("wrote {} to {}, {}", contents(&info), self.new.display(), HumanBytes(info.bytes));
         context.terminal.emit(&info, plain)
     }

@@ -17,7 +17,6 @@ pub(super) const EXAMPLE: &str = "Example:
   semlm predict news.store trigram --text 'They robbed a bank, but _.'";
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 pub(super) enum Command {
     /// Add documents or sequences to a store
     Ingest(corpus::Ingest),

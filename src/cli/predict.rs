@@ -48,7 +48,7 @@ pub(super) struct Arguments {
     #[arg(long)]
     why: bool,
     /// List only the units that start with this, to complete a half-typed one
-    #[arg(long, value_name = "STR", allow_hyphen_values = true)]
+    #[arg(long, value_name = "STR", allow_hyphen_values = true, help_heading = "Completing a word")]
     prefix: Option<String>,
 }
 

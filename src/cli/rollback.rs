@@ -22,7 +22,7 @@ pub(super) struct Arguments {
     store: PathBuf,
     /// The model's name
     name: String,
-    /// The generation to return to [default: the one before the current]
+    /// The generation to return to [default: the one that the current replaced]
     #[arg(long, value_name = "N")]
     to: Option<u64>,
 }

@@ -89,6 +89,13 @@ impl DocumentFlags {
         let options = FilterOptions { against, max_perplexity, max_difference, keep_best, field_prefix, force, input };
 
         let terminal = &mut context.terminal;
+        let (name, min_count) = (&model.info().name, model.info().min_count.unwrap_or(1));
+        if min_count > 1 && options.against.is_none() && (max_perplexity.is_some() || keep_best.is_some()) {
+            terminal.monitor.warn(format!(
+                "{name} has --min-count {min_count}, so it finds unknown units likely and may keep gibberish; see each \
+                 record's `unknown`, or train with --min-count 1"
+            ));
+        }
         // Flushing clears the progress bar, so it is done only for someone who may be waiting for each answer.
         let is_awaited = inputs.bytes.is_none() || io::stdout().is_terminal();
         let summary = match output.filter(|output| output != "-") {

@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::db::{Caching, Db, Scan, decode, encode};
+use super::caching::Caching;
+use super::db::{Db, Scan};
 use super::keys::{self, BlockList, Family};
+use super::record::{decode, encode};
 use crate::support::error::{Error, Result};
 use crate::support::metadata::Metadata;
 use crate::support::unit::View;

@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::db::{Caching, Db, decode};
+use super::caching::Caching;
+use super::db::Db;
 use super::keys::{self, Family};
+use super::record::decode;
 use super::run::Run;
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
@@ -118,6 +120,9 @@ pub(crate) struct Generation {
     /// Whether it is the unfinished work of a training, which is not worth keeping once another replaces it.
     #[serde(deserialize_with = "super::added_fields::or_default")]
     pub is_checkpoint: bool,
+    /// The finished generation that it replaced, or 0. After a rollback that is not the number before its own.
+    #[serde(deserialize_with = "super::added_fields::or_default")]
+    pub parent: u64,
 }
 
 /// How far a model has followed the corpus.

@@ -17,8 +17,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rocksdb::{FlushOptions, WriteBatch};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::db::{Db, encode};
+use super::db::Db;
 use super::keys::{self, Family};
+use super::record::encode;
 use super::writer::Writer;
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;

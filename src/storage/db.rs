@@ -4,21 +4,18 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::container::{SectionCursor, SectionName, Snapshot};
 use super::keys::Family;
 #[cfg(store)]
 use super::rocks::{Counters, Rocks, RocksScan};
-use super::snapshot::{SectionCursor, SectionName, Snapshot};
 use super::version;
+use super::{Caching, decode};
 use crate::support::error::{Error, Result};
 
 /// The folder in a store for files that are being written.
 pub(super) const STAGING: &str = "staging";
-
-/// A record larger than this is damage, not data.
-const MAX_RECORD_BYTES: usize = 1 << 30;
 
 /// A reader's fixed view of a store or snapshot, or the writer's live one of a store. Clones share it.
 #[derive(Clone)]
@@ -46,20 +43,6 @@ pub(crate) enum Scope<'a> {
     Named(&'a [&'a str]),
     Models,
     Everything,
-}
-
-/// Whether what is read should stay in the cache. A long pass would only push out what others need again.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Caching {
-    Keep,
-    Skip,
-}
-
-impl Caching {
-    /// For a sorted batch of so many keys. A large one reads most pages, each once, and would only flush the cache.
-    pub fn for_batch(keys: usize) -> Self {
-        if keys <= 4096 { Self::Keep } else { Self::Skip }
-    }
 }
 
 impl Db {
@@ -177,21 +160,5 @@ impl Scan<'_> {
             Self::Rocks(scan) => scan.item().map_or_else(|| Ok(scan.status().map(|()| None)?), |item| Ok(Some(item))),
             Self::Snapshot(cursor) => cursor.item(),
         }
-    }
-}
-
-/// A record's bytes.
-pub(crate) fn encode(record: &impl Serialize) -> Result<Vec<u8>> {
-    bincode::serde::encode_to_vec(record, bincode::config::standard())
-        .map_err(|cause| Error::Storage(cause.to_string()))
-}
-
-pub(crate) fn decode<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let name = std::any::type_name::<T>().rsplit("::").next().unwrap_or_default();
-    let unreadable = |cause: &str| Error::Damaged(format!("a {name} record {cause}"));
-    match bincode::serde::decode_from_slice(bytes, bincode::config::standard().with_limit::<MAX_RECORD_BYTES>()) {
-        Ok((record, length)) if length == bytes.len() => Ok(record),
-        Ok(_) => Err(unreadable("is too long")),
-        Err(cause) => Err(unreadable(&format!("cannot be read ({cause})"))),
     }
 }

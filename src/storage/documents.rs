@@ -7,13 +7,15 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::caching::Caching;
 use super::catalog::Corpus;
-use super::db::{Caching, Db, Scan, decode, encode};
+use super::db::{Db, Scan};
 use super::extents::Extent;
 use super::feeds::Mark;
 #[cfg(store)]
 use super::journal::Change;
 use super::keys::{self, Family, Section};
+use super::record::{decode, encode};
 use super::texts::TextSummary;
 #[cfg(store)]
 use super::writer::Writer;

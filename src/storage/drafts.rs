@@ -7,8 +7,9 @@ use std::sync::atomic::Ordering;
 use rocksdb::WriteBatch;
 
 use super::catalog::Generation;
-use super::db::{Db, encode};
+use super::db::Db;
 use super::keys::{self, Family};
+use super::record::encode;
 use super::writer::Writer;
 use crate::support::error::Result;
 

@@ -8,11 +8,12 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::added_fields::{or_default, or_max};
-use super::db::{Db, encode};
+use super::db::Db;
 use super::documents::Date;
 #[cfg(store)]
 use super::journal::Change;
 use super::keys::{Family, Section};
+use super::record::encode;
 use crate::support::error::Result;
 use crate::support::unit::View;
 

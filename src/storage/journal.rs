@@ -8,10 +8,11 @@ use xxhash_rust::xxh3::{Xxh3, xxh3_64};
 
 use super::block::Block;
 use super::catalog::{Corpus, Generation, Position};
-use super::db::{Db, encode};
+use super::db::Db;
 use super::documents::StoredDocument;
 use super::extents::Extent;
 use super::keys::{self, BlockList, Family};
+use super::record::encode;
 use super::writer::Writer;
 use crate::support::error::Result;
 use crate::support::metadata::{Metadata, Selection};

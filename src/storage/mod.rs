@@ -3,9 +3,11 @@
 
 mod added_fields;
 mod block;
+mod caching;
 mod catalog;
 #[cfg(store)]
 mod commit;
+mod container;
 #[cfg(store)]
 mod damage;
 mod db;
@@ -38,6 +40,7 @@ mod options;
 mod publishing;
 #[cfg(store)]
 mod reclaim;
+mod record;
 #[cfg(store)]
 mod reserve;
 #[cfg(store)]
@@ -58,8 +61,10 @@ mod version;
 mod writer;
 
 pub(crate) use block::Block;
+pub(crate) use caching::Caching;
 pub(crate) use catalog::{Corpus, Generation, Position, Tables, Training};
-pub(crate) use db::{Caching, Db, Scope, decode, encode};
+pub(crate) use container::{Manifest, SnapshotFile, id_text};
+pub(crate) use db::{Db, Scope};
 pub(crate) use documents::{Date, Origin, StoredDocument, date_of, time_of};
 pub(crate) use extents::{Extent, Stretch};
 pub(crate) use feeds::{Checked, Feed, FileIdentity, Mark, OpenLine};
@@ -70,6 +75,7 @@ pub(crate) use journal::{Appender, Change};
 pub(crate) use keys::Family;
 #[cfg(not(store))]
 pub(crate) use no_store::{RunWriter, Writer};
+pub(crate) use record::{decode, encode};
 pub(crate) use run::{Run, RunCursor};
 #[cfg(store)]
 pub(crate) use run_writer::RunWriter;
@@ -81,7 +87,7 @@ pub(crate) use salvage::salvage;
 pub(crate) use seen_files::SeenFile;
 #[cfg(store)]
 pub(crate) use snapshot::Contents;
-pub(crate) use snapshot::{Manifest, SnapshotFile, apply, id_text};
+pub(crate) use snapshot::apply;
 pub(crate) use table::{
     Cursor, Finder, Format, GramPage, GramPageBuilder, Grams, MAX_GRAM, Numbers, PackedGrams, Page, PageBuilder, Table,
     Texts, compare_keys, numbers, repack,

@@ -7,10 +7,10 @@ use std::time::SystemTime;
 use rocksdb::WriteBatch;
 
 use super::catalog::Generation;
-use super::db::encode;
 use super::documents::date_of;
 use super::history::{History, Kept};
 use super::keys::{self, Family};
+use super::record::encode;
 use super::writer::Writer;
 use crate::support::error::Result;
 
@@ -29,6 +29,8 @@ impl Writer {
     fn publish_next(&self, model: &str, mut generation: Generation, keeps_last: bool) -> Result<Generation> {
         let (last, history) = (self.db.generation(model)?, self.db.history(model)?);
         generation.number = last.as_ref().map_or(0, |last| last.number).max(history.highest) + 1;
+        generation.parent =
+            last.as_ref().map_or(0, |last| if keeps_last && !last.is_checkpoint { last.number } else { last.parent });
         self.make_current(model, &generation, last.filter(|_| keeps_last), history).map(|()| generation)
     }
 

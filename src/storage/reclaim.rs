@@ -10,9 +10,10 @@ use std::sync::atomic::Ordering;
 use rocksdb::{BottommostLevelCompaction, CompactOptions, LiveFile, WriteBatch};
 
 use super::catalog::Generation;
-use super::db::{Db, encode};
+use super::db::Db;
 use super::documents::RECORD_WEIGHT;
 use super::keys::{self, Family};
+use super::record::encode;
 use super::reserve::{self, free_bytes};
 use super::writer::Writer;
 use crate::support::error::{AtPath, Error, Result};

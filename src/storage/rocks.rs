@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex};
 
 use rocksdb::{ColumnFamily, DB, Options, ReadOptions};
 
-use super::db::{Backend, Caching, Db, Shared};
+use super::caching::Caching;
+use super::db::{Backend, Db, Shared};
 use super::key_filter::KeyFilter;
 use super::keys::Family;
 use super::options::RocksOptions;

@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::db::{Backend, Caching, Db, Scan};
+use super::caching::Caching;
+use super::container::SectionName;
+use super::db::{Backend, Db, Scan};
 use super::keys::{self, Family};
-use super::snapshot::SectionName;
 use crate::support::error::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

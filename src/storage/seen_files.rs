@@ -4,10 +4,11 @@
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::db::{Db, decode, encode};
+use super::db::Db;
 use super::documents::Date;
 use super::feeds::{FileIdentity, Mark};
 use super::keys::{Family, Section};
+use super::record::{decode, encode};
 use super::writer::Writer;
 use crate::support::error::Result;
 

@@ -6,11 +6,12 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::db::{Db, decode, encode};
+use super::db::Db;
 use super::documents::StoredDocument;
 #[cfg(store)]
 use super::journal::Change;
 use super::keys::{self, Family};
+use super::record::{decode, encode};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
 use crate::support::zstd;

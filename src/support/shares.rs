@@ -105,7 +105,7 @@ pub(crate) const MIXTURE_TABLES: Share = share(1, 4);
 /// The budget of its queries, of which they take [`QUERY`].
 pub(crate) const MIXTURE_QUERIES: Share = share(1, 2);
 
-/// The cache of the earlier snapshot while a patch is written. Its pages are read in order, so few are needed again.
+/// The cache of the earlier snapshot while a patch is written or applied. Its pages are read in order, so few are needed again.
 pub(crate) const PATCH_BASE_CACHE: Share = share(1, 32);
 
 // Pruning, beside the reader's cache.

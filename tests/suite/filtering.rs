@@ -125,6 +125,16 @@ fn the_best_are_those_that_sorting_gives_however_they_are_read() {
 }
 
 #[test]
+fn filtering_by_a_model_that_finds_unknown_units_likely_is_warned_of() {
+    let sandbox = trained();
+    sandbox.run("train store common --view tokens --min-count 2");
+    let warns = |model| {
+        sandbox.warnings(&format!("score store {model} story.txt --documents --keep-best 0.5")).contains("gibberish")
+    };
+    assert_eq!([warns("words"), warns("common")], [false, true]);
+}
+
+#[test]
 fn bad_documents_stop_it_or_are_skipped_and_a_file_appears_only_whole() {
     let sandbox = trained();
     sandbox.write("bad.jsonl", [NEWS.as_bytes(), b"{\"text\": 1}\n\xff\n", NEWS.as_bytes()].concat());

@@ -45,9 +45,8 @@ fn kept_generations_are_listed_queried_and_shipped() {
     assert_eq!(scores(&sandbox.store("shipped"), "m").unwrap(), answers[1]);
     let served = Server::start(&sandbox, "s").post("predict", json!({"model": "m@2", "query": "w1 _"})).json();
     assert_eq!(served["predictions"], sandbox.json("predict s m@2 'w1 _'")["predictions"]);
-
-    sandbox.run("train s m@2 --order 1");
-    assert_eq!(sandbox.store("s").model("m@2").unwrap().info().order, Some(1), "a model's own name comes first");
+    assert_contains(&sandbox.stderr("train s m@2", 2), "names a generation of m");
+    sandbox.run("train s other@2");
 }
 
 #[test]
@@ -60,7 +59,7 @@ fn a_rollback_goes_back_step_by_step_and_can_be_undone() {
         [&json!(2), &json!(200), &json!(true)]
     );
     assert_eq!(scores(&sandbox.store("s"), "m").unwrap(), answers[1]);
-    assert_contains(&sandbox.error("rollback s m"), "keeps no generation before 2");
+    assert_contains(&sandbox.error("rollback s m"), "does not keep a generation that 2 replaced");
     assert_contains(&sandbox.error("rollback s m --to 9"), "keeps 3, 4");
     assert_contains(&sandbox.run("rollback s m@4"), "up to date");
     assert_eq!(numbers(&sandbox, "s"), (4, vec![2, 3]));
@@ -68,6 +67,8 @@ fn a_rollback_goes_back_step_by_step_and_can_be_undone() {
     sandbox.run("rollback s m --to 2");
     sandbox.run("train s m");
     assert_eq!(numbers(&sandbox, "s"), (5, vec![2, 4]), "no number is used twice, and the last to be current stay");
+    sandbox.run("compact s");
+    assert_eq!(sandbox.json("rollback s m")["generation"], 2, "4 was rejected, and 5 was built on 2");
 }
 
 #[test]

@@ -138,8 +138,7 @@ fn a_view_that_has_lost_its_last_document_is_unlearned() {
     {
         sandbox.run(line);
     }
-    let unpacked = zstd::decode_all(&std::fs::read(sandbox.path("s.semlm")).unwrap()[..]).unwrap();
-    assert!(!unpacked.windows(5).any(|bytes| bytes == b"ecret"));
+    assert!(!crate::schema::snapshot_holds(&sandbox, "s.semlm", "ecret"));
 
     add(&store, "second", "bob public notice");
     for kind in kinds() {

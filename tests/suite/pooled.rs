@@ -98,8 +98,10 @@ fn a_pruned_snapshot_has_no_unit_below_the_minimum_count() {
     sandbox.run("train store v --min-count 2 --model cbow --dim 4 --epochs 1");
     sandbox.run("snapshot store small.semlm --model m --model v --prune 0,1");
     sandbox.run("verify small.semlm");
-    let bytes = zstd::decode_all(&std::fs::read(sandbox.path("small.semlm")).unwrap()[..]).unwrap();
-    assert!(!bytes.windows(4).any(|word| word == b"quux"));
+    assert_eq!(
+        ["sell", "quux"].map(|unit| crate::schema::snapshot_holds(&sandbox, "small.semlm", unit)),
+        [true, false]
+    );
     let [whole, small] = ["store", "small.semlm"].map(|store| sandbox.run(&format!("predict {store} v 'sell.01 _'")));
     assert_eq!(whole, small);
 }

@@ -89,6 +89,13 @@ fn read_snapshot(file: &[u8]) -> (Value, BTreeMap<(String, Option<u64>), Records
     (versions, sections.collect())
 }
 
+/// Whether any key or value of a snapshot has this text.
+pub fn snapshot_holds(sandbox: &Sandbox, file: &str, text: &str) -> bool {
+    let (_, sections) = read_snapshot(&std::fs::read(sandbox.path(file)).unwrap());
+    let mut fields = sections.values().flatten().flat_map(|(key, value)| [key, value]);
+    fields.any(|field| memchr::memmem::find(field, text.as_bytes()).is_some())
+}
+
 /// Each table's runs, as families and ids, from a generation that follows the corpus.
 fn read_tables(generation: &[u8]) -> BTreeMap<String, Vec<(String, Option<u64>)>> {
     const FAMILIES: [&str; 7] = ["catalog", "documents", "sequences", "vocabulary", "counts", "backoff", "embeddings"];
@@ -273,7 +280,7 @@ fn count_models_have_the_stated_records() {
     for (key, [kind, setting, own]) in [("model/ngram", ngram), ("model/pmi", pmi)] {
         let settings = [&b"\x02\x07holdout\x01"[..], &holdout, setting].concat();
         let record = [&[2], kind, &[1], &settings, &vocabulary, &[own.len() as u8], own].concat();
-        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..], &[0, 0]].concat()), "{key}");
+        assert!(catalog[key.as_bytes()].ends_with(&[&[record.len() as u8], &record[..], &[0; 3]].concat()), "{key}");
     }
 }
 

@@ -13,7 +13,7 @@ use crate::support::scan::find_byte;
 /// No rule for sentences looks past a letter, in either direction. So it is enough to apply the rules from the letter
 /// before a mark that may end a sentence to the letter after it.
 pub(super) fn sentence_bounds(text: &str) -> impl Iterator<Item = usize> {
-    let may_end = |byte: u8, _| (byte == b'.') | (byte == b'!') | (byte == b'?') | (byte < b' ') | (byte > b'~');
+    let may_end = |byte: u8, _| (byte == b'.') | (byte == b'!') | (byte == b'?') | !(b' '..=b'~').contains(&byte);
     let (bytes, mut done) = (text.as_bytes(), 0);
     let stretches = iter::from_fn(move || {
         let mark = done + find_byte(&bytes[done..], may_end)?;

@@ -14,7 +14,7 @@ pub(crate) use files::{Export, Import, Imported, no_vectors};
 pub use kind::ModelKind;
 pub(crate) use pruning::{ScratchStore, Thresholds};
 pub(crate) use record::{
-    LanguageRecord, Record, StoredModel, check_name, no_generation, require_generation, require_model,
+    LanguageRecord, Record, StoredModel, check_name, check_new_name, no_generation, require_generation, require_model,
 };
 pub(crate) use session::{TrainingSession, nothing_to_train_on};
 pub(crate) use settings::{

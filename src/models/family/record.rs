@@ -142,7 +142,7 @@ impl StoredModel {
         let Self { kind, version, settings, lexicon: Lexicon { tables, state: lexicon, .. }, state, .. } = self.clone();
         let conditions = settings.conditions();
         let record = Record::Language(LanguageRecord { kind, version, settings, lexicon, state }.into());
-        Ok(Generation { number: 0, training, tables, state: record.encode()?, conditions, is_checkpoint: false })
+        Ok(Generation { training, tables, state: record.encode()?, conditions, ..Generation::default() })
     }
 }
 
@@ -177,6 +177,18 @@ pub(crate) fn no_generation(db: &Db, model: &str, number: u64) -> Result<Error> 
         numbers => format!("keeps {numbers}"),
     };
     Ok(Error::NotFound(format!("{model} has no generation {number}; it is at {current} and {others}")))
+}
+
+/// Refuses to call a new model `MODEL@NUMBER` if that model keeps generations, since it would hide one.
+pub(crate) fn check_new_name(db: &Db, name: &str) -> Result<()> {
+    match split_generation(name) {
+        Some((model, _)) if db.history(model)?.limit > 0 && db.generation(name)?.is_none() => {
+            Err(Error::Usage(format!(
+                "{name} names a generation of {model}, which never changes; use another name, or `rollback` {model} to it"
+            )))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Refuses a name that could not be typed in a command, or after the colon of `STORE:NAME`.

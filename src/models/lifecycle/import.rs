@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::ModelInfo;
 use crate::corpus::{Compression, Source};
-use crate::models::family::{Import, Imported, StoredModel, check_name};
+use crate::models::family::{Import, Imported, StoredModel, check_name, check_new_name};
 use crate::models::interchange::ModelFormat;
 use crate::models::projection::{FrameNames, Projection};
 use crate::models::{StoreAccess, registry};
@@ -55,6 +55,7 @@ pub(crate) fn import(
 
     let (writer, budget, monitor) = (open_writer()?, store.writing_budget(), store.monitor());
     let db = writer.db();
+    check_new_name(db, name)?;
     if !options.force && db.generation(name)?.is_some() {
         let store = db.path().display();
         return Err(Error::Exists(format!("{store} has a model called {name}; add --force to replace it")));

@@ -33,10 +33,11 @@ pub(crate) fn roll_back(writer: &Writer, name: &str, wanted: Option<u64>) -> Res
     };
     let current = require_model(db, name)?;
     let (from, history) = (current.number, db.history(name)?);
-    let previous = history.kept.iter().map(|kept| kept.number).filter(|&number| number < from).max();
+    let previous = history.kept.iter().map(|kept| kept.number).find(|&number| number == current.parent);
     let number = wanted.or(previous).ok_or_else(|| {
         Error::NotFound(format!(
-            "{name} keeps no generation before {from}; `train --keep-generations N` keeps them from then on"
+            "{name} does not keep a generation that {from} replaced; name one that `info` lists with --to, or keep them \
+             from now on with `train --keep-generations N`"
         ))
     })?;
     let generation = match db.kept_generation(name, number)? {

@@ -3,8 +3,8 @@
 use super::upkeep::load_trained;
 use super::{Definition, ModelInfo, TrainOptions};
 use crate::models::family::{
-    LanguageRecord, ModelFamily, ModelKind, Record, StoredModel, TrainingSession, check_name, nothing_to_train_on,
-    require_model,
+    LanguageRecord, ModelFamily, ModelKind, Record, StoredModel, TrainingSession, check_name, check_new_name,
+    nothing_to_train_on, require_model,
 };
 use crate::models::lexicon::Job;
 use crate::models::{StoreAccess, registry};
@@ -23,6 +23,7 @@ pub(crate) fn train(store: &dyn StoreAccess, name: &str, options: &TrainOptions)
     check_name(name)?;
     options.check()?;
     let writer = store.writer()?;
+    check_new_name(writer.db(), name)?;
     let start = Start::choose(writer.db(), name, &TrainOptions { keep_generations: None, ..options.clone() })?;
     let keep = || options.keep_generations.map_or(Ok(()), |limit| writer.keep_generations(name, limit as u64));
     // Before, so that the generation that this training replaces is kept too; and after, for a new model.

@@ -80,7 +80,7 @@ impl OpenModel {
             return Ok(());
         } else {
             "they see units differently; train both with the same --no-framenet, --frame-map, --no-connectives, \
-             --no-periods and --lowercase, on the same --units"
+             --no-periods and --lowercase, in stores ingested with the same --units"
                 .into()
         };
         Err(Error::Unsupported(format!(

@@ -1,6 +1,5 @@
 //! Queries on a model's vectors.
 
-use ndarray::ArrayView1;
 use serde::Serialize;
 
 use super::OpenModel;
@@ -60,7 +59,7 @@ impl OpenModel {
 
     pub fn cosines(&self, vector: &[f32], most: usize) -> Result<Vec<f32>> {
         let vectors = self.vectors_like(vector)?;
-        let dot = |a: &[f32], b: &[f32]| ArrayView1::from(a).dot(&ArrayView1::from(b));
+        let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
         let length = |vector: &[f32]| dot(vector, vector).sqrt().max(f32::MIN_POSITIVE);
         let (scale, mut cosines) = (length(vector), Vec::new());
         let direction = Vec::from_iter(vector.iter().map(|value| value / scale));

@@ -3,9 +3,9 @@
 use super::Copier;
 use super::remains::{Catalog, unless_damaged};
 use crate::storage::catalog::{Generation, Training};
-use crate::storage::db::{decode, encode};
 use crate::storage::history::History;
 use crate::storage::keys::{self, BlockList, Family};
+use crate::storage::record::{decode, encode};
 use crate::storage::{Run, RunWriter};
 use crate::support::error::Result;
 use crate::support::unit::View;
@@ -35,7 +35,12 @@ impl Copier<'_> {
                 self.report.not_updatable.push(name.clone());
             }
             self.put(Family::Catalog, key, &encode(&generation)?)?;
-            if let Some(history) = catalog.records.get(&keys::history(&name)).and_then(|bytes| decode(bytes).ok()) {
+            if let Some(history) =
+                catalog.records.get(&keys::history(&name)).and_then(|bytes| decode::<History>(bytes).ok())
+            {
+                if !history.kept.is_empty() {
+                    self.monitor.warn(format!("the earlier generations that {name} kept are not copied"));
+                }
                 self.put(Family::Catalog, &keys::history(&name), &encode(&History { kept: Vec::new(), ..history })?)?;
             }
             self.report.models.push(name);

@@ -16,12 +16,14 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
+use crate::storage::caching::Caching;
 use crate::storage::commit::{self, CatalogRecords, FIRST_SCHEMA_WITH_COMMITS};
 use crate::storage::damage::TOO_MANY_FILES;
-use crate::storage::db::{Caching, Db, decode};
+use crate::storage::db::Db;
 use crate::storage::keys::{self, Family, Section};
 use crate::storage::open::tables;
 use crate::storage::options::RocksOptions;
+use crate::storage::record::decode;
 use crate::storage::run::Run;
 use crate::support::error::{AtPath, Error, Result};
 

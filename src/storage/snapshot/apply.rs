@@ -3,11 +3,9 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::reader::Snapshot;
 use super::recipe::Recipes;
-use super::writer::{RECIPES, SnapshotWriter};
-use super::{Manifest, SnapshotFile, id_text};
 use crate::storage::Db;
+use crate::storage::container::{Manifest, RECIPES, Snapshot, SnapshotFile, SnapshotWriter, id_text};
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 

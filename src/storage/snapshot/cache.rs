@@ -5,8 +5,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::reader::Snapshot;
-use super::{Manifest, SnapshotFile};
+use crate::storage::container::{Manifest, Snapshot, SnapshotFile};
 use crate::storage::{Db, SCHEMA_VERSION};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::monitor::Monitor;

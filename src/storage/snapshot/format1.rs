@@ -7,11 +7,8 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::file::MAGIC;
-use super::section::{SectionName, SectionWriter};
-use super::writer::SnapshotWriter;
-use super::{Manifest, Sink, SnapshotFile};
 use crate::storage::Family;
+use crate::storage::container::{MAGIC, Manifest, SectionName, SectionWriter, Sink, SnapshotFile, SnapshotWriter};
 use crate::storage::keys::{self, BlockList};
 use crate::support::budget::MIB;
 use crate::support::error::{AtPath, Error, Result};

@@ -6,9 +6,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
-use super::section::SectionName;
-use super::writer::SnapshotWriter;
-use super::{Manifest, Records, Sink};
+use crate::storage::container::{Manifest, Records, SectionName, Sink, SnapshotWriter};
 use crate::storage::history::History;
 use crate::storage::journal::unlearning_cursors;
 use crate::storage::keys::{self, BlockList, Family};

@@ -6,9 +6,7 @@ use std::path::Path;
 
 use super::pack::Contents;
 use super::recipe::{Recipe, Recipes};
-use super::section::{Digest, SectionName};
-use super::writer::{Digests, RECIPES, SnapshotWriter};
-use super::{Base, Manifest, Records};
+use crate::storage::container::{Base, Digest, Digests, Manifest, RECIPES, Records, SectionName, SnapshotWriter};
 use crate::storage::table::Refolding;
 use crate::storage::{Db, Generation, Run, encode};
 use crate::support::error::Result;

@@ -2,9 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::reader::Snapshot;
-use super::section::SectionName;
-use super::{Records, Sink};
+use crate::storage::container::{Records, SectionName, Sink, Snapshot};
 use crate::storage::table::Refolding;
 use crate::storage::{Caching, Db};
 use crate::support::error::{Error, Result};
@@ -24,7 +22,7 @@ pub(super) enum Recipe {
     Entries(Refolding),
 }
 
-/// What a patch lists under [`RECIPES`](super::writer::RECIPES).
+/// What a patch lists under [`RECIPES`](crate::storage::container::RECIPES).
 #[derive(Serialize, Deserialize)]
 pub(super) struct Recipes {
     /// Whether the runs of the new snapshot are compressed.

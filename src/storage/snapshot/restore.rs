@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rocksdb::WriteBatch;
 
-use super::{Manifest, SectionName, SnapshotFile};
+use crate::storage::container::{Manifest, SectionName, SnapshotFile};
 use crate::storage::lock::Lock;
 use crate::storage::{Db, Family, Generation, RunWriter, Scope, Writer};
 use crate::support::budget::Budget;

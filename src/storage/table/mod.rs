@@ -26,8 +26,9 @@ pub(crate) use packed_page::{PackedGrams, repack};
 pub(crate) use refolding::Refolding;
 pub(crate) use text_page::Texts;
 
+use super::caching::Caching;
 use super::catalog::Tables;
-use super::db::{Caching, Db};
+use super::db::Db;
 use super::keys::Family;
 use super::{Run, RunWriter};
 use crate::support::error::{Error, Result};

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Cursor, Format, Grams, Numbers, Page, PageBuilder, Texts, malformed_page};
-use crate::storage::snapshot::{Records, Sink};
+use crate::storage::container::{Records, Sink};
 use crate::storage::{Caching, Db, Run};
 use crate::support::error::{Error, Result};
 

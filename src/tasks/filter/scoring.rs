@@ -55,7 +55,7 @@ impl Scoring {
         if let Some(other) = against.filter(|other| other.styled_view() != model.styled_view()) {
             let (name, other) = (&model.info().name, &other.info().name);
             return Err(Error::Unsupported(format!(
-                "{name} and {other} read documents differently; train both with the same --view, on the same --units"
+                "{name} and {other} read documents differently; train both with the same --view, in stores ingested with the same --units"
             )));
         }
         let bytes = models.iter().map(|model| model.space().bytes / PARTS).min().unwrap_or_default();

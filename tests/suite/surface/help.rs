@@ -8,13 +8,11 @@ use crate::support::Sandbox;
 /// Each command that is not hidden, such as `coref train`, and whether it has no subcommands. The first is empty.
 pub fn commands() -> Vec<(String, bool)> {
     fn walk(command: &clap::Command, words: &str) -> Vec<(String, bool)> {
-        let shown = command.get_subcommands().filter(|sub| !sub.is_hide_set() && sub.get_name() != "help");
+        let shown = command.get_subcommands().filter(|sub| !sub.is_hide_set());
         let below = shown.flat_map(|sub| walk(sub, format!("{words} {}", sub.get_name()).trim_start()));
         [(words.into(), !command.has_subcommands())].into_iter().chain(below).collect()
     }
-    let mut command = semlm::cli::command();
-    command.build();
-    walk(&command, "")
+    walk(&semlm::cli::command(), "")
 }
 
 fn help(command: &str) -> String {

@@ -32,21 +32,21 @@ impl Weighter<u64, Arc<Page>> for PageBytes {
 
 /// Why a page could not be had. Unlike an [`Error`], a cursor can give it again and again.
 #[derive(Clone, Copy)]
-pub(super) enum Fault {
+pub(in crate::storage) enum Fault {
     Checksum(u64),
     Malformed(u64),
     Read(ErrorKind),
 }
 
 pub(in crate::storage) struct Snapshot {
-    pub(super) file: SnapshotFile,
+    pub(in crate::storage) file: SnapshotFile,
     directory: Section,
     /// By their offsets.
     pages: Cache<u64, Arc<Page>, PageBytes>,
 }
 
 impl Snapshot {
-    pub(super) fn new(file: SnapshotFile, directory: Section, cache_bytes: usize) -> Result<Self> {
+    pub(in crate::storage) fn new(file: SnapshotFile, directory: Section, cache_bytes: usize) -> Result<Self> {
         let bytes = cache_bytes.max(MIN_CACHE_BYTES);
         let options =
             OptionsBuilder::new().weight_capacity(bytes as u64).estimated_items_capacity(bytes >> 12).shards(4).build();
@@ -55,7 +55,7 @@ impl Snapshot {
         Ok(Self { file, directory, pages })
     }
 
-    pub(super) fn page(&self, link: Link, caching: Caching) -> Result<Arc<Page>, Fault> {
+    pub(in crate::storage) fn page(&self, link: Link, caching: Caching) -> Result<Arc<Page>, Fault> {
         if let Some(page) = self.pages.get(&link.offset) {
             return Ok(page);
         }
@@ -85,7 +85,7 @@ impl Snapshot {
         Page::new(page).ok_or(Fault::Malformed(offset))
     }
 
-    pub(super) fn error(&self, fault: Fault) -> Error {
+    pub(in crate::storage) fn error(&self, fault: Fault) -> Error {
         match fault {
             Fault::Checksum(offset) => self.file.damaged(&format!("fails its checksum in the page at byte {offset}")),
             Fault::Malformed(offset) => self.file.damaged(&format!("has a malformed page at byte {offset}")),
@@ -94,15 +94,15 @@ impl Snapshot {
     }
 
     /// A record of the directory.
-    pub(super) fn listed<T: DeserializeOwned>(&self, key: &[u8]) -> Result<Option<T>> {
+    pub(in crate::storage) fn listed<T: DeserializeOwned>(&self, key: &[u8]) -> Result<Option<T>> {
         SectionCursor::new(self, Some(self.directory), Caching::Keep).get(key)?.map(decode).transpose()
     }
 
-    pub(super) fn manifest(&self) -> Result<Manifest> {
+    pub(in crate::storage) fn manifest(&self) -> Result<Manifest> {
         self.listed(MANIFEST)?.ok_or_else(|| self.file.damaged("has no manifest"))
     }
 
-    pub(super) fn section(&self, name: SectionName) -> Result<Option<Section>> {
+    pub(in crate::storage) fn section(&self, name: SectionName) -> Result<Option<Section>> {
         self.listed(&name.key())
     }
 
@@ -119,7 +119,7 @@ impl Snapshot {
     }
 
     /// Passes once over a section.
-    pub(super) fn for_each(&self, name: SectionName, each: &mut Sink) -> Result<()> {
+    pub(in crate::storage) fn for_each(&self, name: SectionName, each: &mut Sink) -> Result<()> {
         let mut cursor = self.cursor(name, Caching::Skip)?;
         cursor.seek(&[]);
         while let Some((key, value)) = cursor.item()? {

@@ -22,7 +22,7 @@ pub(crate) enum SectionName {
 
 impl SectionName {
     /// Its key in the file's directory.
-    pub(super) fn key(self) -> Vec<u8> {
+    pub(in crate::storage) fn key(self) -> Vec<u8> {
         match self {
             Self::Records(family) => [b"family/", family.name().as_bytes()].concat(),
             Self::Run(id) => [&b"run/"[..], &id.to_be_bytes()].concat(),
@@ -31,7 +31,7 @@ impl SectionName {
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Section {
+pub(in crate::storage) struct Section {
     pub root: Link,
     /// How many levels of branches are above the leaves. A branch lists the last key of each page below it.
     pub height: u8,
@@ -40,7 +40,7 @@ pub(super) struct Section {
 
 /// A hash of records that does not depend on how they are packed.
 #[derive(Default)]
-pub(super) struct Digest(Xxh3);
+pub(in crate::storage) struct Digest(Xxh3);
 
 impl Digest {
     pub fn add(&mut self, key: &[u8], value: &[u8]) {
@@ -55,7 +55,7 @@ impl Digest {
     }
 }
 
-pub(super) struct SectionWriter {
+pub(in crate::storage) struct SectionWriter {
     /// The open page of each level, from the leaves up.
     levels: Vec<PageBuilder>,
     last_key: Option<Vec<u8>>,

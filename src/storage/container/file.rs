@@ -17,7 +17,7 @@ use crate::support::zstd;
 /// The version of the container. The records inside have a schema version of their own.
 const FORMAT: u32 = 2;
 /// The first line of every format's head. A line of JSON with the versions follows it.
-pub(super) const MAGIC: &[u8] = b"semlm snapshot\n";
+pub(in crate::storage) const MAGIC: &[u8] = b"semlm snapshot\n";
 /// The head is a zstd frame that holds 119 bytes as they are. A release that knows only format 1, which is compressed
 /// as a whole, reads it too and asks to be upgraded.
 const HEAD_START: &[u8; 9] = b"\x28\xb5\x2f\xfd\x20\x77\xb9\x03\x00";
@@ -25,7 +25,7 @@ const HEAD_BYTES: usize = 128;
 /// The link to the directory's root, its height, and the hash of those.
 const TAIL_BYTES: usize = Link::BYTES + 1 + 8;
 /// Every format ends with this, and then the checksum of all that is before it.
-pub(super) const TRAILER_START: &[u8; 16] = b"\x5e\x2a\x4d\x18\x18\0\0\0semlmsum";
+pub(in crate::storage) const TRAILER_START: &[u8; 16] = b"\x5e\x2a\x4d\x18\x18\0\0\0semlmsum";
 const TRAILER_BYTES: u64 = 32;
 
 pub(super) fn head() -> Vec<u8> {
@@ -45,11 +45,11 @@ pub(super) fn tail(directory: Section) -> Vec<u8> {
 
 /// A file that ends as a snapshot or a patch does.
 pub(crate) struct SnapshotFile {
-    pub(super) path: PathBuf,
-    pub(super) file: File,
+    pub(in crate::storage) path: PathBuf,
+    pub(in crate::storage) file: File,
     /// The checksum that its trailer states for the `length` bytes before it.
-    pub(super) checksum: u128,
-    pub(super) length: u64,
+    pub(in crate::storage) checksum: u128,
+    pub(in crate::storage) length: u64,
 }
 
 impl SnapshotFile {
@@ -62,7 +62,7 @@ impl SnapshotFile {
     }
 
     /// Errors call the file `path`.
-    pub(super) fn of(file: File, path: &Path) -> Result<Self> {
+    pub(in crate::storage) fn of(file: File, path: &Path) -> Result<Self> {
         let length = file.metadata().at(path)?.len().saturating_sub(TRAILER_BYTES);
         let mut trailer = [[0; 16]; 2];
         let has_trailer =
@@ -86,11 +86,11 @@ impl SnapshotFile {
         self.length + TRAILER_BYTES
     }
 
-    pub(super) fn damaged(&self, what: &str) -> Error {
+    pub(in crate::storage) fn damaged(&self, what: &str) -> Error {
         Error::Damaged(format!("the snapshot {} {what}", self.path.display()))
     }
 
-    pub(super) fn content(&self) -> Result<impl BufRead> {
+    pub(in crate::storage) fn content(&self) -> Result<impl BufRead> {
         (&self.file).rewind().at(&self.path)?;
         Ok(BufReader::with_capacity(128 << 10, (&self.file).take(self.length)))
     }
@@ -103,7 +103,7 @@ impl SnapshotFile {
     }
 
     /// The directory of its sections, or `None` if it is of format 1, which has none.
-    pub(super) fn directory(&self) -> Result<Option<Section>> {
+    pub(in crate::storage) fn directory(&self) -> Result<Option<Section>> {
         let (mut head, mut tail) = ([0; HEAD_BYTES], [0; TAIL_BYTES]);
         if self.file.read_exact_at(&mut head, 0).is_err() || !head.starts_with(HEAD_START) {
             return Ok(None);
@@ -118,7 +118,7 @@ impl SnapshotFile {
     }
 
     /// Fails if the line of JSON in its head states a version from a newer release.
-    pub(super) fn require_known(&self, versions: &Value) -> Result<()> {
+    pub(in crate::storage) fn require_known(&self, versions: &Value) -> Result<()> {
         let is_newer = |key: &str, known: u32| versions[key].as_u64().is_some_and(|version| version > known.into());
         if !is_newer("format", FORMAT) && !is_newer("schema", SCHEMA_VERSION) {
             return Ok(());

@@ -18,13 +18,13 @@ use crate::support::monitor::Monitor;
 use crate::support::zstd;
 
 /// The keys in the directory that name no section.
-pub(super) const MANIFEST: &[u8] = b"manifest";
-pub(super) const RECIPES: &[u8] = b"recipes";
+pub(in crate::storage) const MANIFEST: &[u8] = b"manifest";
+pub(in crate::storage) const RECIPES: &[u8] = b"recipes";
 
 const LEVEL: i32 = 3;
 
 /// The file, as far as it is written.
-pub(super) struct Output<'a> {
+pub(in crate::storage) struct Output<'a> {
     file: BufWriter<Hashing<&'a File>>,
     path: &'a Path,
     monitor: &'a Monitor,
@@ -53,7 +53,7 @@ impl Output<'_> {
 
 /// Makes a snapshot's [id](Manifest::id) of the digests of its sections.
 #[derive(Default)]
-pub(super) struct Digests(BTreeMap<Vec<u8>, u128>);
+pub(in crate::storage) struct Digests(BTreeMap<Vec<u8>, u128>);
 
 impl Digests {
     pub fn insert(&mut self, name: SectionName, digest: u128) {
@@ -67,7 +67,7 @@ impl Digests {
     }
 }
 
-pub(super) struct SnapshotWriter<'a> {
+pub(in crate::storage) struct SnapshotWriter<'a> {
     pub output: Output<'a>,
     pub directory: BTreeMap<Vec<u8>, Vec<u8>>,
     pub digests: Digests,

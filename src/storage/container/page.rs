@@ -3,11 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 /// Above any record that a store holds.
-pub(super) const MAX_PAGE_BYTES: usize = 512 << 20;
+pub(in crate::storage) const MAX_PAGE_BYTES: usize = 512 << 20;
 
 /// Where a page lies in the file, and how to check it.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Link {
+pub(in crate::storage) struct Link {
     pub offset: u64,
     /// Its length in the file. If that is less than `bytes`, it is compressed.
     pub stored_bytes: u32,
@@ -32,7 +32,7 @@ impl Link {
 }
 
 /// Keys and values end to end, then where each of them ends, then the number of records.
-pub(super) struct Page {
+pub(in crate::storage) struct Page {
     bytes: Vec<u8>,
     ends_at: usize,
     records: usize,
@@ -85,7 +85,7 @@ impl Page {
 }
 
 #[derive(Default)]
-pub(super) struct PageBuilder {
+pub(in crate::storage) struct PageBuilder {
     bytes: Vec<u8>,
     ends: Vec<u32>,
 }

@@ -27,7 +27,7 @@ pub(in crate::storage) struct SectionCursor<'a> {
 }
 
 impl<'a> SectionCursor<'a> {
-    pub(super) fn new(snapshot: &'a Snapshot, section: Option<Section>, caching: Caching) -> Self {
+    pub(in crate::storage) fn new(snapshot: &'a Snapshot, section: Option<Section>, caching: Caching) -> Self {
         Self { snapshot, section, caching, keys: None, path: Vec::new(), is_on_record: Ok(false) }
     }
 
