@@ -53,7 +53,7 @@ struct Relations {
     #[arg(long)]
     format: Option<RelationFormat>,
     /// A folder with a pretrained RoBERTa to learn from; after training, needed only if it has moved
-    #[arg(long, value_name = "FOLDER")]
+    #[arg(long, value_name = "DIR")]
     encoder: Option<PathBuf>,
 }
 

@@ -19,7 +19,9 @@ struct Outline;
 impl VisitMut for Outline {
     fn visit_attributes_mut(&mut self, attributes: &mut Vec<Attribute>) {
         let is_promised = |name: &str| ["derive", "non_exhaustive", "default", "cfg"].contains(&name);
-        attributes.retain(|attribute| is_promised(&names(attribute.path())[0]));
+        // `store` holds in every build of this package.
+        let is_constant = |attribute: &Attribute| has(std::slice::from_ref(attribute), "cfg", "store");
+        attributes.retain(|attribute| is_promised(&names(attribute.path())[0]) && !is_constant(attribute));
     }
 
     fn visit_item_struct_mut(&mut self, item: &mut syn::ItemStruct) {
