@@ -153,6 +153,7 @@ pub fn command() -> clap::Command {
 /// 0 done, 1 failed, 2 wrong usage.
 pub fn run(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     process::return_freed_memory();
+    process::fit_address_space_limit();
     process::survive_file_size_limit();
     process::allow_many_open_files();
     let Arguments { shared, command } = match Arguments::try_parse_from(arguments) {

@@ -28,6 +28,15 @@ pub(super) fn return_freed_memory() {
     }
 }
 
+/// glibc reserves 64 MiB of address space for each thread's allocations, which `ulimit -v` counts although it is not used.
+pub(super) fn fit_address_space_limit() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    if getrlimit(Resource::As).current.is_some() {
+        // SAFETY: this only sets a limit of the allocator, under the allocator's own lock.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
+}
+
 /// Past a file-size limit, a write then fails as on a full disk.
 pub(super) fn survive_file_size_limit() {
     // SAFETY: ignoring a signal installs no handler.
