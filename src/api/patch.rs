@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::Serialize;
 
 use super::Store;
-use crate::storage::{Manifest, SnapshotFile, apply, id_text};
+use crate::storage::{Db, Manifest, SnapshotFile, apply, id_text};
 use crate::support::error::{AtPath, Error, Result};
 use crate::support::partial::Partial;
 use crate::support::shares;
@@ -83,12 +83,11 @@ impl Store {
         let (new, patch) = (new.as_ref(), SnapshotFile::open(patch.as_ref())?);
         // Claimed first: if `new` is this snapshot, another process may be about to replace it.
         let partial = Partial::new_file(new, options.force)?;
-        let old = SnapshotFile::open(&self.path)?.reader(
-            shares::PATCH_BASE_CACHE.of(self.query_budget()),
-            None,
-            &self.monitor,
-        )?;
-        let manifest = apply(&old, patch, partial.handle(), new, &self.monitor)?;
+        let manifest = apply(&self.base_of_patch(&self.path)?, patch, partial.handle(), new, &self.monitor)?;
         SnapshotInfo::of_finished(manifest, partial)
+    }
+
+    pub(super) fn base_of_patch(&self, snapshot: &Path) -> Result<Db> {
+        SnapshotFile::open(snapshot)?.reader(shares::PATCH_BASE_CACHE.of(self.query_budget()), None, &self.monitor)
     }
 }

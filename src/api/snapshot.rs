@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use super::{SnapshotInfo, Store};
 use crate::models::family::{ModelKind, Record, ScratchStore, Thresholds, require_generation};
 use crate::models::lifecycle::{prune_models, quantise_models, ship_model, warn_of_removed};
-use crate::storage::{Contents, Db, Generation, Run, Scope, SnapshotFile, split_generation};
+use crate::storage::{Contents, Db, Generation, Run, Scope, SnapshotFile};
 use crate::support::error::{Error, Result};
 use crate::support::partial::Partial;
-use crate::support::shares;
 
 /// What goes into a snapshot.
 #[derive(Clone, Debug, Default)]
@@ -61,7 +60,11 @@ impl Store {
         }
         let db = self.reader(if has_corpus { Scope::Everything } else { Scope::Models })?;
         let mut models = if has_corpus { db.generations()? } else { shipped_models(&db, &options.models)? };
-        let old = options.since.as_deref().map(|old| self.base_of_patch(old, file)).transpose()?;
+        let old = options.since.as_deref().map(|old| self.base_of_patch(old)).transpose()?;
+        if let Some(old) = options.since.as_deref().filter(|old| old.canonicalize().ok() == file.canonicalize().ok()) {
+            let old = old.display();
+            return Err(Error::Usage(format!("the patch would replace {old}, which it needs; name another file")));
+        }
         let partial = Partial::new_file(file, options.force)?;
         if has_corpus {
             warn_of_removed(&db, &models, &self.monitor)?;
@@ -74,8 +77,9 @@ impl Store {
             prune_models(&db, &mut models, thresholds, scratch, &self.monitor)?;
         }
         let db_of = |run: &Run| scratch.as_ref().filter(|_| run.id >= first_new).map_or(&db, ScratchStore::db);
-        let quantised = options.quantize.map(|_| quantise_models(&db, &mut models)).transpose()?;
-        let quantised = BTreeMap::from_iter(quantised.into_iter().flatten());
+        let quantised =
+            options.quantize.map(|_| quantise_models(&db, &mut models, db_of, &self.monitor)).transpose()?;
+        let quantised = quantised.unwrap_or_default();
         let mut contents = Contents::new(has_corpus.then_some(&db), &models)?;
         for run in models.values().flat_map(Generation::runs) {
             let quantise = quantised.get(&run.id);
@@ -88,17 +92,6 @@ impl Store {
             None => contents.write(partial.handle(), file, options.compress, &self.monitor),
         };
         SnapshotInfo::of_finished(manifest?, partial)
-    }
-
-    fn base_of_patch(&self, old: &Path, patch: &Path) -> Result<Db> {
-        let snapshot = SnapshotFile::open(old)?;
-        if old.canonicalize().ok() == patch.canonicalize().ok() {
-            return Err(Error::Usage(format!(
-                "the patch would replace {}, which it needs; name another file",
-                old.display()
-            )));
-        }
-        snapshot.reader(shares::PATCH_BASE_CACHE.of(self.query_budget()), None, &self.monitor)
     }
 
     /// Checks a snapshot and makes this store of it. A failure leaves nothing behind.
@@ -114,8 +107,7 @@ fn shipped_models(db: &Db, names: &[String]) -> Result<BTreeMap<String, Generati
     while let Some(name) = wanted.pop() {
         let generation = require_generation(db, &name)?;
         // A kept generation is shipped under its model's own name.
-        let own_name = split_generation(&name).filter(|_| !matches!(db.generation(&name), Ok(Some(_))));
-        let own_name = own_name.map_or(name.as_str(), |(model, _)| model).to_owned();
+        let own_name = db.model_and_number(&name)?.0.to_owned();
         if models.get(&own_name).is_some_and(|other: &Generation| other.number != generation.number) {
             return Err(Error::Usage(format!("a snapshot holds one generation of {own_name}; name only one")));
         }

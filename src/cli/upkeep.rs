@@ -11,7 +11,8 @@ use super::terminal::counted;
 use crate::{Compacted, Migrated, RestoreOptions, Result, Salvaged, SnapshotOptions};
 
 #[derive(Args)]
-#[command(after_help = "Examples:\n  semlm snapshot news.store backup.semlm\n  \
+#[command(after_help = "--quantize also rounds the numbers of an imported ARPA model.\n\n\
+    Examples:\n  semlm snapshot news.store backup.semlm\n  \
     semlm snapshot news.store trigram.semlm --model trigram\n  \
     semlm snapshot news.store tuesday.patch --model trigram --since monday.semlm")]
 pub(super) struct Snapshot {

@@ -9,7 +9,7 @@ use crate::english::Annotator;
 use crate::models::StoreAccess;
 use crate::models::family::{ModelKind, require_generation};
 use crate::models::lifecycle::ModelInfo;
-use crate::storage::{Db, Scope, split_generation};
+use crate::storage::{Db, Scope};
 use crate::support::budget::{Budget, MIB, locked};
 use crate::support::error::{Error, Result};
 use crate::support::shares;
@@ -131,7 +131,7 @@ impl OpenState {
             let view = model.view.filter(|_| model.kind != ModelKind::Index)?;
             Some(view.styled(model.units.unwrap_or_default()))
         };
-        let kept = match split_generation(name) {
+        let kept = match self.db.model_and_number(name)?.1 {
             Some(_) => Some(ModelInfo::new(name, &require_generation(&self.db, name)?, &self.db.corpus()?)?),
             None => None,
         };

@@ -24,11 +24,6 @@ pub(crate) struct Kept {
     pub replaced: Date,
 }
 
-/// `trigram@3` as the model and the number.
-pub(crate) fn split_generation(name: &str) -> Option<(&str, u64)> {
-    name.rsplit_once('@').and_then(|(model, number)| Some((model, number.parse().ok()?)))
-}
-
 impl Db {
     pub fn history(&self, model: &str) -> Result<History> {
         Ok(self.record(Family::Catalog, &keys::history(model))?.unwrap_or_default())
@@ -57,14 +52,23 @@ impl Db {
         Ok(all)
     }
 
-    /// The current generation of the model with this name or, if there is none, the one that `MODEL@NUMBER` names.
+    /// The model that a name stands for, and the number in `MODEL@NUMBER`. A model that is itself called so comes first.
+    pub fn model_and_number<'a>(&self, name: &'a str) -> Result<(&'a str, Option<u64>)> {
+        let numbered = name.rsplit_once('@').and_then(|(model, number)| Some((model, number.parse().ok()?)));
+        Ok(match numbered {
+            Some((model, number)) if self.generation(name)?.is_none() && self.generation(model)?.is_some() => {
+                (model, Some(number))
+            }
+            _ => (name, None),
+        })
+    }
+
+    /// The generation that a name stands for: a model's current one, unless the name gives a number.
     pub fn named_generation(&self, name: &str) -> Result<Option<Generation>> {
-        match (self.generation(name)?, split_generation(name)) {
-            (None, Some((model, number))) => match self.generation(model)? {
-                Some(current) if current.number != number => self.kept_generation(model, number),
-                current => Ok(current),
-            },
-            (found, _) => Ok(found),
+        let (model, number) = self.model_and_number(name)?;
+        match (self.generation(model)?, number) {
+            (Some(current), Some(number)) if current.number != number => self.kept_generation(model, number),
+            (current, _) => Ok(current),
         }
     }
 }

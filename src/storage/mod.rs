@@ -17,6 +17,8 @@ mod drafts;
 mod extents;
 mod feeds;
 #[cfg(store)]
+mod filler;
+#[cfg(store)]
 mod fork;
 mod hashing;
 mod history;
@@ -69,7 +71,6 @@ pub(crate) use documents::{Date, Origin, StoredDocument, date_of, time_of};
 pub(crate) use extents::{Extent, Stretch};
 pub(crate) use feeds::{Checked, Feed, FileIdentity, Mark, OpenLine};
 pub(crate) use hashing::Hashing;
-pub(crate) use history::split_generation;
 #[cfg(store)]
 pub(crate) use journal::{Appender, Change};
 pub(crate) use keys::Family;

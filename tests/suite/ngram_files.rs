@@ -346,3 +346,20 @@ fn a_model_with_its_own_frame_map_is_imported_with_it() {
     assert_contains(&sandbox.error("train s wide --frame-map wide.tsv"), "wide.tsv:1: this is not UTF-8");
     assert_contains(&sandbox.error("eval s m --items wide.tsv"), "wide.tsv:1: this is not UTF-8");
 }
+
+#[test]
+fn a_quantised_import_states_its_smaller_size() {
+    let (sandbox, mut rng) = (Sandbox::new(), Rng::with_seed(1));
+    let words = (0..200).map(|word| format!("w{word}")).collect_vec();
+    let unigrams = words.iter().map(|word| format!("-2.4\t{word}\t-0.3\n")).join("");
+    let pairs = words.iter().cartesian_product(&words);
+    let bigrams = pairs.map(|(first, second)| format!("{:.6}\t{first} {second}\n", -2.0 - rng.f64())).join("");
+    let head = "\\data\\\nngram 1=202\nngram 2=40000\n\n\\1-grams:\n-99\t<s>\t0\n-1\t</s>\n";
+    sandbox.write("model.arpa", format!("{head}{unigrams}\n\\2-grams:\n{bigrams}\n\\end\\\n"));
+    sandbox.run("import store model model.arpa --format arpa");
+    sandbox.run("snapshot store small.semlm --quantize 8");
+    let bytes = |store| sandbox.json(&format!("info {store}"))["models"]["model"]["bytes"].as_f64().unwrap();
+    let file = sandbox.path("small.semlm").metadata().unwrap().len() as f64;
+    assert!(bytes("small.semlm") < 0.7 * bytes("store"));
+    assert!((bytes("small.semlm") / file - 1.0).abs() < 0.2);
+}

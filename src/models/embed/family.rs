@@ -132,7 +132,7 @@ impl ModelFamily for VectorFamily {
     #[cfg(store)]
     fn quantise(&self, model: &mut StoredModel) -> Result<Vec<RunRewrite>> {
         let mut state: VectorState = model.decode_state()?;
-        let (runs, dim) = (state.quantise(&mut model.lexicon.tables), state.settings.dim);
+        let (runs, dim) = (state.quantise(&model.lexicon.tables), state.settings.dim);
         model.state = encode(&state)?;
         let rewrite = |run| -> RunRewrite { (run, Box::new(move |block| quantise_block(block, dim))) };
         Ok(runs.into_iter().map(rewrite).collect())

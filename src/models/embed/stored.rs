@@ -72,19 +72,18 @@ impl VectorState {
         }
     }
 
-    /// Changes this state and its tables to those of vectors in a byte a number. Returns the ids of the runs whose
-    /// values must go through [`quantise_block`](super::matrix::quantise_block) to match.
-    pub fn quantise(&mut self, tables: &mut Tables) -> Vec<u64> {
-        let bytes = |precision: Precision| (self.rows * precision.row_bytes(self.settings.dim)) as u64;
-        let mut ids = Vec::new();
-        for part in [Part::Input, Part::Output].into_iter().filter(|_| self.precision == Precision::Full) {
-            for run in tables.get_mut(part.name()).into_iter().flatten() {
-                run.bytes = run.bytes.saturating_sub(bytes(Precision::Full)) + bytes(Precision::Byte);
-                ids.push(run.id);
-            }
+    /// Changes this state to that of vectors in a byte a number. Returns the ids of the runs whose values must go through
+    /// [`quantise_block`](super::matrix::quantise_block) to match.
+    pub fn quantise(&mut self, tables: &Tables) -> Vec<u64> {
+        if std::mem::replace(&mut self.precision, Precision::Byte) == Precision::Byte {
+            return Vec::new();
         }
-        self.precision = Precision::Byte;
-        ids
+        [Part::Input, Part::Output]
+            .iter()
+            .filter_map(|part| tables.get(part.name()))
+            .flatten()
+            .map(|run| run.id)
+            .collect()
     }
 
     pub(super) fn layout(&self, part: Part) -> Layout {
@@ -185,6 +184,11 @@ impl Embeddings for VectorModel {
             return Ok(None);
         }
         Ok(Some(self.input.reader().row(id)?.to_vec()))
+    }
+
+    fn output_vector(&self, id: u32) -> Result<Option<Vec<f32>>> {
+        let output = self.output.as_ref().filter(|_| (id as usize) < self.state.rows);
+        output.map(|matrix| Ok(matrix.reader().row(id)?.to_vec())).transpose()
     }
 
     fn nearest(&self, vector: &[f32], except: &[u32], top: usize, lexicon: &Lexicon) -> Result<Vec<(u32, f32)>> {

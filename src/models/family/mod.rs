@@ -37,7 +37,8 @@ pub(crate) struct Description {
 }
 
 /// A run's id, and the function that turns each of its stored values into what a snapshot holds.
-pub(crate) type RunRewrite = (u64, Box<dyn Fn(&[u8]) -> Vec<u8>>);
+pub(crate) type RunRewrite = (u64, Rewrite);
+pub(crate) type Rewrite = Box<dyn Fn(&[u8]) -> Vec<u8>>;
 
 /// The code of a family of models. Apart from [`train`](Self::train), no method is called on an
 /// [empty](StoredModel::is_empty) model.

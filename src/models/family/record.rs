@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{DIM, EPOCHS, HOLDOUT, ModelKind, ModelSettings, ORDER, SEED, Value, WINDOW};
 use crate::models::lexicon::{Lexicon, LexiconState};
-use crate::storage::{Db, Generation, Tables, Training, decode, encode, split_generation};
+use crate::storage::{Db, Generation, Tables, Training, decode, encode};
 use crate::support::error::{Error, Result};
 use crate::support::unit::View;
 
@@ -162,9 +162,9 @@ pub(crate) fn require_model(db: &Db, name: &str) -> Result<Generation> {
 
 /// As [`require_model`], for a query, which may also name a kept generation as `MODEL@NUMBER`.
 pub(crate) fn require_generation(db: &Db, name: &str) -> Result<Generation> {
-    match (db.named_generation(name)?, split_generation(name)) {
+    match (db.named_generation(name)?, db.model_and_number(name)?) {
         (Some(generation), _) => Ok(generation),
-        (None, Some((model, number))) if db.generation(model)?.is_some() => Err(no_generation(db, model, number)?),
+        (None, (model, Some(number))) => Err(no_generation(db, model, number)?),
         (None, _) => require_model(db, name),
     }
 }
@@ -181,12 +181,10 @@ pub(crate) fn no_generation(db: &Db, model: &str, number: u64) -> Result<Error> 
 
 /// Refuses to call a new model `MODEL@NUMBER` if that model keeps generations, since it would hide one.
 pub(crate) fn check_new_name(db: &Db, name: &str) -> Result<()> {
-    match split_generation(name) {
-        Some((model, _)) if db.history(model)?.limit > 0 && db.generation(name)?.is_none() => {
-            Err(Error::Usage(format!(
-                "{name} names a generation of {model}, which never changes; use another name, or `rollback` {model} to it"
-            )))
-        }
+    match db.model_and_number(name)? {
+        (model, Some(_)) if db.history(model)?.limit > 0 => Err(Error::Usage(format!(
+            "{name} names a generation of {model}, which never changes; use another name, or `rollback` {model} to it"
+        ))),
         _ => Ok(()),
     }
 }

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::ModelInfo;
 use crate::models::family::{no_generation, require_model};
-use crate::storage::{Db, Writer, split_generation};
+use crate::storage::{Db, Writer};
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 
@@ -27,10 +27,7 @@ pub struct RolledBack {
 /// See [`Store::rollback`](crate::Store::rollback).
 pub(crate) fn roll_back(writer: &Writer, name: &str, wanted: Option<u64>) -> Result<RolledBack> {
     let db = writer.db();
-    let (name, wanted) = match split_generation(name) {
-        Some((model, number)) if wanted.is_none() && db.generation(name)?.is_none() => (model, Some(number)),
-        _ => (name, wanted),
-    };
+    let (name, wanted) = if wanted.is_some() { (name, wanted) } else { db.model_and_number(name)? };
     let current = require_model(db, name)?;
     let (from, history) = (current.number, db.history(name)?);
     let previous = history.kept.iter().map(|kept| kept.number).find(|&number| number == current.parent);

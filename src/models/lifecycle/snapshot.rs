@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::upkeep::load_trained;
-use crate::models::family::{RunRewrite, ScratchStore, Thresholds};
+use crate::models::family::{Rewrite, ScratchStore, Thresholds};
 use crate::models::lexicon::POSTINGS;
-use crate::storage::{Db, Generation};
+use crate::storage::{Db, Generation, Run};
 use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 
@@ -59,13 +59,33 @@ pub(crate) fn prune_models(
 }
 
 /// Makes these generations of `db` describe their vectors or probabilities as one byte a number, and returns how their
-/// runs must be rewritten to match.
-pub(crate) fn quantise_models(db: &Db, models: &mut BTreeMap<String, Generation>) -> Result<Vec<RunRewrite>> {
-    let mut rewrites = Vec::new();
+/// runs must be rewritten to match, by id. `db_of` says where a run is.
+pub(crate) fn quantise_models<'a>(
+    db: &Db,
+    models: &mut BTreeMap<String, Generation>,
+    db_of: impl Fn(&Run) -> &'a Db,
+    monitor: &Monitor,
+) -> Result<BTreeMap<u64, Rewrite>> {
+    let mut rewrites = BTreeMap::new();
     for (name, generation) in models {
         let Some((family, mut model)) = load_trained(db, name, generation)? else { continue };
         rewrites.extend(family.quantise(&mut model)?);
+        for run in model.lexicon.tables.values_mut().flatten() {
+            if let Some(rewrite) = rewrites.get(&run.id) {
+                run.bytes = rewritten_bytes(db_of(run), run, rewrite, monitor)?;
+            }
+        }
         *generation = Generation { number: generation.number, ..model.generation(generation.training)? };
     }
     Ok(rewrites)
+}
+
+/// The size of a run once it is rewritten. The catalog states it, and is written before the run.
+fn rewritten_bytes(db: &Db, run: &Run, rewrite: &Rewrite, monitor: &Monitor) -> Result<u64> {
+    let (mut before, mut after) = (0, 0);
+    db.for_each_in_run(run, |_, value| {
+        (before, after) = (before + value.len(), after + rewrite(value).len());
+        monitor.check()
+    })?;
+    Ok((u128::from(run.bytes) * after as u128 / before.max(1) as u128) as u64)
 }

@@ -14,6 +14,9 @@ pub(crate) trait Embeddings: Sync {
     /// A unit's vector, if it has one.
     fn vector(&self, id: u32) -> Result<Option<Vec<f32>>>;
 
+    /// The vector with which a unit is predicted, if it has one. Imported models have none.
+    fn output_vector(&self, id: u32) -> Result<Option<Vec<f32>>>;
+
     /// The `top` ids other than `except` whose vectors are nearest to `vector`, with their cosines. Where a tie decides
     /// which are among them, the first tokens of `lexicon` win. It uses the threads of the pool that it is called in.
     fn nearest(&self, vector: &[f32], except: &[u32], top: usize, lexicon: &Lexicon) -> Result<Vec<(u32, f32)>>;

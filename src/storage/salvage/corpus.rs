@@ -74,7 +74,7 @@ impl Copier<'_> {
             self.monitor.progress("copying documents", tally.corpus.documents, Some(recorded.documents), "")?;
             self.copy_document(document, &mut tally)
         })?;
-        self.write_batch()?;
+        self.records.flush()?;
         let is_whole = catalog.is_current && Corpus { texts: recorded.texts, ..tally.corpus.clone() } == recorded;
         // Without the MANIFEST, only the totals can show that no table is missing.
         self.report.uncertain |= remains.listed().is_none() && !is_whole;
@@ -87,9 +87,9 @@ impl Copier<'_> {
         }
 
         let Tally { corpus, lost_documents, lost_names } = tally;
-        self.put(Family::Catalog, keys::CORPUS, &encode(&corpus)?)?;
+        self.records.put(Family::Catalog, keys::CORPUS, &encode(&corpus)?)?;
         for family in [Family::Documents, Family::Sequences] {
-            self.put(family, keys::REVISION, &encode(&corpus.revision)?)?;
+            self.records.put(family, keys::REVISION, &encode(&corpus.revision)?)?;
         }
         let report = &mut self.report;
         report.documents = corpus.documents;
@@ -140,8 +140,8 @@ impl Copier<'_> {
         self.copy_text(&mut document)?;
         tally.corpus.count(&document, 1);
         tally.corpus.next_document = tally.corpus.next_document.max(document.id);
-        self.put(Family::Documents, &Section::Documents.key(&[], document.id), &encode(&document)?)?;
-        document.index_keys().try_for_each(|key| self.put(Family::Documents, &key, &[]))
+        self.records.put(Family::Documents, &Section::Documents.key(&[], document.id), &encode(&document)?)?;
+        document.index_keys().try_for_each(|key| self.records.put(Family::Documents, &key, &[]))
     }
 
     /// A document whose text is damaged is still of use, and is copied without it.
@@ -156,7 +156,7 @@ impl Copier<'_> {
             return Ok(());
         };
         document.text_keys().chain(document.place_keys()).try_for_each(|key| {
-            db.bytes(Family::Sequences, &key)?.map_or(Ok(()), |value| self.put(Family::Sequences, &key, &value))
+            db.bytes(Family::Sequences, &key)?.map_or(Ok(()), |value| self.records.put(Family::Sequences, &key, &value))
         })
     }
 
@@ -165,7 +165,7 @@ impl Copier<'_> {
             return Ok(());
         }
         let keys = keys::block(list, view, numbers.start)..keys::block(list, view, numbers.end);
-        db.for_each_record(Family::Sequences, keys, |key, value| self.put(Family::Sequences, key, value))
+        db.for_each_record(Family::Sequences, keys, |key, value| self.records.put(Family::Sequences, key, value))
     }
 
     /// A feed says how much of its file is stored. If some of that may be lost, the feed is set back, so that ingesting
@@ -193,8 +193,8 @@ impl Copier<'_> {
             }
         }
         tally.corpus.next_document = tally.corpus.next_document.max(feed.id);
-        self.put(Family::Documents, &Section::Feeds.key(&[], feed.id), &encode(&feed)?)?;
-        feed.index_keys().try_for_each(|key| self.put(Family::Documents, &key, &[]))
+        self.records.put(Family::Documents, &Section::Feeds.key(&[], feed.id), &encode(&feed)?)?;
+        feed.index_keys().try_for_each(|key| self.records.put(Family::Documents, &key, &[]))
     }
 
     /// The remaining records keep files from being read again, which is right only if no document is lost.
@@ -205,6 +205,6 @@ impl Copier<'_> {
         else {
             return Ok(());
         };
-        db.for_each_record(Family::Documents, keys(), |key, value| self.put(Family::Documents, key, value))
+        db.for_each_record(Family::Documents, keys(), |key, value| self.records.put(Family::Documents, key, value))
     }
 }

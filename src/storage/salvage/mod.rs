@@ -9,10 +9,10 @@ mod remains;
 
 use std::path::Path;
 
-use rocksdb::WriteBatch;
 use serde::Serialize;
 
 use super::db::Db;
+use super::filler::Filler;
 use super::keys::{self, Family};
 use super::lock::Lock;
 use super::open::tables;
@@ -25,8 +25,6 @@ use crate::support::monitor::Monitor;
 use crate::support::partial::Partial;
 use crate::support::shares;
 use remains::Remains;
-
-const BATCH_BYTES: usize = 256 << 10;
 
 /// What [`Store::salvage`](crate::Store::salvage) copied, and what it could not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -94,33 +92,21 @@ fn copy(old: &Path, writer: &Writer, budget: Budget, monitor: &Monitor) -> Resul
         remains: &remains,
         writer,
         monitor,
-        batch: WriteBatch::default(),
+        records: Filler::new(writer, monitor),
         report: Salvaged { uncertain: !catalog.is_current, ..Salvaged::default() },
     };
     let whole_views = copier.copy_corpus(&catalog)?;
     copier.copy_models(&catalog, &whole_views)?;
-    copier.put(Family::Catalog, keys::SCHEMA, &catalog.schema.to_be_bytes())?;
-    copier.write_batch()?;
+    copier.records.put(Family::Catalog, keys::SCHEMA, &catalog.schema.to_be_bytes())?;
+    copier.records.flush()?;
     Ok(copier.report)
 }
 
-/// Writes records to the new store. That has no name yet, so it need not be consistent until the end.
+/// Decides what goes into the new store.
 struct Copier<'a> {
     remains: &'a Remains,
     writer: &'a Writer,
     monitor: &'a Monitor,
-    batch: WriteBatch,
+    records: Filler<'a>,
     report: Salvaged,
-}
-
-impl Copier<'_> {
-    fn put(&mut self, family: Family, key: &[u8], value: &[u8]) -> Result<()> {
-        self.batch.put_cf(self.writer.db().family(family)?, key, value);
-        if self.batch.size_in_bytes() > BATCH_BYTES { self.write_batch() } else { Ok(()) }
-    }
-
-    fn write_batch(&mut self) -> Result<()> {
-        self.monitor.check()?;
-        self.writer.write(std::mem::take(&mut self.batch))
-    }
 }

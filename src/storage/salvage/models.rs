@@ -12,7 +12,7 @@ use crate::support::unit::View;
 
 impl Copier<'_> {
     pub(super) fn copy_models(&mut self, catalog: &Catalog, whole_views: &[View]) -> Result<()> {
-        self.write_batch()?;
+        self.records.flush()?;
         let (mut next_run, mut done) = (0, 0);
         for (key, record) in &catalog.records {
             let Some(name) = key.strip_prefix(keys::MODEL_PREFIX) else { continue };
@@ -34,18 +34,22 @@ impl Copier<'_> {
                 generation.training = None;
                 self.report.not_updatable.push(name.clone());
             }
-            self.put(Family::Catalog, key, &encode(&generation)?)?;
+            self.records.put(Family::Catalog, key, &encode(&generation)?)?;
             if let Some(history) =
                 catalog.records.get(&keys::history(&name)).and_then(|bytes| decode::<History>(bytes).ok())
             {
                 if !history.kept.is_empty() {
                     self.monitor.warn(format!("the earlier generations that {name} kept are not copied"));
                 }
-                self.put(Family::Catalog, &keys::history(&name), &encode(&History { kept: Vec::new(), ..history })?)?;
+                self.records.put(
+                    Family::Catalog,
+                    &keys::history(&name),
+                    &encode(&History { kept: Vec::new(), ..history })?,
+                )?;
             }
             self.report.models.push(name);
         }
-        self.put(Family::Catalog, keys::NEXT_RUN, &encode(&next_run)?)
+        self.records.put(Family::Catalog, keys::NEXT_RUN, &encode(&next_run)?)
     }
 
     fn whole_generation(&self, record: &[u8]) -> Result<Option<Generation>> {

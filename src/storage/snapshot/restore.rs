@@ -2,9 +2,8 @@
 
 use std::path::Path;
 
-use rocksdb::WriteBatch;
-
 use crate::storage::container::{Manifest, SectionName, SnapshotFile};
+use crate::storage::filler::Filler;
 use crate::storage::lock::Lock;
 use crate::storage::{Db, Family, Generation, RunWriter, Scope, Writer};
 use crate::support::budget::Budget;
@@ -12,8 +11,6 @@ use crate::support::error::{Error, Result};
 use crate::support::monitor::Monitor;
 use crate::support::partial::Partial;
 use crate::support::shares;
-
-const BATCH_BYTES: usize = 256 << 10;
 
 impl SnapshotFile {
     /// A failure leaves `store` as it was. Only with `force` may there be a store already.
@@ -35,17 +32,11 @@ impl SnapshotFile {
 
 /// Fills a blank store with a snapshot's records and runs, in the snapshot's own schema version.
 fn copy(source: &Db, writer: Writer, monitor: &Monitor) -> Result<()> {
+    let mut records = Filler::new(&writer, monitor);
     for family in Family::RECORDS {
-        let (handle, mut batch) = (writer.db().family(family)?, WriteBatch::default());
-        source.snapshot()?.for_each(SectionName::Records(family), &mut |key, value| {
-            batch.put_cf(handle, key, value);
-            if batch.size_in_bytes() > BATCH_BYTES {
-                writer.write(std::mem::take(&mut batch))?;
-            }
-            monitor.check()
-        })?;
-        writer.write(batch)?;
+        source.snapshot()?.for_each(SectionName::Records(family), &mut |key, value| records.put(family, key, value))?;
     }
+    records.flush()?;
     for (done, run) in (0..).zip(source.generations()?.values().flat_map(Generation::runs)) {
         monitor.progress("unpacking tables", done, None, "")?;
         RunWriter::with_id(writer.db(), run.family, run.id).copy(source, run, monitor)?;
