@@ -39,7 +39,10 @@ class IngestOptions(InputOptions, total=False):
     """Which documents are added, and which models are then updated. Each is the command's flag of that name."""
 
     views: str | Iterable[str]
-    """By default documents go to `fc`, `ec`, `events` and `tokens`, and sequences to `tokens`. Or `arguments`."""
+    """By default documents go to `fc`, `ec`, `events` and `tokens`, and sequences to `tokens`.
+
+    The other views are `arguments` and `participants`.
+    """
     train: str | Iterable[str]
     """The models to bring up to date."""
     replace: bool
@@ -71,6 +74,8 @@ class FilterOptions(InputOptions, total=False):
     """Keeps this share of the documents: those of the lowest perplexity, or with `against` of the lowest difference."""
     field_prefix: str
     """Stands before the names of the added fields, which a record must not have already."""
+    tokenised: bool
+    """Takes each line of a document's text as the model's units, and not as English."""
 
 
 INPUT_DEFAULTS: InputOptions = {
@@ -97,6 +102,7 @@ FILTER_DEFAULTS: FilterOptions = {
     "max_difference": None,
     "keep_best": None,
     "field_prefix": "",
+    "tokenised": False,
 }
 
 

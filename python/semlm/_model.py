@@ -220,13 +220,14 @@ class Model:
         against: "Model | str | None" = None,
         field_prefix: str = "",
         skip_bad: bool = False,
+        tokenised: bool = False,
     ) -> dict[str, list[Any]]:
         """The fields that `score_documents` adds, for texts of prose: a list of each, as `datasets.map` takes them.
 
         A text that is empty, `None`, or malformed under `skip_bad` has the perplexity `None`.
         """
         require_many(texts, "texts")
-        given = self._filter_options({"against": against, "skip_bad": skip_bad})
+        given = self._filter_options({"against": against, "skip_bad": skip_bad, "tokenised": tokenised})
         scores = self._open.native.document_scores(["" if text is None else text for text in texts], given)
         fields = DOCUMENT_FIELDS if against is None else DOCUMENT_FIELDS + AGAINST_FIELDS
         return {field_prefix + field: [score.get(field) for score in scores] for field in fields}

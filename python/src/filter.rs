@@ -20,7 +20,7 @@ pub fn options(given: &Options<'_>) -> PyResult<FilterOptions> {
     options.input = given.input()?;
     options.input.budget = given.limits()?.apply(Budget::for_queries());
     options.against = given.get::<Option<Py<Model>>>("against")?.map(|other| other.get().model.clone());
-    set!(options, given: max_perplexity, max_difference, keep_best, field_prefix, force);
+    set!(options, given: max_perplexity, max_difference, keep_best, field_prefix, tokenised, force);
     Ok(options)
 }
 

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
-use pyo3::types::PyByteArray;
+use pyo3::types::{PyByteArray, PyString};
 use semlm::{
     Error, EvalOptions, ExportOptions, GenerateOptions, PredictOptions, Question, Result, Score, ScoreOptions,
     ScriptOptions,
@@ -235,7 +235,14 @@ impl Model {
         json(py, &self.call(py, false, |model| model.filter_documents(&paths, output, &options))?)
     }
 
-    fn document_scores<'py>(&self, py: Python<'py>, texts: Vec<PyBackedStr>, given: Options<'py>) -> Json<'py> {
+    fn document_scores<'py>(
+        &self,
+        py: Python<'py>,
+        texts: Vec<Bound<'py, PyString>>,
+        given: Options<'py>,
+    ) -> Json<'py> {
+        // Crawled text has halves of surrogate pairs, which the reader of JSONL replaces too.
+        let texts = Vec::from_iter(texts.iter().map(|text| text.to_string_lossy()));
         let options = filter::options(&given)?;
         json(py, &self.call(py, false, |model| model.document_scores(&texts, &options))?)
     }

@@ -51,6 +51,16 @@ def test_a_bad_document_comes_after_the_good_ones_or_is_skipped(store):
         assert model.document_scores(texts, skip_bad=True)["length"] == [3, 0, 0]
 
 
+def test_texts_may_be_tokenised_or_broken_and_foreign_ones_are_warned_of(store):
+    model, lines = store.model("trigram"), sentences(2, seed=1)
+    assert model.document_scores(["\n".join(lines)], tokenised=True)["log10"] == pytest.approx(
+        [sum(model.score_batch(lines))]
+    )
+    assert model.document_scores([lines[0] + "\ud83d"])["perplexity"][0] > 1
+    with pytest.warns(semlm.SemlmWarning, match="unknown to trigram"):
+        model.document_scores(["none of these words is known"] * 9)
+
+
 def test_a_stream_can_be_left_half_read(store, records):
     stream = store.model("trigram").score_documents(["all.jsonl"] * 1000)
     assert next(stream)["n"] == records[0]["n"]

@@ -26,10 +26,13 @@ pub struct FilterOptions {
     pub keep_best: Option<f64>,
     /// Stands before the name of each field that a record gains. A record that has such a field already is an error.
     pub field_prefix: String,
+    /// Takes each line of a document's text as a sequence of the model's units, between spaces, and does not read it as
+    /// English. That is for a model of another tokeniser's pieces.
+    pub tokenised: bool,
     /// Whether [`Model::filter_documents`] may replace a file.
     pub force: bool,
-    /// How to read the documents. Its budget limits only a line's length and the window of a compressed file, which may
-    /// each take half of it. All else keeps to the model's budget, and reports to the model's monitor.
+    /// How to read the documents. Its budget limits only a line's length, to an eighth of it, and the window of a
+    /// compressed file, to half. All else keeps to the model's budget, and reports to the model's monitor.
     pub input: InputOptions,
 }
 
@@ -80,7 +83,7 @@ impl Model {
     }
 
     /// The scores that [`score_documents`](Self::score_documents) would give documents of this prose. There is one for each,
-    /// so of the options only `against` and `input` count, and a text that `skip_bad` skips is scored as an empty one. In
+    /// so of the options only `against`, `tokenised` and `input` count, and a text that `skip_bad` skips is scored as an empty one. In
     /// an error, the line is the number of the text, counted from 1.
     pub fn document_scores(&self, texts: &[impl AsRef<str>], options: &FilterOptions) -> Result<Vec<DocumentScore>> {
         self.scoring(options)?.score_prose(&Vec::from_iter(texts.iter().map(AsRef::as_ref)))
@@ -99,6 +102,8 @@ impl Model {
 
     fn scoring(&self, options: &FilterOptions) -> Result<Scoring> {
         let against = options.against.as_ref().map(|other| &other.open);
-        Scoring::new(&self.open, against, &options.input, &options.field_prefix)
+        let mut scoring = Scoring::new(&self.open, against, &options.input, &options.field_prefix)?;
+        scoring.is_tokenised = options.tokenised;
+        Ok(scoring)
     }
 }

@@ -120,7 +120,10 @@ fn sentences(text: &str) -> Result<Vec<String>> {
         push_plain_words(sentence, &mut words);
         words
     };
-    Ok(plain_sentences(&prose.text).map(words).pad_using(1, |_| String::new()).collect())
+    // No sentence starts where the next letter is small, so a gap must pass for a capital while the bounds are found.
+    let marked = prose.text.replace(" _ ", " X ");
+    let unmarked = |sentence: &str| &prose.text[sentence.as_ptr().addr() - marked.as_ptr().addr()..][..sentence.len()];
+    Ok(plain_sentences(&marked).map(unmarked).map(words).pad_using(1, |_| String::new()).collect())
 }
 
 fn followed_by(first: Option<Score>, next: Score) -> Score {

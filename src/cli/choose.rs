@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Context;
-use super::query::{ModelArguments, longest_line};
+use super::query::ModelArguments;
 use super::search::printable;
 use super::stories::TextFlag;
 use super::terminal::Terminal;
@@ -82,7 +82,7 @@ impl Arguments {
         let (model, budget, terminal) = (self.model.open(context)?, context.query_budget(), &mut context.terminal);
         let Some(items) = &self.items else { return self.ask_one(&model, terminal) };
         let source = Source::plain(items).within(shares::SMALL_INPUT_WINDOW.of(budget));
-        let limit = LineLimit { bytes: longest_line(budget, true), may_skip: false };
+        let limit = LineLimit::new(shares::LONGEST_ENGLISH_LINE, budget);
         let (mut lines, mut answers) = (Lines::new(source.open()?, source.label()).limited(limit), [0, 0]);
         let mut is_empty = true;
         while lines.advance()? {

@@ -15,13 +15,14 @@ use crate::tasks::filter::Inputs;
 use crate::{FilterOptions, FilterSummary, Result};
 
 /// The arguments that mean nothing without `--documents`.
-const DEPENDENT: [&str; 11] = [
+const DEPENDENT: [&str; 12] = [
     "more",
     "max_perplexity",
     "keep_best",
     "against",
     "max_difference",
     "field_prefix",
+    "tokenised",
     "output",
     "format",
     "id_field",
@@ -55,6 +56,9 @@ pub(super) struct DocumentFlags {
     /// Put this before the names of the added fields, such as lm_
     #[arg(long, value_name = "STR")]
     field_prefix: Option<String>,
+    /// Take each line of a document's text as the model's units, not as English
+    #[arg(long, alias = "tokenized")]
+    tokenised: bool,
     /// Write to this file, compressed if it ends in .gz, .zst, .bz2 or .xz [default: standard output]
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -86,16 +90,11 @@ impl DocumentFlags {
             context.store_to_read(store)?.with_budget(budget).model(name)
         };
         let (against, field_prefix) = (against.map(open).transpose()?, field_prefix.unwrap_or_default());
-        let options = FilterOptions { against, max_perplexity, max_difference, keep_best, field_prefix, force, input };
+        let tokenised = self.tokenised;
+        let options =
+            FilterOptions { against, max_perplexity, max_difference, keep_best, field_prefix, tokenised, force, input };
 
         let terminal = &mut context.terminal;
-        let (name, min_count) = (&model.info().name, model.info().min_count.unwrap_or(1));
-        if min_count > 1 && options.against.is_none() && (max_perplexity.is_some() || keep_best.is_some()) {
-            terminal.monitor.warn(format!(
-                "{name} has --min-count {min_count}, so it finds unknown units likely and may keep gibberish; see each \
-                 record's `unknown`, or train with --min-count 1"
-            ));
-        }
         // Flushing clears the progress bar, so it is done only for someone who may be waiting for each answer.
         let is_awaited = inputs.bytes.is_none() || io::stdout().is_terminal();
         let summary = match output.filter(|output| output != "-") {

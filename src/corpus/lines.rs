@@ -4,9 +4,10 @@ use std::io::{ErrorKind, Read};
 use std::ops::Range;
 
 use super::sequence::{differs_in_format1, normalise, normalise_as_format1};
-use crate::support::budget::MIB;
+use crate::support::budget::{Budget, MIB};
 use crate::support::error::{Error, Result};
 use crate::support::limits::MAX_LINE_BYTES;
+use crate::support::shares::{self, Share};
 
 const FIRST_READ_BYTES: usize = 512;
 const READ_BYTES: usize = 64 << 10;
@@ -36,8 +37,18 @@ pub(crate) struct LinePosition {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct LineLimit {
     pub bytes: usize,
+    /// Which share of the budget that is, so that an error can name the budget that would do.
+    pub share: Share,
     /// Whether a longer line counts as malformed, which `--skip-bad` passes over. One past [`MAX_LINE_BYTES`] always does.
     pub may_skip: bool,
+}
+
+impl LineLimit {
+    pub const WIDEST: Self = Self { bytes: MAX_LINE_BYTES, share: shares::INGESTED_LINE, may_skip: true };
+
+    pub fn new(share: Share, budget: Budget) -> Self {
+        Self { bytes: share.of(budget), share, may_skip: false }
+    }
 }
 
 /// Reads lines as they arrive. After a malformed one it goes on with the next; a failure to read ends the input.
@@ -76,7 +87,7 @@ impl<R: Read> Lines<R> {
             is_terminated: true,
             has_ended: false,
             awaits_more: false,
-            limit: LineLimit { bytes: MAX_LINE_BYTES, may_skip: true },
+            limit: LineLimit::WIDEST,
             dropped: 0,
         }
     }
@@ -163,8 +174,8 @@ impl<R: Read> Lines<R> {
         }
         let mebibytes = length.div_ceil(MIB);
         let error = self.error(format!(
-            "the line has {mebibytes} MiB, and may take half of the budget; split it, or give --memory {}M",
-            2 * mebibytes
+            "the line has {mebibytes} MiB, which is too much for the budget; split it, or give --memory {}M",
+            self.limit.share.whole_for(mebibytes)
         ));
         Err(if self.limit.may_skip { error } else { Error::Unsupported(error.to_string()) })
     }
@@ -329,7 +340,7 @@ mod tests {
 
     #[test]
     fn no_piece_of_a_long_line_is_read_however_it_arrives() {
-        let (input, limit) = (b"a\nlong long long\nb b\nlong long long", LineLimit { bytes: 8, may_skip: true });
+        let (input, limit) = (b"a\nlong long long\nb b\nlong long long", LineLimit { bytes: 8, ..LineLimit::WIDEST });
         for size in 1..input.len() {
             let mut lines = Lines::new(std::collections::VecDeque::new(), "in").limited(limit).awaiting_more();
             let mut found = Vec::new();

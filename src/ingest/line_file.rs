@@ -235,7 +235,7 @@ mod tests {
     fn a_feed_of_format_1_is_recognised_by_the_lines_as_it_split_them() {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, "a\x0bb\nrefused\0then\nc\nd\x0be\nnew\n").unwrap();
-        let limit = LineLimit { bytes: 100, may_skip: false };
+        let limit = LineLimit { bytes: 100, may_skip: false, ..LineLimit::WIDEST };
         let file = LineFile::open(Source::plain(file.path()), limit).unwrap().unwrap();
         let taken = ["a\x0bb", "c", "d e"].iter().fold(Mark::default(), |mark, line| mark.after(line.as_bytes()));
         let feed = Feed { taken, format1_lines: 2, ..Feed::new("log", Some(View::Tokens), 0) };

@@ -106,7 +106,7 @@ impl IngestPlan {
     /// A line is held whole, in up to half of the budget. A feed must take the same lines under any budget to be
     /// recognised later, so one that does not fit is never skipped.
     fn line_limit(&self) -> LineLimit {
-        LineLimit { bytes: shares::INGESTED_LINE.of(self.budget), may_skip: false }
+        LineLimit::new(shares::INGESTED_LINE, self.budget)
     }
 }
 

@@ -4,7 +4,7 @@
 use crate::support::budget::Budget;
 
 /// A fraction of a budget's memory.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Share {
     numerator: usize,
     denominator: usize,
@@ -90,6 +90,8 @@ pub(crate) const BATCH_TEXT: Share = share(1, 16);
 pub(crate) const STATE_SCORER: Share = share(1, 4);
 /// The longest line of units that the command reads.
 pub(crate) const LONGEST_LINE: Share = share(1, 4);
+/// The longest record that is scored as a document. Several copies of it are held at once.
+pub(crate) const SCORED_RECORD: Share = share(1, 8);
 /// The longest line of English, which takes many times its size once it is parsed.
 pub(crate) const LONGEST_ENGLISH_LINE: Share = share(1, 32);
 

@@ -135,6 +135,38 @@ fn filtering_by_a_model_that_finds_unknown_units_likely_is_warned_of() {
 }
 
 #[test]
+fn tokenised_text_is_scored_line_by_line_in_the_models_own_pieces() {
+    let sandbox = Sandbox::new();
+    let lines = "▁the ▁c at .\n▁a ▁d og's ▁c at\n";
+    sandbox.write("pieces.seq", lines.repeat(3));
+    sandbox.run("ingest store pieces.seq");
+    sandbox.run("train store pieces");
+    let wanted: f64 = sandbox.json_lines("score store pieces", lines).iter().map(|line| number(line, "log10")).sum();
+    let untidy = lines.replace('\n', " \r\n\n");
+    sandbox.write("crawl.jsonl", json!({ "url": "a", "text": untidy }).to_string());
+    sandbox.write("crawl.txt", lines);
+    for file in ["crawl.jsonl", "crawl.txt"] {
+        let (records, _) = scored(&sandbox, &format!("store pieces {file} --tokenised"), "");
+        assert_close(number(&records[0], "log10"), wanted);
+        assert_eq!([&records[0]["length"], &records[0]["unknown"]], [11, 0]);
+    }
+}
+
+#[test]
+fn a_record_that_would_pass_the_budget_is_refused_with_the_budget_that_would_do() {
+    let sandbox = trained();
+    sandbox.write("large.jsonl", json!({ "text": "The police came. ".repeat(280_000) }).to_string());
+    sandbox.write("long.seq", "a ".repeat(1 << 20));
+    for file in ["large.jsonl", "long.seq"] {
+        let scoring = format!("score store words {file} --documents --memory");
+        let message = sandbox.error(&format!("{scoring} 32M"));
+        assert_contains(&message, &format!("{file}:1: "));
+        let enough = message.rsplit_once("--memory ").unwrap().1.trim();
+        assert_eq!(sandbox.run(&format!("{scoring} {enough}")).lines().count(), 1);
+    }
+}
+
+#[test]
 fn bad_documents_stop_it_or_are_skipped_and_a_file_appears_only_whole() {
     let sandbox = trained();
     sandbox.write("bad.jsonl", [NEWS.as_bytes(), b"{\"text\": 1}\n\xff\n", NEWS.as_bytes()].concat());
@@ -187,9 +219,13 @@ fn english_is_split_into_sentences_as_ingestion_splits_it() {
     }
     let lengths = sandbox.json_lines("score store words --text", &format!("{text}\n{text}"));
     assert_eq!(lengths.iter().map(|score| &score["length"]).collect_vec(), [10, 1, 10]);
-    for (query, units) in
-        [("He left. The _", "<s> The _"), ("The _ left. He ran.", "The _ left . </s>"), ("A _", "A _")]
-    {
+    for (query, units) in [
+        ("He left. The _", "<s> The _"),
+        ("The _ left. He ran.", "The _ left . </s>"),
+        ("A _", "A _"),
+        ("He left. _ ran away.", "<s> _ ran away ."),
+        ("Mr. _ ran.", "Mr. _ ran ."),
+    ] {
         let read = sandbox.json(&format!("predict store words --text '{query}'"));
         assert_eq!(read["units"], json!(units.split(' ').collect_vec()));
     }

@@ -17,19 +17,30 @@ const COPIES_OF_A_UNIT: usize = 4;
 impl OpenModel {
     /// Fails if a line, at `bytes_per_unit` beside its text, takes more than one query may. The error's line is 1.
     pub(super) fn check_line_fits(&self, line: &str, bytes_per_unit: usize) -> Result<()> {
+        self.excess(line, bytes_per_unit).map_or(Ok(()), |cause| Err(Error::input("sequence", 1, cause)))
+    }
+
+    /// What to say if one of these lines is too long to be scored within the budget.
+    #[cfg(store)]
+    pub fn why_too_long(&self, lines: &str) -> Option<String> {
+        let mut lines = (lines.len() > SHORT_LINE_BYTES).then(|| lines.lines())?;
+        lines.find_map(|line| self.excess(line, self.bytes_per_scored_unit()))
+    }
+
+    fn excess(&self, line: &str, bytes_per_unit: usize) -> Option<String> {
         if line.len() <= SHORT_LINE_BYTES {
-            return Ok(());
+            return None;
         }
         let lengths = line.split_ascii_whitespace().map(str::len);
         let (units, longest) = lengths.fold((0usize, 0), |(units, longest), length| (units + 1, length.max(longest)));
         let needed = units.saturating_mul(bytes_per_unit).saturating_add(line.len() + COPIES_OF_A_UNIT * longest);
-        let allowed = self.space().bytes;
-        if needed <= allowed.max(MIN_LINE_MEMORY) {
-            return Ok(());
-        }
-        let enough = shares::QUERY.whole_for(needed.div_ceil(MIB));
-        let cause = format!("a line of {units} units does not fit in the budget; split it, or give --memory {enough}M");
-        Err(Error::input("sequence", 1, cause))
+        let available = self.space().bytes;
+        (needed > available.max(MIN_LINE_MEMORY)).then(|| {
+            // What a caller has reserved grows with the budget.
+            let with_reserved = (needed.div_ceil(MIB) * shares::QUERY.of(self.budget())).div_ceil(available);
+            let enough = shares::QUERY.whole_for(with_reserved);
+            format!("a line of {units} units does not fit in the budget; split it, or give --memory {enough}M")
+        })
     }
 
     /// Fails if a text is too long to read as English, which takes many times its size.

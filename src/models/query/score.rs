@@ -95,12 +95,15 @@ impl OpenModel {
     pub fn check_scores_fit(&self, lines: &[impl AsRef<str>], options: &ScoreOptions) -> Result<()> {
         /// What a unit's [`TokenScore`] takes, with its text, and when it is printed.
         const LISTED_BYTES_PER_TOKEN: usize = 128;
-        // A mixture holds the ids and scores of each of its models too.
-        let scored = if self.mixture().is_some() { 2 * BATCH_BYTES_PER_TOKEN } else { BATCH_BYTES_PER_TOKEN };
-        let bytes_per_unit = scored + if options.per_token { LISTED_BYTES_PER_TOKEN } else { 0 };
+        let bytes_per_unit = self.bytes_per_scored_unit() + if options.per_token { LISTED_BYTES_PER_TOKEN } else { 0 };
         lines.iter().enumerate().try_for_each(|(index, line)| {
             self.check_line_fits(line.as_ref(), bytes_per_unit).map_err(|error| error.lines_later(index))
         })
+    }
+
+    /// A mixture holds the ids and scores of each of its models too.
+    pub(super) fn bytes_per_scored_unit(&self) -> usize {
+        if self.mixture().is_some() { 2 * BATCH_BYTES_PER_TOKEN } else { BATCH_BYTES_PER_TOKEN }
     }
 
     /// Hands `each` the score of each sequence. An error's line is the sequence's place, from 1.

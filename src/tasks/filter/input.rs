@@ -5,6 +5,7 @@ use std::io::{BufRead, Seek};
 use std::iter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread::{self, JoinHandle};
 
 use super::queue::Queue;
 use crate::corpus::document::{Document, Token};
@@ -19,6 +20,8 @@ pub(super) const BYTES_PER_DOCUMENT: usize = 256;
 const BYTES_PER_TOKEN: usize = size_of::<Token>() + 128;
 /// The place in a file is looked up once for so many bytes of documents.
 const BYTES_PER_REPORT: usize = 64 << 10;
+
+type Items = Queue<Result<Item>>;
 
 pub(super) enum Item {
     /// A line of JSONL, which has not been checked.
@@ -67,17 +70,18 @@ impl Inputs {
         Ok(Self { paths, options: options.clone(), bytes, has_window })
     }
 
-    /// Starts a thread that reads until the queue is closed. Nobody waits for it to end, since a pipe may keep it waiting.
-    pub(super) fn read_ahead(self, reading: ReadOptions, batch_bytes: usize) -> Result<Arc<Queue<Result<Item>>>> {
+    /// Starts a thread that reads until the queue is closed. Wait for it only if it has closed the queue itself, since a
+    /// pipe may keep it waiting.
+    pub(super) fn read_ahead(self, reading: ReadOptions, batch_bytes: usize) -> Result<(Arc<Items>, JoinHandle<()>)> {
         let queue = Arc::new(Queue::new(batch_bytes, self.bytes.is_none()));
         let filled = Arc::clone(&queue);
-        std::thread::Builder::new().spawn(move || self.read(&reading, &filled)).at("the reading thread")?;
-        Ok(queue)
+        let reader = thread::Builder::new().spawn(move || self.read(&reading, &filled)).at("the reading thread")?;
+        Ok((queue, reader))
     }
 
-    fn read(&self, reading: &ReadOptions, queue: &Queue<Result<Item>>) {
+    fn read(&self, reading: &ReadOptions, queue: &Items) {
         let (_closing, mut before) = (queue.closing_on_drop(), 0);
-        let limit = LineLimit { bytes: shares::INGESTED_LINE.of(self.options.budget), may_skip: true };
+        let limit = LineLimit { may_skip: true, ..LineLimit::new(shares::SCORED_RECORD, self.options.budget) };
         for source in self.options.sources(&self.paths) {
             let (mut file, mut position, mut unreported) = (None, 0, 0);
             let file_bytes = source.as_ref().ok().and_then(size).unwrap_or(0);

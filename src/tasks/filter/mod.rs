@@ -1,6 +1,6 @@
 //! Scoring whole documents, and keeping those that a model finds likely.
 //!
-//! Three threads hand batches on: one reads (`input`), one has the budget's threads turn the documents into sequences
+//! Three threads hand batches on: one reads (`input`), one has the budget's threads turn the documents into `sequences`
 //! and score them (`scoring`), and the caller's chooses among the results and hands them over (`selection`).
 
 mod distribution;
@@ -9,7 +9,9 @@ mod queue;
 mod record;
 mod scoring;
 mod selection;
+mod sequences;
 
+use std::panic::resume_unwind;
 use std::path::Path;
 use std::thread;
 use std::time::Duration;
@@ -37,9 +39,13 @@ pub(crate) fn filter(
     mut each: impl FnMut(Option<ScoredDocument>) -> Result<()>,
 ) -> Result<FilterSummary> {
     let (input, monitor) = (scoring.input(), &scoring.input().monitor);
+    if criteria.max_perplexity.is_some() || criteria.keep_best.is_some() {
+        scoring.warn_of_gibberish();
+    }
     let mut selection = Selection::new(criteria, scoring.has_second_model(), scoring.sorting_space())?;
     let inputs = Inputs::survey(paths, input)?;
-    let (total, queue) = (inputs.bytes, inputs.read_ahead(scoring.read_options().clone(), scoring.batch_bytes())?);
+    let total = inputs.bytes;
+    let (queue, reader) = inputs.read_ahead(scoring.read_options().clone(), scoring.batch_bytes())?;
     let (deliver, scored) = bounded(0);
     thread::scope(|threads| {
         let score = || {
@@ -71,7 +77,9 @@ pub(crate) fn filter(
             }?;
         }
     })?;
+    // A reader that failed must not pass for the end of the input.
+    reader.join().unwrap_or_else(|panic| resume_unwind(panic));
     let summary = selection.finish(monitor, |document| each(Some(document)))?;
-    scoring.warn_of_unknown(&summary);
+    scoring.warn_of_unknown(summary.unknown, summary.length);
     Ok(summary)
 }

@@ -1,14 +1,13 @@
-//! From a batch of documents to their sequences, and from those to their scores.
+//! Scoring documents a batch at a time.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::FilterSummary;
-use super::input::{BYTES_PER_DOCUMENT, Item, Line};
-use super::record::{DocumentScore, Fields, ScoredDocument, taken};
-use crate::corpus::document::Document;
-use crate::corpus::{JsonRecord, ReadOptions, normalise, prose_document};
-use crate::english::{Annotator, Extracted, InputOptions, plain_sentences, push_plain_words};
+use super::input::{BYTES_PER_DOCUMENT, Item};
+use super::record::{DocumentScore, Fields, ScoredDocument};
+use super::sequences::Pending;
+use crate::corpus::{ReadOptions, prose_document};
+use crate::english::{Annotator, InputOptions};
 use crate::models::query::{OpenModel, ScoreOptions};
 use crate::support::budget::Budget;
 use crate::support::error::{Error, Result};
@@ -26,25 +25,15 @@ const SLOW_BATCH_BYTES_PER_THREAD: usize = 128 << 10;
 /// Reads documents as ingestion did for a model's view, and scores them.
 pub(crate) struct Scoring {
     /// The model, and perhaps a second to compare with.
-    models: Vec<OpenModel>,
-    input: InputOptions,
-    reading: ReadOptions,
-    annotator: Annotator,
-    fields: Fields,
+    pub(super) models: Vec<OpenModel>,
+    pub(super) input: InputOptions,
+    pub(super) reading: ReadOptions,
+    pub(super) annotator: Annotator,
+    pub(super) fields: Fields,
+    /// Whether each line of a document's text is a sequence of units already.
+    pub is_tokenised: bool,
     /// The memory for documents, in bytes.
     bytes: usize,
-}
-
-/// A document on its way to being scored.
-#[derive(Default)]
-struct Pending {
-    name: String,
-    /// Its JSON, without the scores.
-    record: String,
-    /// A sequence on each line.
-    sequences: String,
-    /// The document, for as long as the annotator is yet to give its sequences.
-    unannotated: Option<Box<Document>>,
 }
 
 impl Scoring {
@@ -67,6 +56,7 @@ impl Scoring {
             // A batch is annotated before it is scored, so the two take turns with a query's memory.
             annotator: InputOptions { budget: model.budget(), ..input.clone() }.annotator(),
             fields: Fields::new(prefix, against.is_some(), &reading)?,
+            is_tokenised: false,
             input,
             reading,
             bytes,
@@ -95,11 +85,21 @@ impl Scoring {
         ScratchSpace::new(&self.models[0].space().folder, self.bytes / BATCHES_HELD / 2)
     }
 
-    pub(super) fn warn_of_unknown(&self, summary: &FilterSummary) {
-        if let Some(warning) = self.models[0].unknown_warning(summary.unknown, summary.length) {
+    pub(super) fn warn_of_unknown(&self, unknown: u64, length: u64) {
+        let Some(warning) = self.models[0].unknown_warning(unknown, length) else { return };
+        let way_out = if self.is_tokenised { "" } else { ": give it text in its own tokens, with --tokenised" };
+        self.input.monitor.warn(format!(
+            "{warning}; unless the documents are of another kind, its corpus was tokenised otherwise{way_out}"
+        ));
+    }
+
+    /// For a caller that is about to keep the documents of low perplexity.
+    pub(super) fn warn_of_gibberish(&self) {
+        let (name, min_count) = (&self.models[0].info().name, self.models[0].info().min_count.unwrap_or(1));
+        if min_count > 1 && !self.has_second_model() {
             self.input.monitor.warn(format!(
-                "{warning}; unless the documents are of another kind, its corpus was tokenised otherwise: train it on \
-                 prose, or give it lines in its own tokens with --format sequences"
+                "{name} has --min-count {min_count}, so it finds unknown units likely and may keep gibberish; see each \
+                 record's `unknown`, or train with --min-count 1"
             ));
         }
     }
@@ -129,85 +129,23 @@ impl Scoring {
             let part;
             (part, texts) = texts.split_at(texts.iter().take_while_inclusive(fits).count());
             let open = |(index, text): (usize, &&str)| {
-                let document = prose_document("", text);
-                let document = document.map_err(|cause| Error::input("text", (before + index + 1) as u64, cause))?;
-                Ok(self.pending(document, String::new()))
+                let pending = prose_document("", text).and_then(|document| self.pending(document, String::new()));
+                pending.map_err(|cause| Error::input("text", (before + index + 1) as u64, cause))
             };
             let mut batch = self.budget().parallel(|| Ok(part.par_iter().enumerate().map(open).collect::<Vec<_>>()))?;
             scores.extend(self.scores(&mut batch)?);
             batch.into_iter().try_for_each(|pending| self.input.tolerate(pending).map(drop))?;
         }
+        self.warn_of_unknown(scores.iter().map(|it| it.unknown).sum(), scores.iter().map(|it| it.length).sum());
         Ok(scores)
     }
 
-    fn view(&self) -> View {
+    pub(super) fn view(&self) -> View {
         self.models[0].view()
     }
 
     fn budget(&self) -> Budget {
         self.models[0].budget()
-    }
-
-    fn open(&self, item: Item) -> Result<Pending> {
-        match item {
-            Item::Record(Line { text, source, number }) => {
-                let parsed = JsonRecord::parse(&text, &self.reading, &self.fields.added);
-                match parsed.map_err(|cause| Error::input(source.label(), number, cause))? {
-                    (record, None) => Ok(self.pending(record.into_document(&source.name), text)),
-                    // The record is not malformed, so `--skip-bad` must not drop it.
-                    (_, Some(field)) => {
-                        Err(Error::Exists(format!("{}:{number}: the record {}", source.label(), taken(field))))
-                    }
-                }
-            }
-            Item::Sequence(Line { text, source, number }) => {
-                let name = format!("{}:{number}", source.name);
-                Ok(Pending { record: self.fields.record(&name, &text), name, sequences: text, unannotated: None })
-            }
-            Item::Document(mut document) => {
-                let mut text = String::with_capacity(document.text.len());
-                document.write_original(|piece| {
-                    text.push_str(piece);
-                    Ok(())
-                })?;
-                let record = self.fields.record(&document.name, &text);
-                Ok(self.pending(*document, record))
-            }
-        }
-    }
-
-    /// Prose in the view `tokens` needs no annotator, and is split at once.
-    fn pending(&self, document: Document, record: String) -> Pending {
-        if self.view() != View::Tokens || !document.tokens.is_empty() {
-            return Pending { record, unannotated: Some(document.into()), ..Pending::default() };
-        }
-        let mut sequences = String::with_capacity(document.text.len() + document.text.len() / 16);
-        for sentence in plain_sentences(&document.text) {
-            push_plain_words(sentence, &mut sequences);
-            sequences.push('\n');
-        }
-        Pending { name: document.name, record, sequences, unannotated: None }
-    }
-
-    /// Gives their sequences to the documents that lack them. One that fails is replaced by its error.
-    fn annotate(&self, batch: &mut [Result<Pending>]) -> Result<()> {
-        let waiting =
-            |(place, pending): (usize, &mut Result<Pending>)| Some((place, pending.as_mut().ok()?.unannotated.take()?));
-        let (places, documents): (Vec<_>, Vec<_>) = batch.iter_mut().enumerate().filter_map(waiting).unzip();
-        if places.is_empty() {
-            return Ok(());
-        }
-        let (documents, mut done) = (documents.into_iter().map(|document| Ok(((), *document))), 0);
-        self.annotator.extract_all(documents, &[self.models[0].styled_view()], |outcome| {
-            let slot = &mut batch[places[done]];
-            done += 1;
-            match (outcome.and_then(|((), extracted)| lines_of(extracted)), &mut *slot) {
-                (Ok((name, sequences)), Ok(pending)) => (pending.name, pending.sequences) = (name, sequences),
-                (Err(error @ Error::Input { .. }), _) => *slot = Err(error),
-                (outcome, _) => outcome.map(drop)?,
-            }
-            self.input.monitor.check()
-        })
     }
 
     /// A document that has failed gets the scores of an empty one.
@@ -231,17 +169,4 @@ impl Scoring {
         let completed = |(place, sums): (usize, DocumentScore)| sums.completed(against.as_ref().map(|all| all[place]));
         Ok(own.into_iter().enumerate().map(completed).collect())
     }
-}
-
-/// A document's name, and its sequences as ingestion stores them.
-fn lines_of(Extracted { name, views, .. }: Extracted) -> Result<(String, String)> {
-    let mut lines = String::new();
-    for chain in views.into_iter().flat_map(|(_, chains)| chains) {
-        let mut units = chain.units.into_bytes();
-        match normalise(&mut units).map_err(|cause| Error::input(format!("document {name}"), None, cause))? {
-            "" => {}
-            line => lines.extend([line, "\n"]),
-        }
-    }
-    Ok((name, lines))
 }
