@@ -145,15 +145,20 @@ fn parse<Q: Query>(body: &[u8], slot: &mut QuerySlot) -> Result<(Q, Inputs), Fai
         return Err(Failure::bad(format!("top must be from 1 to {MAX_UNITS}; the semlm command can list all")));
     }
     at_most(lines.len(), MAX_BATCH, "inputs")?;
-    let units = lines.iter().filter(|_| query.lists_its_units()).map(|line| split_units(line).count());
-    at_most(units.clone().max().unwrap_or(0), MAX_UNITS, "units in one input")?;
-    let listed = (lines.len() * top.unwrap_or(0)).max(units.sum());
-    at_most(listed, WIDEST_QUERY * MAX_UNITS, "units to list")?;
     if query.is_english() {
         at_most(lines.iter().map(String::len).max().unwrap_or(0), MAX_ENGLISH_BYTES, "bytes of English in one input")?;
     }
-    slot.widen(listed.div_ceil(MAX_UNITS))?;
+    make_room(&query, lines, slot)?;
     Ok((query, inputs))
+}
+
+/// Widens the slot for the units that the answer to these lines will list, or refuses so many.
+fn make_room(query: &impl Query, lines: &[String], slot: &mut QuerySlot) -> Result<(), Failure> {
+    let units = lines.iter().filter(|_| query.lists_its_units()).map(|line| split_units(line).count());
+    at_most(units.clone().max().unwrap_or(0), MAX_UNITS, "units in one input")?;
+    let listed = (lines.len() * query.top().unwrap_or(0)).max(units.sum());
+    at_most(listed, WIDEST_QUERY * MAX_UNITS, "units to list")?;
+    slot.widen(listed.div_ceil(MAX_UNITS))
 }
 
 impl<Q: Query> Job<Q> {
@@ -164,6 +169,8 @@ impl<Q: Query> Job<Q> {
         let units = in_parts(&self.inputs, 1, is_abandoned, |part| {
             Ok(vec![self.query.read_english(&english, &self.inputs.lines[part.start])?])
         })?;
+        // English can have many more units than spaces.
+        make_room(&self.query, &units, &mut self.slot)?;
         Ok(Self { units: Some(units), ..self })
     }
 

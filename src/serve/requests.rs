@@ -1,5 +1,7 @@
 //! The body of each kind of query, and what it asks of a model. `openapi.json` describes the same.
 
+use std::borrow::Cow;
+
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -237,10 +239,7 @@ impl Query for Predict {
     }
 
     fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<Fillers>> {
-        let sentences =
-            has_sentences(model, self.text).then(|| read_each(inputs, |it| Ok(model.query_of_text(it)?.join(" "))));
-        let sentences = sentences.transpose()?;
-        let (units, Self { top, frames, rank, .. }) = (sentences.as_deref().unwrap_or(units), self);
+        let (units, Self { top, frames, rank, .. }) = (&*asked(model, self.text, inputs, units)?, self);
         let options = PredictOptions { top: *top, frames: *frames, rank: *rank, prefix: self.prefix.clone() };
         let lists = model.predict_batch(units, &options)?;
         let describe = |(fillers, query, units): (Vec<Prediction>, &String, &String)| {
@@ -273,6 +272,14 @@ impl Query for Predict {
     }
 }
 
+/// The units of each query with a gap. Of English in sentences, they are those of the gap's sentence alone.
+fn asked<'a>(model: &Model, is_english: bool, inputs: &[String], units: &'a [String]) -> Result<Cow<'a, [String]>> {
+    if !has_sentences(model, is_english) {
+        return Ok(units.into());
+    }
+    read_each(inputs, |input| Ok(model.query_of_text(input)?.join(" "))).map(Cow::from)
+}
+
 /// The evidence for one answer. `why` in a prediction searches the corpus once for every answer.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -302,10 +309,11 @@ impl Query for Explain {
         Inputs::one(&mut self.query)
     }
 
-    fn answer(&self, model: &Model, _: &[String], units: &[String]) -> Result<Vec<Why>> {
+    fn answer(&self, model: &Model, inputs: &[String], units: &[String]) -> Result<Vec<Why>> {
+        let units = asked(model, self.text, inputs, units)?;
         let answer = self.answer.trim_ascii();
         let answer = model.open.vocabulary().projection().apply(answer).unwrap_or(answer.into());
-        let reasons = self.evidence.iter().zip(units).map(|(evidence, units)| evidence.why(model, units, &[&answer]));
+        let reasons = self.evidence.iter().zip(&*units).map(|(evidence, units)| evidence.why(model, units, &[&answer]));
         reasons.flatten_ok().collect()
     }
 

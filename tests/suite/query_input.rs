@@ -149,3 +149,19 @@ fn a_prefix_leaves_the_fillers_that_start_with_it() {
         assert_eq!(fillers("--prefix z"), []);
     }
 }
+
+#[test]
+fn a_sense_as_a_prefix_stands_for_its_own_frame_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.write("map.tsv", "blow.01\tMotion\nroar.01\tMotion_noise\n");
+    sandbox.write("chains.seq", "go.01 blow.01\ngo.01 blow.01(not)\ngo.01 roar.01\n");
+    sandbox.run("ingest store chains.seq --view fc");
+    sandbox.run("train store frames --min-count 1 --frame-map map.tsv");
+    let count = |prefix| {
+        sandbox.json(&format!("predict store frames 'go.01 _' --prefix {prefix}"))["predictions"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    assert_eq!([count("blow.01"), count("Motion")], [2, 3]);
+}

@@ -414,6 +414,13 @@ fn batches_of_real_size_and_prose_are_answered_as_the_command_answers_them() {
     let completed =
         server.post("predict", json!({ "model": "words", "query": "He ran. The _", "text": true, "prefix": "p" }));
     assert_eq!(without_source(completed.json()), sandbox.json("predict store words 'He ran. The _' --text --prefix p"));
+
+    let why = |query, text| {
+        server.post("why", json!({ "model": "words", "query": query, "answer": "police", "text": text })).json()
+    };
+    assert_eq!(why("He ran. The _", true), why("<s> The _", false));
+    let marks = json!({ "model": "words", "sequences": vec!["!".repeat(4000); 11], "text": true, "per_token": true });
+    server.post("score", marks).assert_fails(413, "44000 units to list");
 }
 
 #[test]

@@ -173,13 +173,9 @@ impl OpenModel {
         self.lexicon().for_each(prefix, |token, _, count| push(token, count))?;
         let projected = self.lexicon().state.projection.apply(prefix);
         if let Some(frame) = projected.filter(|frame| unit::is_frame(prefix) && !frame.starts_with(prefix)) {
-            // `Motion` is not the start of `Motion_directional`.
-            let is_whole = |token: &str| {
-                frame.contains(['#', '('])
-                    || !token[frame.len()..].starts_with(|next: char| next == '_' || next.is_alphanumeric())
-            };
-            self.lexicon()
-                .for_each(&frame, |token, _, count| if is_whole(token) { push(token, count) } else { Ok(()) })?;
+            self.lexicon().for_each(&frame, |token, _, count| {
+                if prefix::is_of_frame(token, &frame) { push(token, count) } else { Ok(()) }
+            })?;
         }
         sorter.finish()?.for_each(|record| match record.split_first_chunk() {
             Some((count, token)) => each(&String::from_utf8_lossy(token), !u64::from_be_bytes(*count)),

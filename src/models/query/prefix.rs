@@ -9,6 +9,11 @@ use crate::models::scoring::Vocabulary;
 use crate::support::error::Result;
 use crate::support::unit::END;
 
+/// Whether a token that starts with a frame's name is of that frame. `Motion(not)` is of `Motion`, but `Motion_noise` is not.
+pub(super) fn is_of_frame(token: &str, frame: &str) -> bool {
+    frame.contains(['#', '(']) || !token[frame.len()..].starts_with(|next: char| next == '_' || next.is_alphanumeric())
+}
+
 /// A bit for each id of a vocabulary, which is set if its token starts with a prefix.
 pub(super) struct PrefixIds(Vec<u64>);
 
@@ -21,10 +26,14 @@ impl PrefixIds {
             insert(END_ID);
         }
         let second = vocabulary.second.map(|(second, _)| (second, vocabulary.first.state.id_bound));
-        for spelling in [Cow::from(prefix)].into_iter().chain(vocabulary.projection().apply(prefix)).dedup() {
+        let projection = vocabulary.projection();
+        for spelling in [Cow::from(prefix)].into_iter().chain(projection.apply(prefix)).dedup() {
+            let names_frame = projection.maps_frames() && !spelling.eq_ignore_ascii_case(prefix);
             for (lexicon, offset) in [(vocabulary.first, 0)].into_iter().chain(second) {
-                lexicon.for_each(&spelling, |_, id, _| {
-                    insert(offset + id);
+                lexicon.for_each(&spelling, |token, id, _| {
+                    if !names_frame || is_of_frame(token, &spelling) {
+                        insert(offset + id);
+                    }
                     Ok(())
                 })?;
             }
