@@ -18,7 +18,8 @@ pub(super) struct Arguments {
 #[derive(Subcommand)]
 enum Action {
     /// Train a resolver on annotated chains, and store it
-    #[command(after_help = "Example:\n  semlm coref train news.store resolver train/ --entities ec3")]
+    #[command(after_help = "--entities can also name a skipgram model of the participants view, which helps more.\n\n\
+        Example:\n  semlm coref train news.store resolver train/ --entities ec3")]
     Train {
         #[command(flatten)]
         target: Target,

@@ -15,7 +15,7 @@ use crate::{IngestOptions, Ingested, Result, UnitStyle, View};
 
 #[derive(Args)]
 #[command(
-    after_help = "--view can also be arguments, which is made only when it is named.\n\nExamples:\n  semlm ingest store samples/\n  \
+    after_help = "--view can also be arguments or participants, which are made only when they are named.\n\nExamples:\n  semlm ingest store samples/\n  \
     semlm ingest store logs/ --follow --train visits --keep 90d\n  \
     semlm ingest store novels.jsonl --meta author,year --view fc,arguments --units plain"
 )]

@@ -12,7 +12,7 @@ use crate::{Error, ExtractOptions, ExtractedSequence, Result, UnitStyle, View};
 
 #[derive(Args)]
 #[command(
-    after_help = "--view can also be arguments.\n\nExample:\n  semlm extract samples/story.txt --view ec --framenet"
+    after_help = "--view can also be arguments or participants.\n\nExample:\n  semlm extract samples/story.txt --view ec --framenet"
 )]
 pub(super) struct Arguments {
     /// Files or folders, or - for standard input

@@ -15,7 +15,7 @@ const CONTEXT_CHARACTERS: usize = 60;
 pub(super) struct CorpusArguments {
     /// The store, or a snapshot with its corpus
     pub store: PathBuf,
-    /// fc, ec, events, tokens or arguments [default: the only one that has sequences]
+    /// fc, ec, events, tokens, arguments or participants [default: the only one that has sequences]
     #[arg(long)]
     pub view: Option<View>,
     /// Only the documents whose metadata meets this, such as 'year>=1900'; may be repeated

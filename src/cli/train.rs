@@ -11,8 +11,8 @@ use super::projection::ProjectionFlags;
 use crate::{ModelKind, Result, TrainOptions, View};
 
 #[derive(Args)]
-#[command(after_help = "--view can also be arguments, whose default --min-count is 20. --model can also be pooled,
-whose default --window is 10, or index.
+#[command(after_help = "--view can also be arguments, whose default --min-count is 20, or participants (10).
+--model can also be pooled, whose default --window is 10, or index.
 
 Examples:
   semlm train news.store trigram --view fc

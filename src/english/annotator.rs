@@ -32,7 +32,8 @@ impl Layers {
     pub fn of(views: &[View]) -> Option<Self> {
         let has = |view| views.contains(&view);
         let frames = has(View::Fc) || has(View::Ec) || has(View::Arguments);
-        let layers = Self { roles: frames, connectives: frames, entities: has(View::Ec) || has(View::Events) };
+        let layers =
+            Self { roles: frames, connectives: frames, entities: views.iter().any(|view| view.follows_entities()) };
         (layers != Self::default()).then_some(layers)
     }
 }
@@ -80,7 +81,7 @@ impl Annotator {
         }
         let syntax = Syntax::new(document);
         let resolves = layers.entities && document.entities.is_none();
-        let layers = if resolves && self.resolver.is_extended() { Layers::ALL } else { layers };
+        let layers = if resolves && self.resolver.needs_frames() { Layers::ALL } else { layers };
         if layers.roles && document.predicates.is_none() {
             document.predicates = Some(roles::annotate(document, &syntax)?);
         }

@@ -77,7 +77,7 @@ impl Assembly for Extraction<'_> {
                         continue;
                     }
                     View::Fc | View::Arguments => 0,
-                    View::Ec | View::Events => entity(index),
+                    View::Ec | View::Events | View::Participants => entity(index),
                     View::Tokens => next_sentence + index,
                 };
                 all.resize_with(all.len().max(place + 1), Chain::default);
@@ -104,9 +104,7 @@ impl Chains {
     /// An entity that takes part in fewer than two frames has no sequence.
     fn finish(self, views: &[StyledView]) -> Extracted {
         let sequences = |(&StyledView { view, .. }, mut chains, lone): (_, Vec<Chain>, Vec<Chain>)| {
-            chains.retain(|chain| {
-                !chain.units.is_empty() && (chain.frames > 1 || !matches!(view, View::Ec | View::Events))
-            });
+            chains.retain(|chain| !chain.units.is_empty() && (chain.frames > 1 || !view.follows_entities()));
             chains.extend(lone);
             (view, chains)
         };

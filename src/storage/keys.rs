@@ -134,6 +134,7 @@ fn view_byte(view: View) -> u8 {
         View::Events => 2,
         View::Tokens => 3,
         View::Arguments => 4,
+        View::Participants => 5,
     }
 }
 

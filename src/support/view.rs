@@ -28,13 +28,18 @@ pub enum View {
     /// A document is one sequence of its events, the head words of their arguments, and each sentence's sentiment:
     /// `:owner fire.02 :coach -`. It is made only on request.
     Arguments,
+    /// Each person or thing has a sequence of what it is called and the places that it fills:
+    /// `:Tom rob#subj :he arrest#obj`. It is made only on request.
+    Participants,
 }
 
 impl View {
-    /// All the views that a document goes to when none is named. [`Arguments`](Self::Arguments) is not among them.
+    /// All the views that a document goes to when none is named.
+    /// [`Arguments`](Self::Arguments) and [`Participants`](Self::Participants) are not among them.
     pub const ALL: &[Self] = &[Self::Fc, Self::Ec, Self::Events, Self::Tokens];
     /// Every view that a store can hold.
-    pub(crate) const KNOWN: &[Self] = &[Self::Fc, Self::Ec, Self::Events, Self::Tokens, Self::Arguments];
+    pub(crate) const KNOWN: &[Self] =
+        &[Self::Fc, Self::Ec, Self::Events, Self::Tokens, Self::Arguments, Self::Participants];
 
     /// The name used on the command line and in JSON.
     pub fn name(self) -> &'static str {
@@ -44,7 +49,18 @@ impl View {
             Self::Events => "events",
             Self::Tokens => "tokens",
             Self::Arguments => "arguments",
+            Self::Participants => "participants",
         }
+    }
+
+    /// Whether it has a sequence for each entity, and so needs coreference.
+    pub(crate) fn follows_entities(self) -> bool {
+        matches!(self, Self::Ec | Self::Events | Self::Participants)
+    }
+
+    /// Whether words such as `:bank` stand among its events.
+    pub(crate) fn has_words(self) -> bool {
+        matches!(self, Self::Arguments | Self::Participants)
     }
 
     /// Whether the choice of a [`UnitStyle`] changes its sequences.

@@ -266,3 +266,39 @@ fn discourse_features_are_the_fillers_of_the_gap_between_two_frames() {
     sandbox.run("train store pairs --view fc --min-count 1 --model pmi");
     assert_contains(&sandbox.error("features store pairs texts.conllu --for discourse"), "no probabilities");
 }
+
+/// *Birds7 see fish7. They fly7.* or *They swim7.* Only a model that knows these animals can tell who *they* are.
+fn sightings(kinds: Range<usize>) -> String {
+    let story = |kind, is_bird| {
+        let (birds, fish, verb) = if is_bird { ("Entity=(1)", "_", "fly") } else { ("_", "Entity=(1)", "swim") };
+        format!(
+            "# newdoc id = {verb}{kind}\n\
+             1\tBirds{kind}\tbird{kind}\tNOUN\tNNS\t_\t2\tnsubj\t_\t{birds}\n\
+             2\tsee\tsee\tVERB\tVBP\t_\t0\troot\t_\t_\n\
+             3\tfish{kind}\tfish{kind}\tNOUN\tNNS\t_\t2\tobj\t_\t{fish}\n\n\
+             1\tThey\tthey\tPRON\tPRP\t_\t2\tnsubj\t_\tEntity=(1)\n\
+             2\t{verb}{kind}\t{verb}{kind}\tVERB\tVBP\t_\t0\troot\t_\t_\n\n"
+        )
+    };
+    kinds.flat_map(|kind| [story(kind, true), story(kind, false)]).collect()
+}
+
+#[test]
+fn a_model_of_participants_knows_what_sort_of_thing_does_what() {
+    let sandbox = Sandbox::new();
+    let chains = |kind| format!(":birds{kind} fly{kind}#subj\n:fish{kind} swim{kind}#subj\n");
+    sandbox.write("chains.seq", (0..60).map(chains).collect::<String>().repeat(20));
+    sandbox.write("train.conllu", sightings(0..50));
+    sandbox.write("test.conllu", sightings(50..60));
+    sandbox.run("ingest store chains.seq --view participants");
+    sandbox.run("train store sorts --model skipgram --dim 32 --epochs 100 --threads 1");
+    sandbox.run("coref train store base train.conllu");
+    assert_eq!(sandbox.json("coref eval store base test.conllu")["muc"], 50.0);
+    for flags in ["", "--no-vectors"] {
+        sandbox.run(&format!("coref train store resolver train.conllu --entities sorts {flags}"));
+        sandbox.run("snapshot store resolver.semlm --model resolver --quantize 8 --force");
+        assert_eq!(conll(&sandbox.json("coref eval resolver.semlm resolver test.conllu")), 100.0, "{flags}");
+    }
+    sandbox.run("train store counts");
+    assert_contains(&sandbox.error("coref train store other train.conllu --entities counts"), "--model skipgram");
+}

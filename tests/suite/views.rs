@@ -166,3 +166,15 @@ fn gum_gives_the_same_chains_after_annotate() {
     assert_eq!(chains, sandbox.json_lines(&format!("extract '{}' --view ec", dep.display()), ""));
     assert_eq!(chains.iter().map(|chain| chain["document"].as_str()).collect::<HashSet<_>>().len(), 30);
 }
+
+#[test]
+fn participants_have_their_names_and_their_places() {
+    let sandbox = Sandbox::new();
+    sandbox.write("ann.txt", "Ann Smith lives in a town. She was happy, and her dogs barked.");
+    let chains = sandbox.run("extract ann.txt --view participants");
+    assert_eq!(chains, ":Smith live#subj :she be(happy)#subj :she dog#poss\n:town live#in\n:dogs bark#subj\n");
+    sandbox.run("ingest store ann.txt --view participants");
+    sandbox.run("train store bigram --order 2 --min-count 1");
+    let first = &sandbox.json("predict store bigram ':town _' --frames")["predictions"][0];
+    assert_eq!([&first["token"], &first["label"]], ["live#in", "live in them"]);
+}

@@ -103,12 +103,31 @@ impl Entity {
     }
 }
 
+/// The indices of an entity's phrases, the latest first.
+#[derive(Clone)]
+pub(crate) struct Mentions<'a> {
+    next: Option<u32>,
+    before: &'a [Option<u32>],
+}
+
+impl Iterator for Mentions<'_> {
+    type Item = usize;
+
+    fn next(&mut self) -> Option<usize> {
+        let phrase = self.next? as usize;
+        self.next = self.before[phrase];
+        Some(phrase)
+    }
+}
+
 /// Phrases join in order, and entities never merge.
 #[derive(Default)]
 pub(super) struct Entities {
     all: Vec<Entity>,
     /// By phrase.
     ids: Vec<usize>,
+    /// By phrase: the one before it in its entity.
+    before: Vec<Option<u32>>,
     /// By pronoun: its latest phrase.
     latest_pronouns: [Option<usize>; Form::PRONOUNS],
 }
@@ -141,6 +160,10 @@ impl Entities {
 
     pub fn get(&self, id: usize) -> &Entity {
         &self.all[id]
+    }
+
+    pub fn mentions_of(&self, entity: &Entity) -> Mentions<'_> {
+        Mentions { next: Some(entity.latest as u32), before: &self.before }
     }
 
     /// The latest phrase that is this pronoun.
@@ -181,6 +204,7 @@ impl Entities {
         }
         self.ids.push(id);
         self.all[id].add(phrases, index);
+        self.before.push(self.all[id].previous.map(|previous| previous as u32));
         if let Some(latest) = self.latest_pronouns.get_mut(form as usize) {
             *latest = Some(index);
         }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use hashbrown::HashMap;
 
+use crate::english::syntax::Pronoun;
 use crate::support::assets::english_asset;
 use crate::support::learn::hash;
 
@@ -170,25 +171,9 @@ impl Form {
 
     /// The pronoun with this lower-case form, and whether it is reflexive.
     pub fn of_pronoun(form: u64) -> Option<(Self, bool)> {
-        static PRONOUNS: LazyLock<HashMap<u64, (Form, bool)>> = LazyLock::new(|| {
-            let paradigms = [
-                (Form::I, "i me my mine myself"),
-                (Form::We, "we us our ours ourselves 's"),
-                (Form::You, "you your yours yourself yourselves ya ye yer yeh thou thee thy thine thyself"),
-                (Form::He, "he him his himself"),
-                (Form::She, "she her hers herself"),
-                (Form::It, "it its itself"),
-                (Form::They, "they them their theirs themselves 'em em"),
-                (Form::That, "this that"),
-                (Form::Those, "these those"),
-                (Form::There, "here there"),
-            ];
-            let words = |(form, words): (Form, &'static str)| {
-                words.split(' ').map(move |word| (hash(word), (form, word.contains("sel"))))
-            };
-            paradigms.into_iter().flat_map(words).collect()
-        });
-        PRONOUNS.get(&form).copied()
+        use Form::{He, I, It, She, That, There, They, Those, We, You};
+        let forms: [Self; Self::PRONOUNS] = [I, We, You, He, She, It, They, That, Those, There];
+        Pronoun::of(form).map(|pronoun| (forms[pronoun.number], pronoun.is_reflexive))
     }
 
     pub fn of_determiner(form: u64) -> Self {

@@ -9,6 +9,7 @@ mod clauses;
 mod dialogue;
 mod entities;
 mod evaluation;
+mod extension;
 mod facts;
 mod features;
 mod lexicon;
@@ -35,6 +36,7 @@ pub(crate) use candidates::Pair;
 use dialogue::Dialogue;
 use entities::Entities;
 pub(crate) use evaluation::evaluate;
+pub(crate) use extension::{Anaphor, Candidate, Extension, ExtraFeatures};
 pub(crate) use features::FIRST_FREE_TEMPLATE;
 use features::{Link, Scene};
 use network::Facts;
@@ -43,24 +45,6 @@ use ranker::Ranker;
 pub(crate) use score::Scorer;
 pub use score::{CorefMeasures, CorefScores};
 pub(crate) use training::{Learner, train};
-
-/// A source of further features.
-pub(crate) trait Extension: Send + Sync {
-    /// Is shown all the pairs of a document that may be ranked, so that it can look them up in batches.
-    fn prepare(
-        &self,
-        document: &Document,
-        syntax: &Syntax,
-        mentions: &[Mention],
-        pairs: &[Pair],
-    ) -> Result<Box<dyn ExtraFeatures>>;
-}
-
-/// An [`Extension`]'s features for one document, under templates from [`FIRST_FREE_TEMPLATE`] up.
-pub(crate) trait ExtraFeatures {
-    /// For the choice that the pair with this index corefers. `kind` tells sorts of pronoun, names and nouns apart.
-    fn describe(&self, pair: usize, kind: u64, features: &mut Features);
-}
 
 /// A coreference resolver. The default is the one that is built in; [`Store::resolver`](crate::Store::resolver) gives
 /// a trained one. To annotate with it, set [`InputOptions::resolver`](crate::InputOptions::resolver).
@@ -81,9 +65,9 @@ impl Resolver {
         Self { weights: Some(Arc::new(weights)), extension }
     }
 
-    /// Whether it has further features, which need a document's roles and connectives.
-    pub(crate) fn is_extended(&self) -> bool {
-        self.extension.is_some()
+    /// Whether it takes features from a document's roles and connectives.
+    pub(crate) fn needs_frames(&self) -> bool {
+        self.extension.as_ref().is_some_and(|extension| extension.needs_frames())
     }
 }
 
@@ -207,8 +191,12 @@ impl<'a> Problem<'a> {
         scene.describe_new(anaphor, &mut features[0]);
         for (link, features) in links.iter().zip(&mut features[1..]) {
             scene.describe_link(link, features);
-            if let (Some(extra), Some(pair)) = (&self.extra, link.pair) {
-                extra.describe(pair, features::family(link.later.form).into(), features);
+        }
+        if let Some(extra) = &self.extra {
+            let anaphor = scene.anaphor(anaphor);
+            extra.describe_new(anaphor, &mut features[0]);
+            for (link, features) in links.iter().zip(&mut features[1..]) {
+                extra.describe_link(anaphor, scene.candidate(link), features);
             }
         }
     }

@@ -6,12 +6,14 @@
 
 mod clear;
 mod labels;
+mod pronouns;
 
 use std::ops::{Index, Range};
 
 use crate::corpus::document::{Document, Token};
 use crate::support::learn::{hash, hash_lowercase};
 pub(crate) use labels::{Pos, Relation};
+pub(crate) use pronouns::Pronoun;
 
 /// A token, ready for use in features.
 #[derive(Clone, Copy, Debug)]

@@ -8,6 +8,7 @@ mod chains;
 mod events;
 mod frames;
 mod links;
+mod participants;
 mod plain;
 mod query;
 mod roles;
@@ -27,6 +28,7 @@ pub(crate) use chains::Chains;
 pub(crate) use events::event;
 pub(crate) use frames::{Frame, frames};
 pub(crate) use links::connective_unit;
+pub(crate) use participants::Participant;
 #[cfg(feature = "serve")]
 pub(crate) use query::query_protagonist;
 pub(crate) use query::{Gapped, query_units};
@@ -56,6 +58,9 @@ pub(crate) fn chains(
         View::Fc => vec![by_style[style as usize].frame_chain().joined(document)],
         View::Ec => of_entities(style, &|mentions| by_style[style as usize].entity_chain(mentions)),
         View::Events => of_entities(style, &|mentions| events::chain(document, syntax(), mentions, &[], style)),
+        View::Participants => {
+            of_entities(UnitStyle::Plain, &|mentions| participants::chain(document, syntax(), mentions, &[]))
+        }
         View::Tokens => tokens::sentences(document),
         View::Arguments => {
             vec![arguments::chain(document, syntax(), &by_style[UnitStyle::Plain as usize]).joined(document)]
@@ -72,7 +77,7 @@ pub(crate) struct Chain {
     /// For each unit, the characters of the original text that gave it. A sentence of `tokens` has only one, where it
     /// starts.
     pub places: Vec<Range<u32>>,
-    /// How many different frames or verbs the units come from.
+    /// How many different frames or verbs the units come from. In `participants`, each unit counts.
     pub frames: usize,
     /// Whether its entity is mentioned only once, and so is not among the document's coreference chains.
     pub is_lone: bool,

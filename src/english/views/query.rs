@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::chains::Chains;
-use super::{Sequence, Units, arguments, events, tokens};
+use super::{Sequence, Units, arguments, events, participants, tokens};
 use crate::corpus::document::{Document, Mention};
 use crate::english::syntax::{Relation, Syntax};
 use crate::support::unit::PERIOD;
@@ -51,7 +51,7 @@ fn ends_sentence(c: char) -> bool {
     matches!(c, '.' | '!' | '?')
 }
 
-/// The units of `document`, which is `query.text` after annotation. In `ec` and `events` they are the chain of the
+/// The units of `document`, which is `query.text` after annotation. In a view of entities they are the chain of the
 /// entity that takes part in the most frames, or of the first such entity. If the query does not end its last sentence,
 /// no period is added.
 pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, view: StyledView) -> Sequence {
@@ -65,13 +65,15 @@ pub(crate) fn query_units(query: &Gapped, document: &Document, syntax: &Syntax, 
             units.pop_if(|last| last == PERIOD && !is_closed);
             units
         }
-        View::Ec | View::Events => protagonist(document, syntax, &chains, &gaps, view.styled(style)).1.texts(),
+        View::Ec | View::Events | View::Participants => {
+            protagonist(document, syntax, &chains, &gaps, view.styled(style)).1.texts()
+        }
         View::Arguments => arguments::chain(document, syntax, &chains).texts(),
         View::Tokens => tokens::words(&document.text),
     }
 }
 
-/// The first mention of the entity whose chain [`query_units`] gives in `ec` or `events`.
+/// The first mention of the entity whose chain [`query_units`] gives in a view of entities.
 #[cfg(feature = "serve")]
 pub(crate) fn query_protagonist(
     query: &Gapped,
@@ -92,6 +94,7 @@ fn protagonist(
 ) -> (Option<Mention>, Units) {
     let chain = |mentions: &[Mention]| match view.view {
         View::Ec => chains.entity_chain(mentions),
+        View::Participants => participants::chain(document, syntax, mentions, gaps),
         _ => events::chain(document, syntax, mentions, gaps, view.style),
     };
     let all =
@@ -126,6 +129,7 @@ mod tests {
             ("Mara was robbed by two men, but _", View::Ec, "rob.01#ARG1 but _"),
             ("Tom robbed a bank and _. The police arrested him.", View::Ec, "rob.01#ARG0 and _ arrest.01#ARG1"),
             ("Tom robbed a bank and _. The police arrested him.", View::Events, "rob#subj _ arrest#obj"),
+            ("Tom robbed a bank and _. The police arrested him.", View::Participants, ":Tom rob#subj _ :he arrest#obj"),
             ("They robbed a bank, but", View::Fc, "rob.01 but"),
             ("The police arrested him", View::Fc, "arrest.01"),
             ("_", View::Ec, "_"),

@@ -167,6 +167,7 @@ impl TrainOptions {
         let settings = shared_defaults.into_iter().chain(split).chain(defaults).chain(given).collect();
         let min_count = self.min_count.unwrap_or(match view {
             View::Fc | View::Ec | View::Arguments => 20,
+            View::Participants => 10,
             View::Events => 5,
             View::Tokens => family.min_word_count(),
         });

@@ -60,6 +60,14 @@ impl Projection {
 
     fn event_label(&self, token: &str, source: Option<&str>) -> String {
         let (event, mut role) = unit::split_role(token);
+        match role.filter(|_| self.view == View::Participants) {
+            Some("poss") => return format!("their {event}"),
+            Some("mod") => return format!("{event} (named after them)"),
+            Some(preposition) if !matches!(preposition, "subj" | "obj") => {
+                return format!("{event} {preposition} them");
+            }
+            _ => {}
+        }
         let (mut counted, mut labels) = (source.into_iter().flat_map(|senses| senses.split(' ')), Vec::new());
         for Member { sense, augmentations } in unit::members(event) {
             let sense =

@@ -92,7 +92,7 @@ impl Projection {
 
     /// Whether a token is an event, and not a joiner, an argument or a sentiment. In the view `tokens` every word is.
     pub fn is_event(&self, token: &str) -> bool {
-        if self.view == View::Arguments { unit::is_frame(token) } else { token != unit::GAP && !self.is_joiner(token) }
+        if self.view.has_words() { unit::is_frame(token) } else { token != unit::GAP && !self.is_joiner(token) }
     }
 
     pub fn view(&self) -> View {

@@ -1,10 +1,13 @@
 //! Uses a model of entity-centred chains to judge whether two mentions are the same entity (Peng and Roth 2016). If
 //! they are, the second one's unit should be likely after the first one's, as `arrest.01#ARG1` is after `rob.01#ARG0`.
+//! A model of `participants` serves too, and knows besides what sorts of thing take part in each event.
 
 mod entity_model;
-mod extension;
 mod listing;
+mod participant_features;
+mod participant_units;
 mod scores;
+mod step_features;
 mod steps;
 mod stored;
 

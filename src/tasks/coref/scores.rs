@@ -16,7 +16,7 @@ impl Resolver {
     /// by itself, and the result is scored against the annotation. A mention counts only if its span is exact, and
     /// chains of one mention are left out.
     pub fn evaluate(&self, paths: &[impl AsRef<Path>], input: &InputOptions) -> Result<CorefScores> {
-        let layers = Layers { roles: self.is_extended(), connectives: self.is_extended(), entities: false };
+        let layers = Layers { roles: self.needs_frames(), connectives: self.needs_frames(), entities: false };
         let resolve = |mut document: Document, syntax: Syntax| {
             let key = document.entities.take().unwrap_or_default();
             Ok((key, resolver::annotate(&document, &syntax, self)?))

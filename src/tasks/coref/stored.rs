@@ -5,14 +5,15 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::extension::EntityFeatures;
+use super::participant_features::ParticipantFeatures;
+use super::step_features::StepFeatures;
 use crate::english::resolver::{Extension, Learner, Resolver};
 use crate::english::{InputOptions, Layers};
 use crate::models::StoreAccess;
 use crate::models::family::ModelKind;
 use crate::models::lifecycle::ModelInfo;
 use crate::models::query::OpenModel;
-use crate::support::error::Result;
+use crate::support::error::{Error, Result};
 use crate::support::learn::Weights;
 use crate::support::unit::View;
 use crate::tasks::classifier::{Classifier, FeatureSource, check_classifier_name, load_classifier, put_classifier};
@@ -23,7 +24,7 @@ use crate::tasks::features::require_probabilities_of;
 #[non_exhaustive]
 pub struct ResolverOptions {
     /// The name of a stored model of the `ec` view. How likely it finds one mention's event after another's becomes a
-    /// further feature. None by default.
+    /// further feature. A skip-gram model of `participants` serves too, and helps more. None by default.
     pub entities: Option<String>,
     /// Takes only probabilities from that model, and not its vectors too.
     pub no_vectors: bool,
@@ -64,9 +65,9 @@ pub(crate) fn train_resolver(
     let model = options.entities.as_deref().map(|entities| OpenModel::newest(store, entities)).transpose()?;
     let entities = model.as_ref().map(|model| FeatureSource::new(model, !options.no_vectors));
     let extension = model.map(|model| extension(model, !options.no_vectors)).transpose()?;
-    let is_extended = extension.is_some();
+    let needs_frames = extension.as_ref().is_some_and(|extension| extension.needs_frames());
     let mut learner = Learner::new(extension, input.budget);
-    let layers = Layers { roles: is_extended, connectives: is_extended, entities: false };
+    let layers = Layers { roles: needs_frames, connectives: needs_frames, entities: false };
     input.each_with_chains(
         paths,
         &input.read_options(),
@@ -78,7 +79,7 @@ pub(crate) fn train_resolver(
     put_classifier(store, name, &StoredResolver { entities, weights: learner.finish(options.seed)? })
 }
 
-/// A stored resolver, with the newest generation of the `ec` model that it takes features from.
+/// A stored resolver, with the newest generation of the model that it takes features from.
 pub(crate) fn open_resolver(store: &dyn StoreAccess, name: &str) -> Result<Resolver> {
     let StoredResolver { entities, weights } = load_classifier(store, name)?;
     let open = |used: FeatureSource| extension(used.reopen(store, name)?, used.width.is_some());
@@ -86,6 +87,16 @@ pub(crate) fn open_resolver(store: &dyn StoreAccess, name: &str) -> Result<Resol
 }
 
 fn extension(model: OpenModel, uses_vectors: bool) -> Result<Arc<dyn Extension>> {
-    require_probabilities_of(&model, View::Ec, "coreference")?;
-    Ok(Arc::new(EntityFeatures { model, uses_vectors }))
+    model.require_trained()?;
+    let ModelInfo { name, kind, .. } = model.info();
+    match (model.view(), kind) {
+        (View::Participants, ModelKind::Skipgram) => Ok(Arc::new(ParticipantFeatures { model, uses_vectors })),
+        (View::Participants, _) => Err(Error::Unsupported(format!(
+            "{name} is a {kind} model; coreference features from participants need one trained with --model skipgram"
+        ))),
+        _ => {
+            require_probabilities_of(&model, View::Ec, "coreference")?;
+            Ok(Arc::new(StepFeatures { model, uses_vectors }))
+        }
+    }
 }

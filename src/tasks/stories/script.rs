@@ -138,7 +138,7 @@ fn known_events(model: &OpenModel) -> Result<Vec<Known>> {
     }
     let mut events = Vec::new();
     model.lexicon().for_each("", |token, id, count| {
-        if if model.view() == View::Arguments { unit::is_frame(token) } else { !projection.is_joiner(token) } {
+        if if model.view().has_words() { unit::is_frame(token) } else { !projection.is_joiner(token) } {
             events.push(Known { token: token.into(), id, count });
         }
         Ok(())

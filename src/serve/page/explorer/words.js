@@ -15,6 +15,7 @@ const VIEWS = {
   ec: ["one entity's events", "chain"],
   events: ["one entity's verbs", "chain"],
   arguments: ["events and their arguments", "document"],
+  participants: ["one entity's names and events", "chain"],
   tokens: ["words", "sequence"],
 };
 
@@ -30,7 +31,7 @@ const KINDS = {
 
 export const viewInWords = (view) => VIEWS[view]?.[0] ?? view;
 export const kindInWords = ({ kind, order }) => (order ? `${order}-gram counts` : (KINDS[kind] ?? kind));
-export const followsOneEntity = (view) => view === "ec" || view === "events";
+export const followsOneEntity = (view) => ["ec", "events", "participants"].includes(view);
 
 export function learnedFrom({ view, sequences, tokens }) {
   if (!sequences) return "no record of what it learned from";

@@ -5,7 +5,7 @@ use super::steps::Steps;
 use super::{EntityModel, Estimate};
 use crate::Result;
 use crate::corpus::document::{Document, Mention};
-use crate::english::resolver::{Extension, ExtraFeatures, FIRST_FREE_TEMPLATE, Pair};
+use crate::english::resolver::{Anaphor, Candidate, Extension, ExtraFeatures, FIRST_FREE_TEMPLATE, Pair};
 use crate::english::syntax::Syntax;
 use crate::support::learn::{Features, Powers, normalised};
 
@@ -15,12 +15,12 @@ const WIDTH: usize = 16;
 
 type Folded = [f32; WIDTH];
 
-pub(crate) struct EntityFeatures<Model> {
+pub(crate) struct StepFeatures<Model> {
     pub model: Model,
     pub uses_vectors: bool,
 }
 
-impl<Model: EntityModel> Extension for EntityFeatures<Model> {
+impl<Model: EntityModel> Extension for StepFeatures<Model> {
     fn prepare(
         &self,
         document: &Document,
@@ -34,6 +34,10 @@ impl<Model: EntityModel> Extension for EntityFeatures<Model> {
         let vectors = vectors.iter().map(|vector| vector.as_deref().map(Vector::new)).collect();
         let distances = pairs.iter().map(|pair| steps.distance(pair)).collect();
         Ok(Box::new(Evidence { steps, distances, priors, vectors }))
+    }
+
+    fn needs_frames(&self) -> bool {
+        true
     }
 }
 
@@ -62,7 +66,8 @@ struct Evidence {
 }
 
 impl ExtraFeatures for Evidence {
-    fn describe(&self, pair: usize, kind: u64, features: &mut Features) {
+    fn describe_link(&self, anaphor: Anaphor, candidate: Candidate, features: &mut Features) {
+        let (kind, Some(pair)) = (anaphor.family, candidate.pair) else { return };
         let Some((step, estimate)) = self.steps.of_pair(pair) else { return };
         if estimate.is_unknown || self.priors[step.from as usize].is_unknown {
             return;
