@@ -2,6 +2,7 @@
 
 import os
 import signal
+import statistics
 import subprocess
 import time
 from collections.abc import Callable
@@ -77,6 +78,7 @@ def run_all(bench: Bench, files: int = FILES, records: int = RECORDS) -> None:
     ]
     print("\n## Ingestion\n\n| work | size | at that size | at ten times | ratio |\n|---|---|---|---|---|")
     for work, size, measure in works:
-        small, large = measure(size), measure(10 * size)
+        rounds = [(measure(size), measure(10 * size)) for _ in range(bench.repeats)]
+        small, large = map(statistics.median, zip(*rounds, strict=True))
         ratio = f"{large / small:.1f}" if small else ""
         print(f"| {work} | {size:,} | {small:.2f} | {large:.2f} | {ratio} |", flush=True)

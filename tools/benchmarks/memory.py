@@ -1,21 +1,23 @@
 """Peak resident memory against the budget, which it may exceed by 32 MiB."""
 
 import random
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from . import measure
 from .corpora import corpus
-from .measure import Bench, remove
+from .measure import Bench, Cost, remove
 
 ALLOWANCE_MIB = 32
 MANY_TYPES = 5_000_000
 
 
-def within(bench: Bench, work: str, budget_mib: int, *command: object, stdin: Path | None = None) -> None:
+def within(bench: Bench, budget_mib: int, *command: object, stdin: Path | None = None) -> Cost:
     cost = measure.run(bench.semlm, *command, "--memory", f"{budget_mib}M", stdin=stdin)
-    print(f"| {work} | {budget_mib} MiB | {cost} |", flush=True)
     if cost.peak_mib > budget_mib + ALLOWANCE_MIB:
-        raise SystemExit(f"{work} is over its budget")
+        raise SystemExit(f"{' '.join(map(str, command))} takes {cost.peak_mib:.0f} MiB, which is over its budget")
+    return cost
 
 
 def write_many_types(path: Path) -> None:
@@ -27,20 +29,30 @@ def write_many_types(path: Path) -> None:
 
 
 def check(bench: Bench, name: str, text: Path, held_out: Path, order: int) -> None:
-    remove("store")
     gaps = Path("gaps")
     with held_out.open() as lines:
         starts = (line.split()[:9] for line, _ in zip(lines, range(100), strict=False))
         gaps.write_text("".join(" ".join([*units[:4], "_", *units[5:]]) + "\n" for units in starts if "_" not in units))
-    within(bench, f"{name}: `ingest`", 256, "ingest", "store", text)
-    within(bench, f"{name}: `train --order {order}`", 256, "train", "store", "model", "--order", order)
-    within(bench, f"{name}: `score`", 32, "score", "store", "model", held_out)
-    within(bench, f"{name}: `predict`", 32, "predict", "store", "model", "--top", 30, stdin=gaps)
-    within(bench, f"{name}: `predict --top 0`", 32, "predict", "store", "model", "of the _", "--top", 0)
-    within(bench, f"{name}: `vocab`", 32, "vocab", "store", "model")
-    within(
-        bench, f"{name}: `train --order 2 --min-count 2`", 32, "train", "store", "small", "--order", 2, "--min-count", 2
-    )
+
+    def ingest(budget_mib: int) -> Cost:
+        remove("store")
+        return within(bench, budget_mib, "ingest", "store", text)
+
+    def command(*words: object, stdin: Path | None = None) -> Callable[[int], Cost]:
+        return lambda budget_mib: within(bench, budget_mib, *words, stdin=stdin)
+
+    works = [
+        ("ingest", 256, ingest),
+        (f"train --order {order}", 256, command("train", "store", "model", "--order", order)),
+        ("score", 32, command("score", "store", "model", held_out)),
+        ("predict", 32, command("predict", "store", "model", "--top", 30, stdin=gaps)),
+        ("predict --top 0", 32, command("predict", "store", "model", "of the _", "--top", 0)),
+        ("vocab", 32, command("vocab", "store", "model")),
+        ("train --order 2 --min-count 2", 32, command("train", "store", "small", "--order", 2, "--min-count", 2)),
+    ]
+    costs = bench.alternate(*(partial(work, budget_mib) for _, budget_mib, work in works))
+    for (label, budget_mib, _), cost in zip(works, costs, strict=True):
+        print(f"| {name}: `{label}` | {budget_mib} MiB | {cost} |", flush=True)
 
 
 def run(bench: Bench) -> None:

@@ -9,6 +9,7 @@ from .measure import Bench, remove, require_close, run
 from .ngrams import build
 
 THRESHOLDS = ["0", "1", "1"]
+PRUNED = ["--prune", ",".join(THRESHOLDS)]
 QUANTISED = ["-q", "8", "-b", "8"]
 
 
@@ -19,15 +20,23 @@ def peer_model(bench: Bench, held_out: Path, *flags: str) -> tuple[int, float]:
     return Path("peer.trie").stat().st_size, float(re.findall(r"including OOVs:\s*(\S+)", summary)[0])
 
 
-def our_model(bench: Bench, held_out: Path) -> tuple[int, float]:
-    """The bytes and the perplexity of a restored store."""
+def our_model(bench: Bench, held_out: Path, store: str, *flags: str) -> tuple[int, float]:
+    """The bytes and the perplexity of a store that is restored from a snapshot."""
     remove("restored")
-    run(bench.semlm, "snapshot", "store", "small.semlm", "--model", "model", "--prune", ",".join(THRESHOLDS), "--force")
+    run(bench.semlm, "snapshot", store, "small.semlm", "--model", "model", *flags, "--force")
     run(bench.semlm, "restore", "small.semlm", "restored")
     figures = json.loads(run(bench.semlm, "eval", "restored", "model", held_out, "--max-gaps", 0, "--json").output)
-    return sum(file.stat().st_size for file in Path("restored").rglob("*") if file.is_file()), figures[
-        "perplexity_with_end"
-    ]
+    size = sum(file.stat().st_size for file in Path("restored").rglob("*") if file.is_file())
+    return size, figures["perplexity_with_end"]
+
+
+def imported_models(bench: Bench, held_out: Path) -> dict[str, tuple[int, float]]:
+    """The unpruned model once it has passed through an ARPA file, and so has no counts."""
+    remove("imported")
+    run(bench.semlm, "export", "store", "model", "whole.arpa", "--format", "arpa", "--force")
+    run(bench.semlm, "import", "imported", "model", "whole.arpa", "--format", "arpa")
+    choices = [[], ["--quantize", "8"], PRUNED, [*PRUNED, "--quantize", "8"]]
+    return {" ".join(["semlm, imported", *flags]): our_model(bench, held_out, "imported", *flags) for flags in choices}
 
 
 def run_all(bench: Bench) -> None:
@@ -39,13 +48,15 @@ def run_all(bench: Bench) -> None:
         build(bench, "store", text, order)
         prune = ["--prune", *THRESHOLDS[:order]]
         run(bench.kenlm("lmplz"), "-o", order, "-S", "1G", "-T", ".", "--arpa", "peer.arpa", *prune, stdin=text)
-        ours, exact = our_model(bench, held_out), peer_model(bench, held_out)
+        imported = imported_models(bench, held_out)
+        ours, exact = our_model(bench, held_out, "store", *PRUNED), peer_model(bench, held_out)
         require_close("perplexity", ours[1], exact[1], 0.01)
         rows = {
             "semlm, restored": ours,
             "`trie`": exact,
             "`-q 8 -b 8 trie`": peer_model(bench, held_out, *QUANTISED),
             "`-a 255 -q 8 -b 8 trie`": peer_model(bench, held_out, "-a", "255", *QUANTISED),
+            **imported,
         }
         for name, (size, perplexity) in rows.items():
             print(f"| {order} | {name} | {size / 2**20:.2f} | {perplexity:.2f} |", flush=True)

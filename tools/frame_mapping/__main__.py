@@ -22,12 +22,12 @@ def accuracy(frames: dict[str, str], labels: dict[str, Label], limit: int | None
     return f"{right / len(mapped):.1%} ({right:,} of {len(mapped):,})"
 
 
-def report(reviewed: dict[str, Label], sample: dict[str, Label], automatic: dict[str, str]) -> str:
+def report(common: dict[str, Label], sample: dict[str, Label], automatic: dict[str, str]) -> str:
     """A Markdown table. `automatic` has choices that were made without each sense's own label."""
-    baseline = {name: label.baseline for name, label in (reviewed | sample).items()}
+    baseline = {name: label.baseline for name, label in (common | sample).items()}
     groups = [
-        (f"the {COMMONEST} commonest that it maps", reviewed, COMMONEST),
-        (f"the {len(reviewed):,} reviewed", reviewed, None),
+        (f"the {COMMONEST} commonest that it maps", common, COMMONEST),
+        (f"the {len(common):,} model-labelled", common, None),
         (f"a random {len(sample)} of the others", sample, None),
     ]
     rows = (
@@ -43,22 +43,22 @@ def main() -> None:
     rolesets, framenet = read_rolesets(Path(sys.argv[1])), read_framenet(Path(sys.argv[2]))
     if not rolesets or not framenet.definitions:
         sys.exit(__doc__)
-    reviewed, sample = read_labels("labels.tsv"), read_labels("sample.tsv")
-    for name, label in (reviewed | sample).items():
+    common, sample = read_labels("labels.tsv"), read_labels("sample.tsv")
+    for name, label in (common | sample).items():
         if name not in rolesets or not label.right_frames <= framenet.definitions.keys():
             sys.exit(f"the label of {name} names a roleset or a frame that the lexicons lack")
 
     evidence = Evidence(rolesets, framenet)
     candidates = {name: evidence.candidates(roleset) for name, roleset in rolesets.items() if roleset.frames}
-    chooser = Chooser(candidates, reviewed)
+    chooser = Chooser(candidates, common)
     automatic = {name: chooser.choose(candidates.get(name, {})) for name in rolesets}
-    frames = automatic | {name: label.frame for name, label in (reviewed | sample).items()}
+    frames = automatic | {name: label.frame for name, label in (common | sample).items()}
     for name, roleset in sorted(rolesets.items()):
         print(name, frames[name], roleset.gloss, sep="\t")
 
-    print(report(reviewed, sample, automatic | cross_validate(candidates, reviewed)), file=sys.stderr)
+    print(report(common, sample, automatic | cross_validate(candidates, common)), file=sys.stderr)
     mapped = {name for name in frames if frames[name]}
-    unlabelled = mapped - reviewed.keys() - sample.keys()
+    unlabelled = mapped - common.keys() - sample.keys()
     print(f"{len(mapped):,} senses have a frame, {len(unlabelled):,} of them by the automatic choice", file=sys.stderr)
 
 
