@@ -13,11 +13,20 @@ ALLOWANCE_MIB = 32
 MANY_TYPES = 5_000_000
 
 
-def within(bench: Bench, budget_mib: int, *command: object, stdin: Path | None = None) -> Cost:
+def bounded(bench: Bench, budget_mib: int, *command: object, stdin: Path | None = None) -> Cost:
     cost = measure.run(bench.semlm, *command, "--memory", f"{budget_mib}M", stdin=stdin)
     if cost.peak_mib > budget_mib + ALLOWANCE_MIB:
         raise SystemExit(f"{' '.join(map(str, command))} takes {cost.peak_mib:.0f} MiB, which is over its budget")
     return cost
+
+
+def show(work: str, budget_mib: int, cost: Cost) -> None:
+    print(f"| {work} | {budget_mib} MiB | {cost} |", flush=True)
+
+
+def within(bench: Bench, work: str, budget_mib: int, *command: object, stdin: Path | None = None) -> None:
+    """One run, for a command that changes what a second would find."""
+    show(work, budget_mib, bounded(bench, budget_mib, *command, stdin=stdin))
 
 
 def write_many_types(path: Path) -> None:
@@ -36,10 +45,10 @@ def check(bench: Bench, name: str, text: Path, held_out: Path, order: int) -> No
 
     def ingest(budget_mib: int) -> Cost:
         remove("store")
-        return within(bench, budget_mib, "ingest", "store", text)
+        return bounded(bench, budget_mib, "ingest", "store", text)
 
     def command(*words: object, stdin: Path | None = None) -> Callable[[int], Cost]:
-        return lambda budget_mib: within(bench, budget_mib, *words, stdin=stdin)
+        return lambda budget_mib: bounded(bench, budget_mib, *words, stdin=stdin)
 
     works = [
         ("ingest", 256, ingest),
@@ -52,7 +61,7 @@ def check(bench: Bench, name: str, text: Path, held_out: Path, order: int) -> No
     ]
     costs = bench.alternate(*(partial(work, budget_mib) for _, budget_mib, work in works))
     for (label, budget_mib, _), cost in zip(works, costs, strict=True):
-        print(f"| {name}: `{label}` | {budget_mib} MiB | {cost} |", flush=True)
+        show(f"{name}: `{label}`", budget_mib, cost)
 
 
 def run(bench: Bench) -> None:
